@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpuvigil VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+option(GPUVIGIL_TESTS "Build the unit tests" ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Modules.cmake)
+
+add_subdirectory(agent)
+
+if(GPUVIGIL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

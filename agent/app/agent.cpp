@@ -1,0 +1,306 @@
+#include "app/agent.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "history/journal.hpp"
+#include "inventory/environment.hpp"
+#include "inventory/terminal.hpp"
+#include "model/json.hpp"
+#include "model/messages.hpp"
+#include "rules/rule.hpp"
+#include "rules/rules.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The scheduler's keys. Those of environments are their paths.
+const std::string terminal_key = "terminal";
+const std::string discovery_key = "discovery";
+const std::string machine_key = "machine";
+
+constexpr Duration removal_hold = 5s;     // An install often follows an uninstall.
+constexpr Duration toast_gathering = 1s;  // For the other environments that one change may have broken.
+
+/// Whether the scan is worth repeating even if no file changes.
+bool may_pass(const std::vector<Finding>& findings) {
+  return std::ranges::any_of(findings, [](const Finding& each) {
+    return each.depth == Depth::Load &&
+           (each.inconclusive || (each.code == "driver-failed" && each.is_problem()));
+  });
+}
+
+}  // namespace
+
+Agent::Agent(os::Loop& loop, Database& database, AgentOptions options)
+    : database_(database),
+      options_(std::move(options)),
+      tracker_(database),
+      scheduler_(loop, {.make_job = [this](const Ticket& ticket) { return make_job(ticket); },
+                        .finished = [this](const Ticket& ticket,
+                                           JobResult result) { finished(ticket, std::move(result)); },
+                        .state_changed = [this] { state_changed(); }}),
+      announce_timer_(os::make_timer(loop, [this] { announce(); })),
+      publish_timer_(os::make_timer(loop, [this] { publish(); })) {}
+
+void Agent::start() {
+  scheduler_.watch_settings(options_.folders.config, [this] { reload_settings(); });
+  with_history([this] {
+    watched_before_ = History(database_).watched();
+    if (auto machine = History(database_).standing(""))
+      show(machine->snapshot, machine->findings, machine->checked_at);
+  });
+  if (!options_.environments.empty()) took_environments(options_.environments);
+  if (options_.inherit_variables) {
+    took_variables(inherited_variables());
+  } else {
+    scheduler_.add(terminal_key, "");
+    scheduler_.request(terminal_key);
+  }
+  publish();
+}
+
+void Agent::check_now() {
+  if (scheduler_.paused()) scheduler_.set_paused(false);
+  scheduler_.request_all(Reuse::Nothing);
+  publish();
+}
+
+Result<Done> Agent::trust(const std::string& path) {
+  if (!environments_.contains(path)) return Error{"no such environment is watched"};
+  auto saved = edit_choices(options_.folders, [&](Choices& choices) { add_once(choices.trusted, path); });
+  reload_settings();
+  return saved;
+}
+
+Job Agent::make_job(const Ticket& ticket) {
+  Job job{.cache_file = options_.folders.cache + "/" + digest(ticket.key) + ".json", .fresh = ticket.fresh};
+  if (!ticket.deep && !ticket.fresh) job.fingerprint = value_of(fingerprints_, ticket.key);
+  Variables variables = variables_.value_or(Variables());
+  if (ticket.key == terminal_key) {
+    job.kind = JobKind::Terminal;
+  } else if (ticket.key == discovery_key) {
+    job.kind = JobKind::Discovery;
+    job.discovery = discovery_request(variables.values, options_.choices, options_.settings.search_home);
+    job.discovery.known = watched_before_;
+    for (const auto& each : environments_) job.discovery.known.push_back(each.first);
+  } else {
+    const Environment environment = ticket.key == machine_key ? Environment() : environments_.at(ticket.key);
+    if (options_.choices.captured.contains(ticket.key))
+      variables = {.values = options_.choices.captured.at(ticket.key)};
+    job.scan =
+        scan_request(environment, ticket.deep ? Depth::Run : Depth::Load, variables, options_.settings);
+    job.scan.assume_gpu = options_.assume_gpu;
+    job.scan.automatic = true;
+    job.scan.scratch = options_.folders.scratch();
+  }
+  return job;
+}
+
+void Agent::finished(const Ticket& ticket, JobResult result) {
+  if (result.outcome == JobOutcome::Unchanged) return;
+  if (result.outcome == JobOutcome::Failed) {
+    scan_failed(ticket.key, result.error);
+    return;
+  }
+  publication_due_ = true;
+  notices_.erase(ticket.key);
+  if (!ticket.deep) {
+    fingerprints_[ticket.key] = result.fingerprint;
+    scheduler_.set_watches(ticket.key, std::move(result.watches));
+  }
+  if (ticket.key == terminal_key) {
+    took_variables(std::move(result.variables));
+  } else if (ticket.key == discovery_key) {
+    took_environments(std::move(result.environments));
+  } else {
+    took_scan(ticket, result);
+  }
+}
+
+void Agent::scan_failed(const std::string& key, const std::string& error) {
+  const std::string message = say("notice.scan-failed", {error});
+  spdlog::warn("{}: {}", key, message);
+  fingerprints_.erase(key);
+  publication_due_ = true;
+  if (key == terminal_key) {
+    took_variables({.doubt = message});
+  } else if (!environments_.contains(key)) {
+    notices_[key] = message;
+  } else {
+    std::vector<Finding>& findings = reports_[key].findings;
+    std::erase_if(findings, [](const Finding& each) { return each.code == "not-checked"; });
+    Verdict verdict;
+    add_not_checked({.environment = environments_.at(key)}, verdict, "python", message, {});
+    append(findings, verdict.findings);
+  }
+}
+
+void Agent::took_variables(Variables variables) {
+  if (!variables.doubt.empty()) {
+    notices_[terminal_key] = variables.doubt;
+    spdlog::warn("{}", variables.doubt);
+    variables.values = variables_ ? variables_->values : inherited_variables().values;
+  }
+  if (variables_ == variables) return;
+  variables_ = std::move(variables);
+  if (options_.environments.empty()) scheduler_.add(discovery_key, "");
+  scheduler_.add(machine_key, "");
+  rescan_all();
+}
+
+void Agent::rescan_all() {
+  if (!variables_) return;
+  scheduler_.request(discovery_key);
+  scheduler_.request(machine_key);
+  for (const auto& [path, environment] : environments_) {
+    scheduler_.add(path, environment.prefix);
+    scheduler_.request(path);
+  }
+}
+
+void Agent::took_environments(std::vector<Environment> environments) {
+  if (options_.environments.empty()) {
+    std::erase_if(environments,
+                  [&](const Environment& each) { return has(options_.choices.ignored, each.path); });
+  }
+  Strings paths;
+  for (const Environment& environment : environments) {
+    const std::string& path = environment.path;
+    paths.push_back(path);
+    if (environments_[path] == environment) continue;
+    environments_[path] = environment;
+    reports_[path] = report_unscanned(environment);
+    with_history([&] {
+      if (auto standing = History(database_).standing(path))
+        show(standing->snapshot, standing->findings, standing->checked_at);
+    });
+    if (!variables_) continue;
+    scheduler_.add(path, environment.prefix);
+    scheduler_.request(path);
+  }
+
+  Strings dropped = std::exchange(watched_before_, {});
+  for (const auto& each : environments_) add_once(dropped, each.first);
+  std::erase_if(dropped, [&](const std::string& path) { return has(paths, path); });
+  for (const std::string& path : dropped) {
+    environments_.erase(path);
+    reports_.erase(path);
+    fingerprints_.erase(path);
+    scheduler_.remove(path);
+    if (!identify_environment(os::real_disk(), path))
+      with_history([&] { Journal(database_).record_gone(path, os::now()); });
+  }
+  with_history([&] { Journal(database_).set_watched(paths); });
+}
+
+void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
+  const Snapshot& snapshot = result.snapshot;
+  Tracker::Outcome outcome;
+  bool hold = false;
+  const bool recorded = with_history([&] {
+    hold = !ticket.held && !ticket.deep && tracker_.only_lost_packages(snapshot);
+    if (hold) return;
+    if (snapshot.exists) {
+      outcome = tracker_.take(snapshot, ticket.since);
+    } else {
+      Journal(database_).record_gone(ticket.key, os::now());
+    }
+    notices_.erase("history");
+  });
+  if (hold) {
+    fingerprints_.erase(ticket.key);
+    scheduler_.put_off({.key = ticket.key, .fresh = ticket.fresh, .held = true, .since = ticket.since},
+                       removal_hold);
+    return;
+  }
+  if (!recorded || !snapshot.exists) outcome.findings = judge(snapshot).findings;
+  if (!recorded || may_pass(outcome.findings)) fingerprints_.erase(ticket.key);
+  if (!snapshot.exists) scheduler_.request(discovery_key);
+
+  const bool can_run =
+      options_.settings.run_probes && snapshot.depth == Depth::Load && !snapshot.frameworks.empty();
+  if (can_run && (outcome.needs_run || ticket.fresh)) scheduler_.request_deep(ticket);
+  show(snapshot, std::move(outcome.findings), os::now());
+}
+
+void Agent::show(const Snapshot& snapshot, std::vector<Finding> findings, Time at) {
+  if (snapshot.environment.is_machine()) {
+    machine_ = report_machine(snapshot, std::move(findings));
+  } else {
+    reports_[snapshot.environment.path] = report_environment(snapshot, std::move(findings), at);
+  }
+}
+
+void Agent::reload_settings() {
+  const auto settings = load_settings(options_.folders.settings_file());
+  const auto choices = load_choices(options_.folders);
+  notices_.erase("settings");
+  if (settings) options_.settings = *settings;
+  if (choices) options_.choices = *choices;
+  if (!settings || !choices) {
+    notices_["settings"] = say("notice.settings", {(settings ? choices.error() : settings.error()).message});
+    spdlog::warn("{}", notices_["settings"]);
+  }
+  fingerprints_.erase(discovery_key);
+  rescan_all();
+  publish();
+}
+
+bool Agent::with_history(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const DatabaseError& error) {
+    notices_["history"] = say("notice.history", {error.what()});
+    spdlog::error("{}", notices_["history"]);
+    return false;
+  }
+}
+
+void Agent::state_changed() {
+  if (tracker_.has_incident_news() && !scheduler_.has_quick_work()) {
+    announce();
+  } else if (tracker_.has_incident_news() && !std::exchange(announcement_due_, true)) {
+    announce_timer_->start(toast_gathering);
+  }
+  const auto healthy = scheduler_.busy() ? std::nullopt : tracker_.healthy_news();
+  if (healthy && options_.settings.notify && options_.settings.notify_healthy) on_announcement(*healthy);
+
+  if (published_state_ != std::pair(scheduler_.busy(), scheduler_.paused())) {
+    publish();
+  } else if (std::exchange(publication_due_, false)) {
+    publish_timer_->start(50ms);  // Many scans that end together are published together.
+  }
+}
+
+void Agent::announce() {
+  announce_timer_->stop();
+  announcement_due_ = false;
+  publish();
+  with_history([this] {
+    for (const Announcement& announcement : tracker_.incident_news()) {
+      const Incident& incident = announcement.incident.value();
+      spdlog::info("{}", announcement.news == News::Broke
+                             ? incident.headline()
+                             : say("incident.resolved", {incident.affected(), incident.places()}));
+      if (options_.settings.notify) on_announcement(announcement);
+    }
+  });
+}
+
+void Agent::publish() {
+  publish_timer_->stop();
+  publication_due_ = false;
+  published_state_ = {scheduler_.busy(), scheduler_.paused()};
+  Report report{.scanning = scheduler_.busy(), .paused = scheduler_.paused(), .machine = machine_};
+  for (const auto& each : notices_) report.notices.push_back(each.second);
+  if (!scheduler_.watches_complete()) report.notices.push_back(say("notice.watches"));
+  for (const auto& each : reports_) report.environments.push_back(each.second);
+  report.sort();
+  board_.publish(dump(report));
+  on_report(report);
+}
+
+}  // namespace gpuvigil

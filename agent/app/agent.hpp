@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "app/board.hpp"
+#include "app/scheduler.hpp"
+#include "app/tracker.hpp"
+#include "settings/choices.hpp"
+#include "settings/settings.hpp"
+
+namespace gpuvigil {
+
+struct AgentOptions {
+  Folders folders;
+  Settings settings;
+  Choices choices;
+  std::vector<Environment> environments;  ///< If there are any, they replace discovery.
+  bool inherit_variables = false;
+  bool assume_gpu = false;
+};
+
+/// The resident agent's state. It belongs to the loop's thread; other threads read the board and
+/// reach the rest through `Loop::post`.
+class Agent {
+ public:
+  Agent(os::Loop& loop, Database& database, AgentOptions options);
+
+  std::function<void(const Report&)> on_report;
+  std::function<void(const Announcement&)> on_announcement;
+
+  void start();
+  void check_now();
+  void set_paused(bool paused) { scheduler_.set_paused(paused); }
+  /// Only an environment that has been discovered can be trusted this way.
+  Result<Done> trust(const std::string& path);
+
+  Board& board() { return board_; }
+
+ private:
+  Job make_job(const Ticket& ticket);
+  void finished(const Ticket& ticket, JobResult result);
+  void took_variables(Variables variables);
+  void took_environments(std::vector<Environment> environments);
+  void took_scan(const Ticket& ticket, const JobResult& result);
+  void scan_failed(const std::string& key, const std::string& error);
+  void show(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
+  void rescan_all();
+  void reload_settings();
+  void state_changed();
+  void announce();
+  void publish();
+  /// Runs something that uses the history. If that fails the agent says so and carries on.
+  bool with_history(const std::function<void()>& work);
+
+  Database& database_;
+  AgentOptions options_;
+  Tracker tracker_;
+  Board board_;
+  Scheduler scheduler_;
+  std::unique_ptr<os::Timer> announce_timer_;
+  std::unique_ptr<os::Timer> publish_timer_;
+
+  std::optional<Variables> variables_;
+  std::map<std::string, Environment> environments_;
+  Strings watched_before_;  ///< By the last run of the agent; until the first discovery.
+  StringMap fingerprints_;  ///< By the scheduler's key.
+  MachineReport machine_;
+  std::map<std::string, EnvironmentReport> reports_;
+  StringMap notices_;
+  bool announcement_due_ = false;
+  bool publication_due_ = false;
+  std::pair<bool, bool> published_state_;  ///< Scanning and paused.
+};
+
+}  // namespace gpuvigil

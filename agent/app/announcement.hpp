@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/incident.hpp"
+
+namespace gpuvigil {
+
+enum class News {
+  Broke,
+  Recovered,        ///< The packages of the incident are there and have no problem left.
+  PartlyRecovered,  ///< The incident is over, but a package was removed or has another problem.
+  StillHealthy,
+};
+
+/// Something that is worth a toast.
+struct Announcement {
+  News news = News::Broke;
+  std::optional<Incident> incident;  ///< For all but StillHealthy.
+  Strings environments;              ///< For StillHealthy.
+  std::vector<Change> changes;       ///< Those that mended it, or that did no harm.
+};
+
+}  // namespace gpuvigil

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "model/time.hpp"
+
+namespace gpuvigil {
+
+/// The agent's latest report as JSON, for other threads to read.
+class Board {
+ public:
+  void publish(std::string json);
+  std::string read() const;
+  /// Waits until the revision is another than `seen`, or for `patience`. Gives the revision then, or
+  /// nothing once the board is closed.
+  std::optional<std::uint64_t> await(std::uint64_t seen, Duration patience) const;
+  void close();
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::condition_variable changed_;
+  std::string json_;
+  std::uint64_t revision_ = 1;
+  bool closed_ = false;
+};
+
+}  // namespace gpuvigil

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "inventory/discovery.hpp"
+#include "scan/scan.hpp"
+#include "watch/watch_plan.hpp"
+
+/// The agent has everything that reads the disk or runs foreign code done in a child process, which
+/// it can kill and whose memory it does not keep. A job goes in and a result comes out, as JSON.
+namespace gpuvigil {
+
+enum class JobKind { Terminal, Discovery, Scan };
+
+struct Job {
+  JobKind kind = JobKind::Scan;
+  DiscoveryRequest discovery;
+  ScanRequest scan;
+  std::string cache_file;   ///< Holds what the last result rests on, and the memo of its probes.
+  std::string fingerprint;  ///< Of the last result that the agent took.
+  bool fresh = false;       ///< Reuse nothing.
+};
+
+enum class JobOutcome {
+  Failed,
+  Unchanged,  ///< The fingerprint still holds, so nothing was done.
+  Moved,      ///< Files changed during the job, and its result is void.
+  Done,
+};
+
+struct JobResult {
+  JobOutcome outcome = JobOutcome::Failed;
+  std::string error;
+  std::string fingerprint;
+  WatchPlan watches;
+  Variables variables;
+  std::vector<Environment> environments;
+  Snapshot snapshot;
+};
+
+std::string encode_job(const Job& job);
+JobResult decode_result(const std::string& output);
+
+/// The child's side: takes an encoded job and gives the encoded result.
+std::string perform_job(const std::string& input);
+
+}  // namespace gpuvigil

@@ -1,0 +1,247 @@
+#include "app/scheduler.hpp"
+
+#include <utility>
+
+#include "model/messages.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Network file systems send no events, so the fingerprints are also checked now and then.
+constexpr Duration recheck_interval = 5min;
+constexpr Duration quiet_before_deep = 3s;
+constexpr Duration between_ticks = 50ms;  // While events pour in.
+constexpr int most_quick_jobs = 2;
+constexpr Duration slow_job = 5s;  // No longer counted, so that a folder that hangs holds up no other.
+
+}  // namespace
+
+Scheduler::Scheduler(os::Loop& loop, Hooks hooks)
+    : loop_(loop),
+      hooks_(std::move(hooks)),
+      watcher_(
+          os::FolderWatcher::create(loop, {.changed = [this](const os::FileEvent& event) { on_event(event); },
+                                           .lost_events = [this] { recheck_timer_->start(1s); }})),
+      tick_timer_(os::make_timer(loop, [this] { tick(); })),
+      recheck_timer_(os::make_timer(loop, [this] {
+        recheck_timer_->start(recheck_interval);
+        watches_stale_ = true;
+        for (auto& [key, target] : targets_) {
+          if (!target.child) want(key, target);
+        }
+      })) {
+  recheck_timer_->start(recheck_interval);
+}
+
+void Scheduler::add(const std::string& key, const std::string& folder) { targets_[key].folder = folder; }
+
+void Scheduler::remove(const std::string& key) {
+  targets_.erase(key);
+  watches_stale_ = true;
+  wake_in({});
+}
+
+Settling& Scheduler::want(const std::string& key, Target& target) {
+  if (!target.settling) {
+    target.wanted = {.key = key, .since = os::now()};
+    target.settling.emplace(target.folder, os::monotonic());
+  }
+  target.ready = false;
+  wake_in(last_tick_ + between_ticks - os::monotonic());
+  return *target.settling;
+}
+
+void Scheduler::request(const std::string& key, Reuse reuse) {
+  const auto found = targets_.find(key);
+  if (found == targets_.end()) return;
+  Target& target = found->second;
+  want(key, target);
+  if (target.child && !target.running.deep) target.wanted.fresh = target.running.fresh;
+  target.child.reset();  // Its question is out of date.
+  if (reuse == Reuse::Nothing) target.wanted.fresh = true;
+}
+
+void Scheduler::request_all(Reuse reuse) {
+  for (const auto& each : targets_) request(each.first, reuse);
+}
+
+void Scheduler::request_deep(const Ticket& after) {
+  Target& target = targets_.at(after.key);
+  if (!target.deep) target.deep = {.key = after.key, .deep = true, .since = after.since};
+  target.deep_due = os::monotonic() + (after.fresh ? 0s : quiet_before_deep);
+  wake_in({});
+}
+
+void Scheduler::put_off(const Ticket& ticket, Duration delay) {
+  Target& target = targets_.at(ticket.key);
+  want(ticket.key, target);
+  if (!ticket.deep) target.wanted = ticket;
+  target.not_before = os::monotonic() + delay;
+}
+
+void Scheduler::set_watches(const std::string& key, WatchPlan watches) {
+  Target& target = targets_.at(key);
+  target.newly_watched =
+      std::ranges::any_of(watches, [&](const auto& each) { return !target.watches.contains(each.first); });
+  target.watches = std::move(watches);
+  watches_stale_ = true;
+}
+
+void Scheduler::watch_settings(const std::string& folder, os::Task changed) {
+  settings_folder_ = folder;
+  settings_timer_ = os::make_timer(loop_, std::move(changed));
+  apply_watches();
+}
+
+void Scheduler::set_paused(bool paused) {
+  paused_ = paused;
+  request_all(Reuse::Allowed);
+  hooks_.state_changed();
+}
+
+bool Scheduler::busy() const {
+  return !paused_ && std::ranges::any_of(targets_, [this](const auto& each) {
+    const Target& target = each.second;
+    return target.settling || target.child || target.newly_watched || (target.deep && !on_battery_);
+  });
+}
+
+bool Scheduler::has_quick_work() const {
+  return !paused_ && std::ranges::any_of(targets_, [](const auto& each) {
+    return each.second.ready || (each.second.child && !each.second.running.deep);
+  });
+}
+
+void Scheduler::on_event(const os::FileEvent& event) {
+  if (event.folder == settings_folder_) settings_timer_->start(300ms);
+  if (paused_) return;
+  for (auto& [key, target] : targets_) {
+    const auto watch = target.watches.find(event.folder);
+    if (watch == target.watches.end() || !watch->second.wants(event)) continue;
+    // An event ends an environment's probes at once. The other jobs may cause events themselves.
+    if (!target.folder.empty()) request(key);
+    want(key, target).note(event, watch->second.packages ? Area::Packages : Area::Other, os::monotonic());
+    target.disturbed = true;
+    target.not_before = {};
+    // A folder that is made again under its old name has to be watched again.
+    if (event.is_folder && !watch->second.packages) watches_stale_ = true;
+  }
+}
+
+void Scheduler::wake_in(Duration delay) {
+  const Duration due = os::monotonic() + std::max(delay, Duration(0));
+  if (next_tick_ && *next_tick_ <= due) return;
+  next_tick_ = due;
+  tick_timer_->start(delay);
+}
+
+void Scheduler::tick() {
+  next_tick_.reset();
+  if (paused_) return;
+  const Duration now = last_tick_ = os::monotonic();
+  Strings overdue;
+  for (const auto& [key, target] : targets_) {
+    if (target.child && now >= target.deadline) overdue.push_back(key);
+  }
+  for (const std::string& key : overdue) finish(key, {.error = say("notice.scan-hung")});
+  settle(now);
+  start_jobs(now);
+  // Once per round of scans rather than once per scan.
+  const bool queue_is_empty =
+      std::ranges::none_of(targets_, [](const auto& each) { return each.second.ready; });
+  if (watches_stale_ && queue_is_empty) apply_watches();
+  hooks_.state_changed();
+}
+
+void Scheduler::settle(Duration now) {
+  std::optional<std::vector<RunningInstaller>> installers;
+  for (auto& [key, target] : targets_) {
+    if (!target.settling || target.ready) continue;
+    if (!installers) installers = running_installers();
+    const Duration wait = std::max(target.settling->remaining(*installers, now), target.not_before - now);
+    target.ready = wait <= Duration(0);
+    if (!target.ready) wake_in(wait);
+  }
+}
+
+void Scheduler::start_jobs(Duration now) {
+  int quick = 0;
+  bool deep_running = false;
+  for (const auto& [key, target] : targets_) {
+    if (!target.child) continue;
+    const bool counts = !target.running.deep && now < target.started + slow_job;
+    quick += counts ? 1 : 0;
+    deep_running = deep_running || target.running.deep;
+    wake_in((counts ? target.started + slow_job : target.deadline) - now);
+  }
+  for (const bool disturbed : {true, false}) {
+    for (auto& [key, target] : targets_) {
+      if (!target.ready || target.child || target.disturbed != disturbed) continue;
+      if (quick >= most_quick_jobs + (disturbed ? 1 : 0)) break;
+      target.settling.reset();
+      target.ready = target.disturbed = false;
+      start(target, target.wanted, now);
+      ++quick;
+    }
+  }
+
+  for (auto& [key, target] : targets_) {
+    if (quick > 0 || deep_running) return;
+    if (!target.deep || target.settling || target.child) continue;
+    on_battery_ = os::on_battery();
+    if (on_battery_ || now < target.deep_due) {
+      wake_in(on_battery_ ? 1min : target.deep_due - now);
+      continue;
+    }
+    start(target, *target.deep, now);
+    deep_running = true;
+  }
+}
+
+void Scheduler::start(Target& target, const Ticket& ticket, Duration now) {
+  const Job job = hooks_.make_job(ticket);
+  // The probes have deadlines of their own. This one is for reads that never return.
+  const int probe_seconds =
+      5 * (job.scan.load_timeout_seconds + (ticket.deep ? job.scan.run_timeout_seconds : 0));
+  target.running = ticket;
+  target.started = now;
+  target.deadline = now + 2min + std::chrono::seconds(probe_seconds);
+  target.child = os::start_child(
+      loop_, {os::own_program(), "internal", "job"}, encode_job(job),
+      [this, key = ticket.key](const std::string& output) { finish(key, decode_result(output)); });
+  wake_in(slow_job);
+}
+
+void Scheduler::finish(const std::string& key, JobResult result) {
+  Target& target = targets_.at(key);
+  const Ticket ticket = target.running;
+  target.child.reset();
+  wake_in({});
+  if (result.outcome == JobOutcome::Moved) {
+    put_off(ticket, 1s);
+    return;
+  }
+  if (ticket.deep) target.deep.reset();
+  hooks_.finished(ticket, std::move(result));
+}
+
+void Scheduler::apply_watches() {
+  std::map<std::string, os::Attention> folders = {{settings_folder_, os::Attention::Writes}};
+  for (const auto& [key, target] : targets_) {
+    for (const auto& [folder, watch] : target.watches) {
+      os::Attention& attention = folders[folder];
+      if (watch.writes) attention = os::Attention::Writes;
+    }
+  }
+  watches_complete_ = watcher_->watch(folders);
+  watches_stale_ = false;
+  // Whatever happened between a job and the start of its watches shows in its fingerprint.
+  for (auto& [key, target] : targets_) {
+    if (std::exchange(target.newly_watched, false)) want(key, target);
+  }
+}
+
+}  // namespace gpuvigil

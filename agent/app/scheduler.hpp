@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "app/job.hpp"
+#include "os/loop.hpp"
+#include "watch/settling.hpp"
+
+namespace gpuvigil {
+
+/// Why and how one job is run.
+struct Ticket {
+  std::string key;
+  bool deep = false;   ///< The `run` probe.
+  bool fresh = false;  ///< The user asked, so nothing is reused.
+  bool held = false;   ///< It has been put off once already.
+  Time since;          ///< When the oldest change that it covers was noticed.
+};
+
+enum class Reuse { Allowed, Nothing };
+
+/// Decides when each target's job runs: after file events have settled, on request, and every few
+/// minutes. A target is an environment, the machine, discovery or the terminal's sample.
+class Scheduler {
+ public:
+  struct Hooks {
+    std::function<Job(const Ticket&)> make_job;
+    std::function<void(const Ticket&, JobResult)> finished;
+    os::Task state_changed;  ///< `busy` or `has_quick_work` may have another answer.
+  };
+
+  Scheduler(os::Loop& loop, Hooks hooks);
+
+  /// `folder` is where an installer at work makes the target wait; empty for none.
+  void add(const std::string& key, const std::string& folder);
+  void remove(const std::string& key);
+  void request(const std::string& key, Reuse reuse = Reuse::Allowed);
+  void request_all(Reuse reuse);
+  /// Asks for the deep job, after some quiet seconds.
+  void request_deep(const Ticket& after);
+  /// Runs the job again after `delay`, or sooner if more happens.
+  void put_off(const Ticket& ticket, Duration delay);
+  void set_watches(const std::string& key, WatchPlan watches);
+  /// Calls `changed` when a file of that folder is written, also while paused.
+  void watch_settings(const std::string& folder, os::Task changed);
+  void set_paused(bool paused);
+
+  bool paused() const { return paused_; }
+  bool busy() const;
+  /// Whether a job that is not deep is running or about to.
+  bool has_quick_work() const;
+  bool watches_complete() const { return watches_complete_; }
+
+ private:
+  struct Target {
+    std::string folder;
+    WatchPlan watches;
+    bool newly_watched = false;
+    std::optional<Settling> settling;  ///< Set while a quick job is wanted.
+    Ticket wanted;
+    Duration not_before{};
+    bool ready = false;
+    bool disturbed = false;  ///< By a file event, which goes before routine work.
+    std::optional<Ticket> deep;
+    Duration deep_due{};
+    std::unique_ptr<os::Subscription> child;
+    Ticket running;
+    Duration started{};
+    Duration deadline{};
+  };
+
+  Settling& want(const std::string& key, Target& target);
+  void on_event(const os::FileEvent& event);
+  void wake_in(Duration delay);
+  void tick();
+  void settle(Duration now);
+  void start_jobs(Duration now);
+  void start(Target& target, const Ticket& ticket, Duration now);
+  void finish(const std::string& key, JobResult result);
+  void apply_watches();
+
+  os::Loop& loop_;
+  Hooks hooks_;
+  std::map<std::string, Target> targets_;
+  std::string settings_folder_;
+  std::unique_ptr<os::FolderWatcher> watcher_;
+  std::unique_ptr<os::Timer> tick_timer_;
+  std::unique_ptr<os::Timer> recheck_timer_;
+  std::unique_ptr<os::Timer> settings_timer_;
+  std::optional<Duration> next_tick_;
+  Duration last_tick_{};
+  bool watches_stale_ = false;
+  bool watches_complete_ = true;
+  bool paused_ = false;
+  bool on_battery_ = false;
+};
+
+}  // namespace gpuvigil

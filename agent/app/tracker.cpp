@@ -1,0 +1,111 @@
+#include "app/tracker.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "fix/undo.hpp"
+#include "history/diff.hpp"
+#include "history/journal.hpp"
+#include "os/system.hpp"
+#include "rules/rules.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool touches_gpu_stack(const Snapshot& snapshot, const Change& change) {
+  if (change.is_reinstall() || snapshot.frameworks.empty()) return false;
+  if (change.kind == ChangeKind::Library || change.kind == ChangeKind::Driver) return true;
+  const auto is_changed = [&](const Framework& each) { return each.package == change.name; };
+  return change.kind == ChangeKind::Package &&
+         (std::ranges::any_of(snapshot.frameworks, is_changed) ||
+          std::ranges::any_of(Strings{"numpy", "protobuf", "keras", "nvidia-*", "cuda*", "*cudnn*"},
+                              [&](const std::string& pattern) { return matches(pattern, change.name); }));
+}
+
+std::vector<Change> changes_since(const Past& past, Depth depth, const Snapshot& snapshot) {
+  const std::optional<Baseline>& baseline = past.baselines.at(static_cast<size_t>(depth));
+  return baseline ? diff(baseline->snapshot, snapshot) : std::vector<Change>();
+}
+
+}  // namespace
+
+bool Tracker::only_lost_packages(const Snapshot& snapshot) const {
+  const auto standing = History(database_).standing(snapshot.environment.path);
+  if (!standing) return false;
+  std::vector<Change> changes = diff(standing->snapshot, snapshot);
+  std::erase_if(changes, [](const Change& each) { return each.kind != ChangeKind::Package; });
+  return !changes.empty() &&
+         std::ranges::all_of(changes, [](const Change& each) { return each.after.empty(); });
+}
+
+Tracker::Outcome Tracker::take(const Snapshot& snapshot, Time since) {
+  const std::string& path = snapshot.environment.path;
+  const Time now = os::now();
+  const Past past = History(database_).past(path);
+  const Verdict verdict = judge(snapshot);
+  const std::vector<Change> changes = changes_since(past, Depth::Read, snapshot);
+  std::vector<Finding> findings = advance(past, snapshot, verdict, now);
+  add_undo_fixes(findings, snapshot);
+  Recorded recorded =
+      Journal(database_).record({snapshot, verdict, std::move(findings), changes, now, since});
+  if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8));
+
+  append(opened_, recorded.opened);
+  // A fault that only the run probe sees was mended by all that changed since its last run.
+  const std::vector<Change> since_same_depth = changes_since(past, snapshot.depth, snapshot);
+  for (const std::int64_t id : recorded.resolved) resolved_[id] = since_same_depth;
+  for (const Change& change : changes) {
+    if (touches_gpu_stack(snapshot, change)) harmless_[path].push_back(change);
+  }
+  const auto is_regression = [](const Finding& each) { return each.regression; };
+  if (status_of(recorded.findings) != Status::Ok || std::ranges::any_of(recorded.findings, is_regression) ||
+      std::ranges::any_of(past.findings, is_regression)) {
+    harmless_.erase(path);
+  }
+
+  const auto from_run = [](const Finding& each) { return each.depth == Depth::Run; };
+  const bool needs_run = !past.baselines.back() || std::ranges::any_of(recorded.findings, from_run) ||
+                         !changes_since(past, Depth::Run, snapshot).empty();
+  return {std::move(recorded.findings), needs_run};
+}
+
+News Tracker::recovery_of(const Incident& incident) const {
+  for (const IncidentFinding& each : incident.findings) {
+    const auto standing = History(database_).standing(each.environment);
+    const std::string& subject = each.finding.subject;
+    const auto has_problem = [&](const Finding& other) {
+      return other.subject == subject && other.is_problem();
+    };
+    if (!standing || std::ranges::any_of(standing->findings, has_problem)) return News::PartlyRecovered;
+    const bool is_package = !each.environment.empty() && subject != "python" && !subject.ends_with("path");
+    if (is_package && standing->snapshot.package(subject) == nullptr) return News::PartlyRecovered;
+  }
+  return News::Recovered;
+}
+
+std::vector<Announcement> Tracker::incident_news() {
+  const History history(database_);
+  std::vector<Announcement> news;
+  for (const auto& [id, changes] : std::exchange(resolved_, {})) {
+    const auto incident = history.incident(id);
+    if (incident && !has(opened_, id)) news.push_back({recovery_of(*incident), incident, {}, changes});
+  }
+  for (const std::int64_t id : std::exchange(opened_, {})) {
+    const auto incident = history.incident(id);
+    if (incident && !incident->resolved_at) news.push_back({News::Broke, incident});
+  }
+  return news;
+}
+
+std::optional<Announcement> Tracker::healthy_news() {
+  if (harmless_.empty()) return std::nullopt;
+  Announcement announcement{.news = News::StillHealthy};
+  for (const auto& [path, changes] : std::exchange(harmless_, {})) {
+    announcement.environments.push_back(path);
+    for (const Change& change : changes) add_once(announcement.changes, change);
+  }
+  return announcement;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,233 @@
+#include "binary/elf.hpp"
+
+#include <functional>
+
+#include "binary/bytes.hpp"
+#include "model/messages.hpp"
+
+namespace gpuvigil {
+namespace {
+
+enum Tag : std::uint64_t {
+  needed = 1,
+  sysv_hash = 4,
+  string_table = 5,
+  symbol_table = 6,
+  string_table_size = 10,
+  soname = 14,
+  rpath = 15,
+  runpath = 29,
+  gnu_hash = 0x6ffffef5,
+  flags_1 = 0x6ffffffb,
+  version_definitions = 0x6ffffffc,
+  version_needs = 0x6ffffffe,
+};
+
+constexpr std::uint64_t header_size = 64;
+constexpr std::uint64_t segment_size = 56;
+constexpr std::uint64_t section_size = 64;
+constexpr std::uint64_t symbol_size = 24;
+constexpr std::uint64_t flag_no_default_folders = 0x800;
+constexpr std::uint64_t flag_program = 0x8000000;
+constexpr std::uint64_t largest_read = std::uint64_t{4} << 20;
+constexpr int most_links = 4096;  // Of any chain within the file, which could be a loop.
+
+}  // namespace
+
+Result<ElfFile> ElfFile::open(os::Disk& disk, const std::string& path) {
+  auto file = disk.open(path);
+  if (!file) return Error{say("elf.unreadable")};
+  return parse(std::move(file));
+}
+
+Result<ElfFile> ElfFile::parse(std::unique_ptr<os::File> file) {
+  ElfFile elf(std::move(file));
+  const std::uint64_t size = elf.file_->size();
+  const Error cut_short{say("elf.truncated", {std::to_string(size)})};
+  const std::string header = elf.header_ = elf.read(0, header_size);
+  if (size == 0) return Error{say("elf.empty")};
+  if (!header.starts_with("\177ELF")) return Error{say("elf.not-elf")};
+  if (header.size() < header_size) return cut_short;
+  if (header[4] != 2 || header[5] != 1) return elf;
+  elf.machine_ = static_cast<int>(number_at(header, 18, 2));
+
+  const std::uint64_t table_size = number_at(header, 56, 2) * segment_size;
+  const std::string table = elf.read(number_at(header, 32, 8), table_size);
+  if (table.size() < table_size) return cut_short;
+  std::string dynamic;
+  for (std::uint64_t at = 0; at < table_size; at += segment_size) {
+    const std::uint64_t type = number_at(table, at, 4);
+    const Range range{number_at(table, at + 8, 8), number_at(table, at + 32, 8)};
+    if (type == 1) {
+      if (range.size > 0 && (range.offset > size || range.size > size - range.offset)) return cut_short;
+      elf.segments_.push_back({range, number_at(table, at + 16, 8), (number_at(table, at + 4, 4) & 2) != 0});
+    } else if (type == 2 && dynamic.empty()) {
+      dynamic = elf.read(range.offset, std::min(range.size, std::uint64_t{most_links} * 16));
+    }
+  }
+  for (std::uint64_t at = 0; number_at(dynamic, at, 8) != 0; at += 16) {
+    elf.dynamic_.emplace(number_at(dynamic, at, 8), number_at(dynamic, at + 8, 8));
+  }
+  return elf;
+}
+
+std::string ElfFile::read(std::uint64_t offset, std::uint64_t size) const {
+  if (offset >= file_->size()) return {};
+  return file_->read(offset, std::min({size, file_->size() - offset, largest_read}));
+}
+
+std::uint64_t ElfFile::tag(std::uint64_t which) const {
+  const auto found = dynamic_.find(which);
+  return found == dynamic_.end() ? 0 : found->second;
+}
+
+std::uint64_t ElfFile::table(std::uint64_t which) const {
+  if (!dynamic_.contains(which)) return 0;
+  const std::uint64_t address = tag(which);
+  for (const Segment& segment : segments_) {
+    if (address >= segment.address && address - segment.address < segment.range.size) {
+      return segment.range.offset + (address - segment.address);
+    }
+  }
+  return 0;
+}
+
+std::string ElfFile::name_at(std::uint64_t index) const {
+  if (index >= tag(string_table_size)) return {};
+  std::string bytes = read(table(string_table) + index, 128);
+  if (bytes.find('\0') == std::string::npos) bytes = read(table(string_table) + index, 65536);
+  return std::string(string_at(bytes, 0));
+}
+
+bool ElfFile::is_library() const {
+  return number_at(header_, 16, 2) == 3 && !dynamic_.empty() && (tag(flags_1) & flag_program) == 0;
+}
+
+ElfLinks ElfFile::links() const {
+  ElfLinks links;
+  for (const auto& [which, value] : dynamic_) {
+    if (which == needed) links.needed.push_back(name_at(value));
+    if (which == soname) links.soname = name_at(value);
+    if (which == rpath) links.rpath = name_at(value);
+    if (which == runpath) links.runpath = name_at(value);
+  }
+  links.no_default_folders = (tag(flags_1) & flag_no_default_folders) != 0;
+  read_versions(links);
+  return links;
+}
+
+void ElfFile::read_versions(ElfLinks& links) const {
+  int budget = most_links;
+  // Visits a chain of records, each of which holds the distance to the next at `next_field`.
+  const auto walk = [&](std::uint64_t at, size_t next_field, const auto& visit) {
+    while (at != 0 && budget-- > 0) {
+      const std::string record = read(at, 20);
+      if (record.size() < next_field + 4) return;
+      visit(record, at);
+      const std::uint64_t step = number_at(record, next_field, 4);
+      at = step == 0 ? 0 : at + step;
+    }
+  };
+  walk(table(version_definitions), 16, [&](const std::string& definition, std::uint64_t at) {
+    links.defined_versions.push_back(name_at(number_at(read(at + number_at(definition, 12, 4), 4), 0, 4)));
+  });
+  walk(table(version_needs), 12, [&](const std::string& need, std::uint64_t at) {
+    Strings& versions = links.needed_versions[name_at(number_at(need, 4, 4))];
+    walk(at + number_at(need, 8, 4), 12, [&](const std::string& version, std::uint64_t) {
+      const bool weak = (number_at(version, 4, 2) & 2) != 0;
+      if (!weak) versions.push_back(name_at(number_at(version, 8, 4)));
+    });
+  });
+}
+
+bool ElfFile::symbol_is(std::uint64_t index, const std::string& name) const {
+  const std::string symbol = read(table(symbol_table) + (index * symbol_size), symbol_size);
+  return number_at(symbol, 6, 2) != 0 && name_at(number_at(symbol, 0, 4)) == name;
+}
+
+bool ElfFile::defines(const std::string& symbol) const {
+  const auto word = [this](std::uint64_t at, std::uint64_t index) {
+    return number_at(read(at + (4 * index), 4), 0, 4);
+  };
+  if (const std::uint64_t at = table(gnu_hash); at != 0 && word(at, 0) != 0) {
+    std::uint32_t hash = 5381;
+    for (const char c : symbol) hash = (hash * 33) + static_cast<unsigned char>(c);
+    const std::uint64_t buckets = at + 16 + (8 * word(at, 2));
+    const std::uint64_t chains = buckets + (4 * word(at, 0));
+    std::uint64_t index = word(buckets, hash % word(at, 0));
+    for (int step = 0; index != 0 && step < most_links; ++step, ++index) {
+      if (symbol_is(index, symbol)) return true;
+      if ((word(chains, index - word(at, 1)) & 1) != 0) break;
+    }
+  } else if (const std::uint64_t old = table(sysv_hash); old != 0 && word(old, 0) != 0) {
+    std::uint32_t hash = 0;
+    for (const char c : symbol) {
+      hash = (hash << 4) + static_cast<unsigned char>(c);
+      hash = (hash ^ ((hash & 0xf0000000U) >> 24)) & 0x0fffffffU;
+    }
+    std::uint64_t index = word(old, 2 + (hash % word(old, 0)));
+    for (int step = 0; index != 0 && step < most_links; ++step) {
+      if (symbol_is(index, symbol)) return true;
+      index = word(old, 2 + word(old, 0) + index);
+    }
+  }
+  return false;
+}
+
+std::vector<ElfFile::Range> ElfFile::constant_ranges() const {
+  const std::string sections = read(number_at(header_, 40, 8), number_at(header_, 60, 2) * section_size);
+  const auto range_at = [&](std::uint64_t at) {
+    return Range{number_at(sections, at + 24, 8), number_at(sections, at + 32, 8)};
+  };
+  const Range name_range = range_at(number_at(header_, 62, 2) * section_size);
+  const std::string names = read(name_range.offset, name_range.size);
+  for (std::uint64_t at = 0; at < sections.size(); at += section_size) {
+    if (string_at(names, number_at(sections, at, 4)) == ".rodata") return {range_at(at)};
+  }
+  // Section headers are optional. Without them the constants are somewhere in the read-only segments.
+  std::vector<Range> ranges;
+  for (const Segment& segment : segments_) {
+    if (!segment.writable && ranges.size() < 8) ranges.push_back(segment.range);
+  }
+  return ranges;
+}
+
+void ElfFile::search(Range range, const std::string& text, size_t most, Strings& found) const {
+  constexpr std::uint64_t chunk_size = std::uint64_t{256} << 10;
+  constexpr std::uint64_t longest = 512;  // Of the part of a string on either side of the text.
+  const std::boyer_moore_horspool_searcher searcher(text.begin(), text.end());
+  for (std::uint64_t done = 0; done < range.size; done += chunk_size) {
+    const std::string chunk =
+        read(range.offset + done, std::min(range.size - done, chunk_size + text.size()));
+    if (chunk.empty()) return;
+    for (auto hit = chunk.begin(); (hit = std::search(hit, chunk.end(), searcher)) != chunk.end(); ++hit) {
+      const std::uint64_t position = done + static_cast<std::uint64_t>(hit - chunk.begin());
+      const std::uint64_t lead = std::min(position, longest);
+      const std::string around = read(range.offset + position - lead, lead + longest);
+      const size_t end = around.find('\0', lead);
+      const size_t start = around.rfind('\0', lead) + 1;
+      if (end != std::string::npos) add_once(found, around.substr(start, end - start));
+      if (found.size() >= most) return;
+    }
+  }
+}
+
+bool ElfFile::names_mention(const std::string& text) const {
+  Strings found;
+  search({table(string_table), tag(string_table_size)}, text, 1, found);
+  return !found.empty();
+}
+
+Strings ElfFile::constants_with(const std::string& text) const {
+  Strings found;
+  for (const Range& range : constant_ranges()) search(range, text, 256, found);
+  return found;
+}
+
+bool ElfFile::has_fewer_names_than_constants() const {
+  std::uint64_t constants = 0;
+  for (const Range& range : constant_ranges()) constants += range.size;
+  return tag(string_table_size) < constants;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,165 @@
+#include "cli/cli.hpp"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "app/job.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "os/process.hpp"
+#include "probe/driver_probe.hpp"
+
+namespace gpuvigil {
+namespace {
+
+constexpr int bad_usage = 2;
+
+/// `gpuvigil internal ...` is how the program starts children of itself. It is no public interface.
+int run_internal(const Strings& words) {
+  if (words.size() == 2) return answer_driver_question(words[0], words[1]);
+  os::end_with_parent();
+  std::string job;
+  std::getline(std::cin, job);
+  std::cout << perform_job(job) << std::flush;
+  return 0;
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "gpuvigil " GPUVIGIL_VERSION);
+    app_.require_subcommand(0, 1);
+    add_agent_commands();
+    add_checking_commands();
+    add_history_commands();
+    add_environment_commands();
+  }
+
+  Exit run(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : bad_usage;
+    }
+    // A command is declared before its own subcommands, so the last one that was named is meant.
+    for (auto each = commands_.rbegin(); each != commands_.rend(); ++each) {
+      if (each->first->parsed()) return each->second(arguments_);
+    }
+    std::cerr << app_.help();
+    return bad_usage;
+  }
+
+ private:
+  using Handler = Exit (*)(const Arguments&);
+
+  CLI::App* add(CLI::App& parent, const char* name, const char* description, Handler handler) {
+    return commands_.emplace_back(parent.add_subcommand(name, description), handler).first;
+  }
+
+  void with_environments(CLI::App* command, const char* description) {
+    command->add_option("--env", arguments_.environments, description)
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+  }
+  void with_json(CLI::App* command) { command->add_flag("--json", arguments_.json, "Print JSON"); }
+  void with_verbose(CLI::App* command) {
+    command->add_flag("-v,--verbose", arguments_.verbose, "Show notes in full");
+  }
+  void with_assume_gpu(CLI::App* command) {
+    command->add_flag("--assume-gpu", arguments_.assume_gpu,
+                      "Judge as if there were a GPU (login nodes, image builds)");
+  }
+
+  void add_agent_commands() {
+    CLI::App* run = add(app_, "run", "Watch the environments, and serve the dashboard", run_agent);
+    run->add_option("--port", arguments_.port, "The dashboard's port (default: 6006, or the next free one)")
+        ->check(CLI::Range(1, 65535));
+    with_environments(run, "Watch this prefix or interpreter instead of discovering them; repeatable");
+    run->add_flag("--no-tray", arguments_.no_tray, "Show no tray icon");
+    run->add_flag("--inherit-variables", arguments_.inherit_variables,
+                  "Use this process's variables, not a new terminal's");
+    with_assume_gpu(run);
+
+    CLI::App* status = add(app_, "status", "Show what the agent last found", show_status);
+    with_json(status);
+    with_verbose(status);
+    add(app_, "open", "Open the dashboard in a browser", open_dashboard);
+    add(app_, "stop", "Stop the agent", stop_agent);
+  }
+
+  void add_checking_commands() {
+    CLI::App* once =
+        add(app_, "check",
+            "Check now, with this terminal's variables. Exits 1 on an error, 2 if it could not check", check);
+    with_environments(once, "Check this prefix or interpreter instead of discovering them; repeatable");
+    once->add_option(
+            "--depth", arguments_.depth,
+            "read: files only; load: also load the libraries (default); run: also import and compute")
+        ->check(CLI::IsMember({"read", "load", "run"}));
+    with_json(once);
+    with_verbose(once);
+    with_assume_gpu(once);
+
+    CLI::App* trace =
+        add(app_, "why", "Show every place where a library is looked for, and which copy wins", why);
+    trace->add_option("LIBRARY", arguments_.operand, "Such as libcudnn.so.8, or just cudnn")->required();
+    with_environments(trace, "The environment (default: the active one, else each that has a framework)");
+    with_json(trace);
+  }
+
+  void add_history_commands() {
+    CLI::App* history = add(app_, "history", "List changes and incidents, the newest last", show_history);
+    with_environments(history, "Only those of this environment");
+    history->add_option("--limit", arguments_.limit, "How many to list (default: 30)")
+        ->check(CLI::Range(1, 100000));
+    with_json(history);
+
+    CLI::App* diff =
+        add(app_, "diff", "Show each environment's last change, or compare two scans", show_diff);
+    diff->add_option("SCAN", arguments_.scans,
+                     "A scan's number from `history`: one for what it changed, two to compare")
+        ->expected(0, 2);
+    with_environments(diff, "Only this environment");
+    with_json(diff);
+  }
+
+  void add_environment_commands() {
+    CLI::App* envs = add(app_, "envs", "List, add, trust and ignore environments", list_environments);
+    envs->require_subcommand(0, 1);
+    with_json(envs);
+    with_json(add(*envs, "list", "List them (the default)", list_environments));
+    const auto with_path = [&](const char* name, const char* description, Handler handler) {
+      CLI::App* command = add(*envs, name, description, handler);
+      command->add_option("PATH", arguments_.operand, "A prefix or an interpreter")->required();
+      return command;
+    };
+    with_path("add", "Watch and trust an environment that is not discovered", add_environment)
+        ->add_flag("--capture", arguments_.capture, "Judge it by this terminal's variables from now on");
+    with_path("trust", "Allow an environment's code to be run", trust_environment);
+    with_path("ignore", "Stop watching an environment", ignore_environment);
+    with_path("forget", "Take back add, trust and ignore", forget_environment);
+  }
+
+  CLI::App app_{"Tells you which change broke a GPU Python environment, and how to undo it.", "gpuvigil"};
+  Arguments arguments_;
+  std::vector<std::pair<CLI::App*, Handler>> commands_;
+};
+
+}  // namespace
+
+int run_command_line(int count, char** arguments) {
+  std::string problem;
+  try {
+    if (count > 2 && std::string_view(arguments[1]) == "internal")
+      return run_internal({arguments + 2, arguments + count});
+    const Exit exit = Parser().run(count, arguments);
+    if (exit) return *exit;
+    problem = exit.error().message;
+  } catch (const std::exception& error) {
+    problem = error.what();
+  }
+  std::cerr << "gpuvigil: " << printable(problem) << '\n';
+  return bad_usage;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/result.hpp"
+#include "model/snapshot.hpp"
+
+namespace gpuvigil {
+
+/// The options of all commands. Each command reads those that it has.
+struct Arguments {
+  Strings environments;
+  std::string depth = "load";
+  std::string operand;  ///< A library's name or an environment's path.
+  std::vector<std::int64_t> scans;
+  int port = 0;
+  int limit = 30;
+  bool json = false;
+  bool verbose = false;
+  bool assume_gpu = false;
+  bool no_tray = false;
+  bool inherit_variables = false;
+  bool capture = false;
+};
+
+/// An exit status. An Error is printed, and gives 2.
+using Exit = Result<int>;
+
+Exit run_agent(const Arguments& arguments);
+Exit check(const Arguments& arguments);
+Exit why(const Arguments& arguments);
+
+Exit show_status(const Arguments& arguments);
+Exit open_dashboard(const Arguments& arguments);
+Exit stop_agent(const Arguments& arguments);
+
+Exit show_history(const Arguments& arguments);
+Exit show_diff(const Arguments& arguments);
+
+Exit list_environments(const Arguments& arguments);
+Exit add_environment(const Arguments& arguments);
+Exit trust_environment(const Arguments& arguments);
+Exit ignore_environment(const Arguments& arguments);
+Exit forget_environment(const Arguments& arguments);
+
+}  // namespace gpuvigil

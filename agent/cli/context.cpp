@@ -1,0 +1,81 @@
+#include "cli/context.hpp"
+
+#include <thread>
+
+#include "inventory/discovery.hpp"
+#include "inventory/environment.hpp"
+#include "inventory/terminal.hpp"
+#include "model/paths.hpp"
+#include "model/version.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace gpuvigil {
+
+Result<Context> Context::load() {
+  Folders folders = Folders::locate();
+  const auto settings = load_settings(folders.settings_file());
+  if (!settings) return settings.error();
+  const auto choices = load_choices(folders);
+  if (!choices) return choices.error();
+  return Context{std::move(folders), *settings, *choices};
+}
+
+std::string absolute_path(const std::string& typed) {
+  std::string path = paths::join(os::current_folder(), paths::expand_home(typed, os::current_user().home));
+  if (contains(typed, "/") || os::real_disk().stat(path).kind != os::FileKind::Absent) return path;
+  const std::string program = os::real_disk().find_program(typed, value_of(os::own_variables(), "PATH"));
+  return program.empty() ? path : program;
+}
+
+Result<Environment> named_environment(const std::string& typed) {
+  if (typed.empty()) return Error{"the path of the environment is empty"};
+  const std::string path = absolute_path(typed);
+  auto environment = identify_environment(os::real_disk(), path);
+  if (!environment) {
+    if (os::real_disk().stat(path).kind == os::FileKind::Absent) return Error{path + " does not exist"};
+    return Error{
+        path +
+        " is not a Python environment: name its folder (the one that holds bin/python) or its interpreter"};
+  }
+  environment->trusted = true;
+  return *environment;
+}
+
+std::string environment_key(const std::string& typed) {
+  const auto environment = named_environment(typed);
+  return environment ? environment->path : paths::tidy(absolute_path(typed));
+}
+
+Result<std::vector<Environment>> chosen_environments(const Context& context, const Strings& named) {
+  std::vector<Environment> environments;
+  for (const std::string& typed : named) {
+    const auto environment = named_environment(typed);
+    if (!environment) return environment.error();
+    add_once(environments, *environment);
+  }
+  if (!named.empty()) return environments;
+  environments = discover(os::real_disk(), discovery_request(inherited_variables().values, context.choices,
+                                                             context.settings.search_home));
+  std::erase_if(environments,
+                [&](const Environment& each) { return has(context.choices.ignored, each.path); });
+  return environments;
+}
+
+std::optional<int> agent_port(const Folders& folders) {
+  // An agent that has only just started has the lock, but no port yet.
+  for (int tries = 0; tries < 100 && os::is_locked(folders.lock_file()); ++tries) {
+    if (const int port = Version(os::real_disk().text(folders.port_file()))[0]; port != 0) return port;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return std::nullopt;
+}
+
+Result<std::optional<Database>> open_history(const Folders& folders) {
+  if (!os::real_disk().is_file(folders.history_file())) return std::optional<Database>();
+  auto database = Database::open(folders.history_file(), Access::Read);
+  if (!database) return database.error();
+  return std::optional<Database>(std::move(*database));
+}
+
+}  // namespace gpuvigil

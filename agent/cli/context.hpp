@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/database.hpp"
+#include "model/snapshot.hpp"
+#include "settings/choices.hpp"
+#include "settings/settings.hpp"
+
+/// What several commands need to find out first.
+namespace gpuvigil {
+
+struct Context {
+  Folders folders;
+  Settings settings;
+  Choices choices;
+
+  static Result<Context> load();
+};
+
+/// A path as the user typed it, made absolute. A bare `python3` is looked up on PATH.
+std::string absolute_path(const std::string& typed);
+
+/// The environment that the user names, which is thereby trusted.
+Result<Environment> named_environment(const std::string& typed);
+
+/// What history and choices call the environment at that path, which may no longer exist.
+std::string environment_key(const std::string& typed);
+
+/// The named environments or, if there are none, the discovered ones that are not ignored.
+Result<std::vector<Environment>> chosen_environments(const Context& context, const Strings& named);
+
+/// The port of this user's running agent; nothing if there is none.
+std::optional<int> agent_port(const Folders& folders);
+
+/// For reading. Nothing if no agent has ever run.
+Result<std::optional<Database>> open_history(const Folders& folders);
+
+}  // namespace gpuvigil

@@ -1,0 +1,80 @@
+// `status`, `open` and `stop`: the commands that speak to the running agent.
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+#include "cli/output.hpp"
+#include "model/json.hpp"
+#include "os/files.hpp"
+#include "server/http.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Result<Report> current_report(const Folders& folders, std::optional<int> port) {
+  if (port) {
+    const auto body = ask_agent(*port, Method::Get, "/api/v1/status");
+    if (!body) return body.error();
+    return parse_object(*body).get<Report>();
+  }
+  auto database = open_history(folders);
+  if (!database) return database.error();
+  if (!database->has_value())
+    return Error{"the agent has never run here; start it with `gpuvigil run`, or use `gpuvigil check`"};
+  return History(database->value()).report();
+}
+
+}  // namespace
+
+Exit show_status(const Arguments& arguments) {
+  const Folders folders = Folders::locate();
+  const std::optional<int> port = agent_port(folders);
+  const auto report = current_report(folders, port);
+  if (!report) return report.error();
+  if (arguments.json) {
+    Json json = *report;
+    json["dashboard"] = port ? Json(dashboard_address(*port)) : Json();
+    print_json(dump(json, 2));
+    return 0;
+  }
+  if (port) {
+    print(std::string("The agent is ") +
+          (report->paused     ? "paused"
+           : report->scanning ? "checking"
+                              : "watching") +
+          ". Dashboard: " + dashboard_address(*port));
+  } else {
+    print("The agent is not running. This is what it last found; `gpuvigil check` looks again.",
+          Style::Yellow);
+  }
+  print_report(*report, arguments.verbose ? Detail::Everything : Detail::Problems);
+  return 0;
+}
+
+Exit open_dashboard(const Arguments&) {
+  const std::optional<int> port = agent_port(Folders::locate());
+  if (!port) return Error{"the agent is not running; start it with `gpuvigil run`"};
+  const std::string address = dashboard_address(*port);
+  print(os::open_in_browser(address) ? address : "Open this in a browser: " + address);
+  return 0;
+}
+
+Exit stop_agent(const Arguments&) {
+  const Folders folders = Folders::locate();
+  const std::optional<int> port = agent_port(folders);
+  if (!port) {
+    print("The agent is not running.");
+    return 0;
+  }
+  const auto answer = ask_agent(*port, Method::Post, "/api/v1/stop");
+  for (int tries = 0; tries < 500; ++tries) {
+    if (!os::is_locked(folders.lock_file())) {
+      print("The agent has stopped.");
+      return 0;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return answer ? Error{"the agent has not stopped after 10 s"} : answer.error();
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,103 @@
+// `gpuvigil envs`. A running agent notices the edits by itself.
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+#include "cli/output.hpp"
+#include "inventory/discovery.hpp"
+#include "inventory/environment.hpp"
+#include "inventory/terminal.hpp"
+#include "model/json.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool forget(Choices& choices, const std::string& path) {
+  return std::erase(choices.added, path) + std::erase(choices.trusted, path) +
+             std::erase(choices.ignored, path) + choices.captured.erase(path) >
+         0;
+}
+
+Exit edit_and_confirm(const std::function<void(Choices&)>& edit, const std::string& confirmation) {
+  if (const auto saved = edit_choices(Folders::locate(), edit); !saved) return saved.error();
+  print(confirmation);
+  return 0;
+}
+
+}  // namespace
+
+Exit list_environments(const Arguments& arguments) {
+  const auto context = Context::load();
+  if (!context) return context.error();
+  const DiscoveryRequest request =
+      discovery_request(inherited_variables().values, context->choices, context->settings.search_home);
+  Json rows = Json::array();
+  bool any_untrusted = false;
+  for (const Environment& environment : discover(os::real_disk(), request)) {
+    const bool ignored = has(context->choices.ignored, environment.path);
+    const bool captured = context->choices.captured.contains(environment.path);
+    const std::string version =
+        layout_of(os::real_disk(), environment, request.variables, request.home).python_version;
+    any_untrusted = any_untrusted || (!ignored && !environment.trusted);
+    Json row = environment;
+    row.update(Json{{"python_version", version}, {"ignored", ignored}, {"captured", captured}});
+    rows.push_back(std::move(row));
+    if (arguments.json) continue;
+    print(padded(ignored               ? "ignored"
+                 : environment.trusted ? "trusted"
+                                       : "untrusted",
+                 11) +
+              padded(name_of(environment.kind), 12) + padded(version, 9) + environment.path +
+              (captured ? " (with captured variables)" : ""),
+          ignored ? Style::Dim : Style::Plain);
+  }
+  if (arguments.json) {
+    print_json(dump({{"schema", 1}, {"environments", rows}}, 2));
+  } else if (rows.empty()) {
+    print("No Python environment was found. Name one with `gpuvigil envs add PATH`.");
+  } else if (any_untrusted) {
+    print("Untrusted environments are only read. `gpuvigil envs trust PATH` lets their code be run.",
+          Style::Dim);
+  }
+  return 0;
+}
+
+Exit add_environment(const Arguments& arguments) {
+  const auto environment = named_environment(arguments.operand);
+  if (!environment) return environment.error();
+  const std::string& path = environment->path;
+  return edit_and_confirm(
+      [&](Choices& choices) {
+        forget(choices, path);
+        choices.added.push_back(path);
+        if (arguments.capture) choices.captured[path] = inherited_variables().values;
+      },
+      "Added " + path + (arguments.capture ? ", with this terminal's variables." : "."));
+}
+
+Exit trust_environment(const Arguments& arguments) {
+  const auto environment = named_environment(arguments.operand);
+  if (!environment) return environment.error();
+  return edit_and_confirm(
+      [&](Choices& choices) {
+        std::erase(choices.ignored, environment->path);
+        add_once(choices.trusted, environment->path);
+      },
+      "Trusted " + environment->path + ": its code may now be run to check it.");
+}
+
+Exit ignore_environment(const Arguments& arguments) {
+  const auto environment = named_environment(arguments.operand);
+  if (!environment) return environment.error();
+  return edit_and_confirm([&](Choices& choices) { add_once(choices.ignored, environment->path); },
+                          "Ignoring " + environment->path + ". `gpuvigil envs forget` takes that back.");
+}
+
+Exit forget_environment(const Arguments& arguments) {
+  const std::string path = environment_key(arguments.operand);
+  auto current = load_choices(Folders::locate());
+  if (!current) return current.error();
+  if (!forget(*current, path)) return Error{path + " has not been added, trusted or ignored"};
+  return edit_and_confirm([&](Choices& choices) { forget(choices, path); },
+                          "Forgot what was said about " + path + ".");
+}
+
+}  // namespace gpuvigil

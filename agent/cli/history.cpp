@@ -1,0 +1,111 @@
+// `history` and `diff`.
+#include "history/history.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+#include "cli/output.hpp"
+#include "history/diff.hpp"
+#include "model/json.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using Comparison = std::pair<StoredScan, StoredScan>;
+
+std::string when(Time time) { return os::local_time(time, "%Y-%m-%d %H:%M:%S"); }
+
+void print_event(const History& history, const Event& event) {
+  const bool change = event.kind == EventKind::Changed;
+  const std::string number =
+      change ? "scan " + std::to_string(event.scan) : "incident " + std::to_string(event.incident);
+  const std::array styles = {Style::Plain, Style::Red, Style::Green};
+  print(when(event.at) + "  " + padded(name_of(event.kind), 9) + padded(number, 13) +
+            (change ? display_name(event.environment) + ": " : "") + event.summary,
+        styles.at(static_cast<size_t>(event.kind)));
+  const auto incident = event.kind == EventKind::Opened ? history.incident(event.incident) : std::nullopt;
+  if (!incident || incident->resolved_at) return;
+  const std::vector<Fix>& fixes = incident->findings.front().finding.fixes;
+  if (!fixes.empty())
+    print(std::string(21, ' ') + fixes[0].summary + ": " + shell_line(fixes[0].commands), Style::Bold);
+}
+
+Result<std::vector<Comparison>> comparisons_for(const History& history, const Arguments& arguments) {
+  std::vector<StoredScan> scans;
+  for (const std::int64_t id : arguments.scans) {
+    auto scan = history.scan(id);
+    if (!scan)
+      return Error{"there is no scan " + std::to_string(id) + "; `gpuvigil history` gives their numbers"};
+    scans.push_back(std::move(*scan));
+  }
+  if (scans.size() == 2) return std::vector<Comparison>{{scans[0], scans[1]}};
+
+  Strings paths;
+  for (const std::string& typed : arguments.environments) paths.push_back(environment_key(typed));
+  if (paths.empty()) {
+    paths = history.watched();
+    paths.emplace_back();  // The machine.
+  }
+  for (const std::string& path : arguments.scans.empty() ? paths : Strings()) {
+    auto last = history.scan_before(path, 0);
+    if (last) scans.push_back(std::move(*last));
+    if (!last && !arguments.environments.empty()) return Error{"the history has nothing about " + path};
+  }
+  std::vector<Comparison> comparisons;
+  for (const StoredScan& scan : scans) {
+    if (auto earlier = history.scan_before(scan.environment, scan.id))
+      comparisons.emplace_back(std::move(*earlier), scan);
+  }
+  return comparisons;
+}
+
+}  // namespace
+
+Exit show_history(const Arguments& arguments) {
+  if (arguments.environments.size() > 1) return Error{"history takes one --env"};
+  auto database = open_history(Folders::locate());
+  if (!database) return database.error();
+  const auto environment = arguments.environments.empty()
+                               ? std::nullopt
+                               : std::optional(environment_key(arguments.environments[0]));
+  const std::vector<Event> events = database->has_value()
+                                        ? History(database->value()).timeline(arguments.limit, environment)
+                                        : std::vector<Event>();
+  if (arguments.json) {
+    print_json(dump({{"schema", 1}, {"events", events}}, 2));
+    return 0;
+  }
+  if (events.empty()) print("Nothing has been recorded. The agent (`gpuvigil run`) writes the history.");
+  for (auto event = events.rbegin(); event != events.rend(); ++event)
+    print_event(History(database->value()), *event);
+  return 0;
+}
+
+Exit show_diff(const Arguments& arguments) {
+  auto database = open_history(Folders::locate());
+  if (!database) return database.error();
+  if (!database->has_value()) return Error{"there is no history yet; the agent (`gpuvigil run`) writes it"};
+  const auto comparisons = comparisons_for(History(database->value()), arguments);
+  if (!comparisons) return comparisons.error();
+
+  Json diffs = Json::array();
+  for (const auto& [from, to] : *comparisons) {
+    const std::vector<Change> changes = diff(from.snapshot, to.snapshot);
+    const auto side = [](const StoredScan& scan) {
+      return Json{{"scan", scan.id}, {"environment", scan.environment}, {"at", to_iso(scan.at)}};
+    };
+    diffs.push_back({{"from", side(from)}, {"to", side(to)}, {"changes", changes}});
+    if (arguments.json) continue;
+    const std::string other = from.environment == to.environment ? "" : " of " + display_name(to.environment);
+    print(display_name(from.environment) + ": scan " + std::to_string(from.id) + " (" + when(from.at) +
+              ") → scan " + std::to_string(to.id) + other + " (" + when(to.at) + ")",
+          Style::Bold);
+    for (const Change& change : changes) print("  " + padded(name_of(change.kind), 14) + describe(change));
+    if (changes.empty()) print("  No difference.");
+  }
+  if (arguments.json) print_json(dump({{"schema", 1}, {"diffs", diffs}}, 2));
+  if (!arguments.json && diffs.empty()) print("Nothing has changed since the first scan.");
+  return 0;
+}
+
+}  // namespace gpuvigil

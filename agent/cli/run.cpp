@@ -1,0 +1,125 @@
+// `gpuvigil run`: puts the agent, the server and the desktop together.
+#include <spdlog/sinks/rotating_file_sink.h>
+#include <spdlog/spdlog.h>
+
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+#include "cli/output.hpp"
+#include "desktop/presenter.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+#include "server/http.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// Passes the more important lines on to the terminal.
+class TerminalSink final : public spdlog::sinks::base_sink<std::mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    print(os::local_time(os::now(), "%H:%M:%S ") +
+          std::string(message.payload.begin(), message.payload.end()));
+  }
+  void flush_() override {}
+};
+
+void start_logging(const Folders& folders) {
+  constexpr size_t file_size = size_t{1} << 20;
+  constexpr size_t older_files = 3;
+  const auto file =
+      std::make_shared<spdlog::sinks::rotating_file_sink_mt>(folders.log_file(), file_size, older_files);
+  const auto terminal = std::make_shared<TerminalSink>();
+  terminal->set_level(spdlog::level::info);
+  const auto logger = std::make_shared<spdlog::logger>("gpuvigil", spdlog::sinks_init_list{file, terminal});
+  logger->set_pattern("%Y-%m-%d %H:%M:%S.%e %l %v");
+  logger->set_level(spdlog::level::debug);
+  logger->flush_on(spdlog::level::debug);
+  spdlog::set_default_logger(logger);
+}
+
+Result<AgentOptions> options_from(const Arguments& arguments) {
+  const auto context = Context::load();
+  if (!context) return context.error();
+  AgentOptions options{
+      context->folders,    context->settings, context->choices, {}, arguments.inherit_variables,
+      arguments.assume_gpu};
+  if (arguments.environments.empty()) return options;
+  const auto named = chosen_environments(*context, arguments.environments);
+  if (!named) return named.error();
+  options.environments = *named;
+  return options;
+}
+
+Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) {
+  const auto port = agent_port(folders);
+  const std::string running = "an agent is already running" + (port ? " at " + dashboard_address(*port) : "");
+  if (arguments.port != 0 || !arguments.environments.empty() || arguments.inherit_variables ||
+      arguments.assume_gpu) {
+    return Error{running + "; `gpuvigil stop` it to start one with other options"};
+  }
+  print("gpuvigil: " + running);
+  return 0;
+}
+
+Exit serve(const Arguments& arguments, const AgentOptions& options, Database& database) {
+  os::Loop loop;
+  Agent agent(loop, database, options);
+  const auto server = Server::bind(arguments.port != 0 ? arguments.port : options.settings.port,
+                                   Routes(loop, agent, options.folders.history_file()), agent.board());
+  if (!server) return server.error();
+  const std::string address = dashboard_address((*server)->port());
+
+  const DesktopActions actions{.open =
+                                   [&](const std::string& page) {
+                                     if (!os::open_in_browser(address + page))
+                                       spdlog::warn("xdg-open is missing; open {}{}", address, page);
+                                   },
+                               .check_now = [&] { agent.check_now(); },
+                               .set_paused = [&](bool paused) { agent.set_paused(paused); },
+                               .quit = [&] { loop.stop(); }};
+  const auto desktop = os::Desktop::create(loop);
+  agent.on_report = [&](const Report& report) {
+    if (!arguments.no_tray) desktop->show(tray_for(report, actions));
+  };
+  agent.on_announcement = [&](const Announcement& news) {
+    desktop->notify(tag_for(news), toast_for(news, actions));
+  };
+
+  agent.start();
+  (*server)->start();
+  const auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port()));
+  if (!saved) return saved.error();
+  print("gpuvigil is watching. Dashboard: " + address, Style::Bold);
+  spdlog::debug("Started, at {}", address);
+  loop.run();
+  spdlog::debug("Stopped");
+  os::remove_tree(options.folders.port_file());
+  return 0;
+}
+
+}  // namespace
+
+Exit run_agent(const Arguments& arguments) {
+  const auto options = options_from(arguments);
+  if (!options) return options.error();
+  const Folders& folders = options->folders;
+  Strings needed = {folders.state, folders.cache};
+  if (!os::real_disk().is_folder(folders.config)) needed.insert(needed.begin(), folders.config);
+  for (const std::string& folder : needed) {
+    if (const auto made = os::make_private_folder(folder); !made) return made.error();
+  }
+  const auto lock = os::try_lock(folders.lock_file());
+  if (!lock) return lock.error();
+  if (*lock == nullptr) return defer_to_running_agent(arguments, folders);
+
+  // What an agent that was killed, or one of another version, left behind.
+  os::remove_tree(folders.port_file());
+  for (const std::string& stale : os::real_disk().glob(folders.cache, "*")) os::remove_tree(stale);
+  if (const auto made = os::make_private_folder(folders.scratch()); !made) return made.error();
+
+  start_logging(folders);
+  auto database = Database::open(folders.history_file(), Access::Write);
+  if (!database) return database.error();
+  return serve(arguments, *options, *database);
+}
+
+}  // namespace gpuvigil

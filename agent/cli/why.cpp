@@ -1,0 +1,132 @@
+// `gpuvigil why`: the loader's search for one library.
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+#include "cli/output.hpp"
+#include "inventory/terminal.hpp"
+#include "loader/glibc_loader.hpp"
+#include "model/json.hpp"
+#include "rules/rule.hpp"
+#include "scan/scan.hpp"
+
+namespace gpuvigil {
+namespace {
+
+struct Explanation {
+  std::string environment;
+  std::string asker;
+  Resolution resolution;
+  Strings remarks;
+};
+
+bool is_meant(const std::string& typed, const Library& library) {
+  const std::string wanted = lower(typed);
+  return wanted == lower(library.component) || wanted == "lib" + lower(library.component) ||
+         std::ranges::any_of(library.attempts,
+                             [&](const Resolution& each) { return lower(each.name) == wanted; });
+}
+
+std::vector<Explanation> explain(const Snapshot& snapshot, const std::string& typed) {
+  const std::string& path = snapshot.environment.path;
+  std::vector<Explanation> explanations;
+  std::string caller;
+  for (const Framework& framework : snapshot.frameworks) {
+    for (const Library& library : framework.libraries) {
+      if (library.need == Need::Driver) caller = library.result().requester;
+      if (!is_meant(typed, library)) continue;
+      for (const Resolution& attempt : library.attempts)
+        explanations.push_back({path, framework.label(), attempt});
+      Strings& remarks = explanations.back().remarks;
+      if (library.result().path.empty() && library.component != "cuda" && library.need != Need::Optional)
+        remarks = whereabouts(snapshot, library);
+      if (const std::string problem = load_problem(snapshot, library); !problem.empty())
+        remarks.push_back(problem);
+    }
+  }
+  if (explanations.empty()) {
+    // No framework asks for it by that name. It is looked for as one would, or else as Python would.
+    GlibcLoader loader(os::real_disk(), os::loader_defaults(), snapshot.variables.values,
+                       snapshot.environment.python);
+    if (!caller.empty()) loader.import(caller);
+    const Library library{
+        .attempts = {loader.open(
+            contains(typed, ".so") ? typed : (typed.starts_with("lib") ? "" : "lib") + typed + ".so",
+            caller)}};
+    explanations.push_back({path, "", library.result()});
+    if (library.result().fault) explanations.back().remarks = {load_problem(snapshot, library)};
+  }
+  if (!snapshot.variables.doubt.empty()) explanations.back().remarks.push_back(snapshot.variables.doubt);
+  return explanations;
+}
+
+void print_explanation(const Explanation& explanation) {
+  const Resolution& resolution = explanation.resolution;
+  print(resolution.name + (explanation.asker.empty() ? "" : ", for " + explanation.asker) + " in " +
+            explanation.environment,
+        Style::Bold);
+  if (!resolution.requester.empty()) print("  asked for by " + resolution.requester, Style::Dim);
+  for (const SearchStep& step : resolution.trace) {
+    const std::array styles = {Style::Green, Style::Plain, Style::Dim, Style::Red, Style::Yellow};
+    print("  " + padded(name_of(step.outcome), 10) + padded(name_of(step.source), 17) + step.path +
+              (step.reason.empty() ? "" : " (" + step.reason + ")"),
+          styles.at(static_cast<size_t>(step.outcome)));
+  }
+  if (resolution.path.empty()) {
+    print("  Not found.", Style::Red);
+  } else {
+    print("  Wins: " + resolution.path +
+              (resolution.real_path == resolution.path ? "" : " -> " + resolution.real_path),
+          Style::Bold);
+  }
+  for (const std::string& remark : explanation.remarks) print("  " + remark);
+}
+
+Json as_json(const Explanation& explanation) {
+  const Resolution& resolution = explanation.resolution;
+  Json trace = Json::array();
+  for (const SearchStep& step : resolution.trace) {
+    trace.push_back(
+        {{"source", step.source}, {"path", step.path}, {"outcome", step.outcome}, {"reason", step.reason}});
+  }
+  return {{"environment", explanation.environment},
+          {"name", resolution.name},
+          {"requester", resolution.requester},
+          {"path", resolution.path},
+          {"real_path", resolution.real_path},
+          {"loads", resolution.loads()},
+          {"trace", trace},
+          {"remarks", explanation.remarks}};
+}
+
+}  // namespace
+
+Exit why(const Arguments& arguments) {
+  const auto context = Context::load();
+  if (!context) return context.error();
+  if (arguments.operand.empty()) return Error{"name a library, such as libcudnn.so.8"};
+  const Variables variables = inherited_variables();
+  Strings named = arguments.environments;
+  for (const char* marker : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (named.empty() && variables.values.contains(marker)) named = {variables.values.at(marker)};
+  }
+  const auto environments = chosen_environments(*context, named);
+  if (!environments) return environments.error();
+
+  std::vector<Explanation> explanations;
+  for (const Environment& environment : *environments) {
+    const Snapshot snapshot =
+        scan(scan_request(environment, Depth::Load, variables, context->settings)).snapshot;
+    if (named.empty() && snapshot.frameworks.empty()) continue;
+    append(explanations, explain(snapshot, arguments.operand));
+  }
+  if (explanations.empty()) return Error{"no environment with a framework was found; name one with --env"};
+
+  Json searches = Json::array();
+  for (const Explanation& explanation : explanations) {
+    if (!arguments.json) print_explanation(explanation);
+    searches.push_back(as_json(explanation));
+  }
+  if (arguments.json) print_json(dump({{"schema", 1}, {"searches", searches}}, 2));
+  return 0;
+}
+
+}  // namespace gpuvigil

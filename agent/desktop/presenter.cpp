@@ -1,0 +1,133 @@
+#include "desktop/presenter.hpp"
+
+#include "desktop/icon.hpp"
+#include "model/messages.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+constexpr size_t most_problems = 5;
+
+/// On one line, and cut between two characters if it is long.
+std::string shortened(std::string text, size_t most) {
+  std::ranges::replace(text, '\n', ' ');
+  if (text.size() <= most) return text;
+  while ((static_cast<unsigned char>(text[most]) & 0xC0) == 0x80 && most > 0) --most;
+  return text.substr(0, most) + "…";
+}
+
+std::string incident_page(std::int64_t id) { return "/#/incidents/" + std::to_string(id); }
+
+std::vector<os::MenuItem> problems_in(const Report& report, const DesktopActions& actions) {
+  std::vector<os::MenuItem> items;
+  const auto add = [&](const std::string& path, const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
+      if (!finding.is_problem() && !finding.inconclusive) continue;
+      const std::string page = finding.regression ? incident_page(finding.incident) : "/";
+      items.push_back({shortened(say("tray.problem", {display_name(path), finding.summary}), 100),
+                       [open = actions.open, page] { open(page); }});
+    }
+  };
+  add("", report.machine.findings);
+  for (const EnvironmentReport& environment : report.environments)
+    add(environment.path, environment.findings);
+  return items;
+}
+
+std::string state_of(const Report& report, Signal signal) {
+  switch (signal) {
+    case Signal::Green: return say("tray.healthy");
+    case Signal::Amber: return say("tray.attention");
+    case Signal::Red: return say("tray.broken");
+    default:
+      return report.paused ? say("tray.paused") : report.scanning ? say("tray.starting") : say("tray.idle");
+  }
+}
+
+void describe_incident(const Incident& incident, os::Toast& toast) {
+  const Finding& first = incident.findings.front().finding;
+  const bool error = first.severity == Severity::Error;
+  const Strings subject = {first.affected, incident.places()};
+  toast.title = error ? say("toast.broken", subject) : say("toast.fault", subject);
+  toast.urgency = error ? os::Urgency::Alarm : os::Urgency::Normal;
+  toast.icon = draw_icon(error ? Signal::Red : Signal::Amber, 48);
+  Strings lines = {
+      say("toast.cause", {shortened(incident.headline(), 300), os::local_time(incident.opened_at, "%H:%M")})};
+  if (!error || !first.cause || first.cause->changes.front().kind != ChangeKind::Package ||
+      first.fixes.empty() || !first.fixes[0].undo) {
+    lines.push_back(shortened(first.summary, 200) + ".");
+  }
+  if (!first.fixes.empty()) {
+    // A command that is cut short must never be shown: it might be typed.
+    const Fix& fix = first.fixes.front();
+    const std::string command = shell_line(fix.commands);
+    const std::string advice =
+        command.size() <= 400 && (fix.undo || fix.commands.front().size() > 1) ? command : fix.summary;
+    lines.push_back(fix.undo ? say("toast.undo", {advice}) : say("toast.fix", {advice}));
+  }
+  toast.body = join(lines, "\n");
+}
+
+}  // namespace
+
+os::Tray tray_for(const Report& report, const DesktopActions& actions) {
+  const Signal signal = signal_of(report);
+  const os::Task open_dashboard = [open = actions.open] { open("/"); };
+  os::Tray tray{.title = "gpuvigil: " + state_of(report, signal), .clicked = open_dashboard};
+  for (const int size : {16, 22, 32, 48}) tray.icon.push_back(draw_icon(signal, size));
+
+  tray.menu = problems_in(report, actions);
+  if (tray.menu.size() > most_problems) {
+    const size_t rest = tray.menu.size() - most_problems;
+    tray.menu.resize(most_problems);
+    tray.menu.push_back({say("tray.more", {std::to_string(rest)}), open_dashboard});
+  }
+  Strings lines;
+  for (const os::MenuItem& item : tray.menu) lines.push_back(item.label);
+  lines.push_back(say("tray.watching", {std::to_string(report.environments.size())}));
+  tray.detail = join(lines, "\n");
+
+  if (tray.menu.empty()) tray.menu.push_back({state_of(report, signal), nullptr});
+  append(tray.menu, {{},
+                     {say("tray.dashboard"), open_dashboard},
+                     {say("tray.check"), actions.check_now},
+                     {report.paused ? say("tray.resume") : say("tray.pause"),
+                      [set = actions.set_paused, paused = report.paused] { set(!paused); }},
+                     {},
+                     {say("tray.quit"), actions.quit}});
+  return tray;
+}
+
+os::Toast toast_for(const Announcement& announcement, const DesktopActions& actions) {
+  const std::optional<Incident>& incident = announcement.incident;
+  os::Toast toast{
+      .icon = draw_icon(announcement.news == News::PartlyRecovered ? Signal::Grey : Signal::Green, 48),
+      .action = say("toast.open"),
+      .clicked = [open = actions.open, page = incident ? incident_page(incident->id) : "/"] { open(page); }};
+  if (!announcement.changes.empty())
+    toast.body = say("toast.recovered.body", {shortened(describe(announcement.changes, 3), 300)});
+  if (!incident) {
+    Strings names;
+    for (const std::string& path : announcement.environments) names.push_back(display_name(path));
+    toast.title = say("toast.healthy", {listed(names, 3)});
+    toast.urgency = os::Urgency::Quiet;
+  } else if (announcement.news == News::Broke) {
+    describe_incident(*incident, toast);
+  } else if (announcement.news == News::Recovered) {
+    // Without the version, which the fix may have changed.
+    const Finding& first = incident->findings.front().finding;
+    toast.title =
+        say("toast.recovered",
+            {first.subject == "driver" ? first.affected : before(first.affected, " "), incident->places()});
+  } else {
+    toast.title = say("toast.recovered.partly", {incident->places()});
+  }
+  return toast;
+}
+
+std::string tag_for(const Announcement& announcement) {
+  return announcement.incident ? std::to_string(announcement.incident->id) : "healthy";
+}
+
+}  // namespace gpuvigil

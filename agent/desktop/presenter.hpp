@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "app/announcement.hpp"
+#include "model/report.hpp"
+#include "os/desktop.hpp"
+
+/// What the tray and the toasts say.
+namespace gpuvigil {
+
+struct DesktopActions {
+  std::function<void(const std::string& page)> open;  ///< A page of the dashboard, such as "/#/incidents/3".
+  os::Task check_now;
+  std::function<void(bool)> set_paused;
+  os::Task quit;
+};
+
+os::Tray tray_for(const Report& report, const DesktopActions& actions);
+
+os::Toast toast_for(const Announcement& announcement, const DesktopActions& actions);
+
+/// Toasts with one tag replace each other: a recovery takes the place of its incident's alarm.
+std::string tag_for(const Announcement& announcement);
+
+}  // namespace gpuvigil

@@ -1,0 +1,121 @@
+#include "fix/undo.hpp"
+
+#include "model/messages.hpp"
+#include "model/paths.hpp"
+#include "rules/installers.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string title_of(const Snapshot& snapshot, const std::string& package) {
+  const Framework* framework =
+      first_where(snapshot.frameworks, [&](const Framework& each) { return each.package == package; });
+  if (framework != nullptr) return framework->title;
+  return package == "numpy" ? "NumPy" : package;
+}
+
+/// The tool that made the change is the one whose records have to be put right.
+Installer installer_for(const Snapshot& snapshot, const Change& change, const std::string& subject) {
+  if (change.where == "conda") return Installer::Conda;
+  return wheel_installer_of(snapshot, change.after.empty() ? subject : change.name);
+}
+
+/// Whether the tool would find the old version on record and do nothing.
+bool needs_force(const Snapshot& snapshot, const Change& change) {
+  const Package* package = snapshot.package(change.name);
+  const Package* record = snapshot.conda_package(change.name);
+  return (package != nullptr && package->duplicated) ||
+         (change.where == "conda" && record != nullptr && record->version == change.before);
+}
+
+std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& finding,
+                                 const std::vector<Change>& changes) {
+  std::map<std::pair<Installer, Install>, std::vector<Requirement>> to_restore;
+  std::map<Installer, Strings> to_remove;
+  Strings restored;
+  Strings removed;
+  for (const Change& change : changes) {
+    if (change.kind != ChangeKind::Package || change.is_reinstall()) continue;
+    const Installer installer = installer_for(snapshot, change, finding.subject);
+    if (!change.before.empty()) {
+      const Install how = needs_force(snapshot, change) ? Install::Again : Install::Plain;
+      to_restore[{installer, how}].push_back(
+          {change.name, (contains(change.before, "=") ? "=" : "==") + change.before});
+      restored.push_back(title_of(snapshot, change.name) + " " + before(change.before, "="));
+    } else if (change.name == finding.subject) {
+      return std::nullopt;  // It has only just been installed, and never worked here.
+    } else {
+      to_remove[installer].push_back(change.name);
+      removed.push_back(change.name);
+    }
+  }
+
+  Fix fix;
+  if (!restored.empty()) {
+    fix.summary = say("undo.packages", {listed(restored, 3)});
+    for (const auto& [way, wanted] : to_restore)
+      append(fix.commands, install(snapshot, way.first, wanted, way.second));
+  } else if (!removed.empty() && finding.inputs.empty() && finding.regression) {
+    fix.summary = say("undo.added", {listed(removed, 3)});
+    for (const auto& [installer, names] : to_remove)
+      append(fix.commands, uninstall(snapshot, installer, names));
+  } else {
+    return std::nullopt;
+  }
+  return fix;
+}
+
+std::optional<Fix> undo_variable(const Snapshot& snapshot, const Change& change) {
+  const std::string file = change.where.empty() ? snapshot.tools.startup_file : change.where;
+  // Files of the system are not the user's to edit, and /etc/environment is no script.
+  const std::string script = paths::is_within(file, "/etc") ? snapshot.tools.startup_file : file;
+  if (script.empty()) return std::nullopt;
+  if (!change.name.ends_with("PATH")) {
+    return Fix{say("undo.variable", {change.name, script}),
+               {set_variable(script, change.name, trim(change.before, "\""))}};
+  }
+  const Strings lost = entries_only_in(change.before, change.after);
+  if (lost.empty()) {
+    return Fix{say("undo.variable", {change.name, script}),
+               {set_variable(script, change.name, change.before)}};
+  }
+  return Fix{say("undo.path", {listed(lost, 2), change.name, script}),
+             {extend_search_path(script, change.name, lost, Place::First)}};
+}
+
+std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
+  if (change.kind == ChangeKind::Variable && change.name != "PATH") return undo_variable(snapshot, change);
+  const auto still_installed = [&](const Toolkit& toolkit) { return toolkit.root == change.before; };
+  if (change.kind == ChangeKind::Toolkit && paths::is_absolute(change.name) &&
+      std::ranges::any_of(snapshot.machine.toolkits, still_installed)) {
+    return Fix{say("undo.link", {change.name, change.before}),
+               {{"sudo", "ln", "-sfn", change.before, change.name}}};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void add_undo_fixes(std::vector<Finding>& findings, const Snapshot& snapshot) {
+  for (Finding& finding : findings) {
+    // A finding that was carried over from a deeper scan has its undo already.
+    if (!finding.cause || (!finding.fixes.empty() && finding.fixes.front().undo)) continue;
+    // A guess among several suspects is not enough to change packages on.
+    if (finding.cause->likely && !finding.cause->narrowed) continue;
+    std::optional<Fix> undo = undo_packages(snapshot, finding, finding.cause->changes);
+    for (const Change& change : finding.cause->changes) {
+      const std::optional<Fix> more = undo_other(snapshot, change);
+      if (more && undo) {
+        undo->summary = say("undo.and", {undo->summary, more->summary});
+        append(undo->commands, more->commands);
+      } else if (more) {
+        undo = more;
+      }
+    }
+    if (!undo) continue;
+    undo->undo = true;
+    finding.fixes.insert(finding.fixes.begin(), std::move(*undo));
+  }
+}
+
+}  // namespace gpuvigil

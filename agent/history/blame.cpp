@@ -1,0 +1,106 @@
+#include "history/blame.hpp"
+
+#include <functional>
+
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool depends_on(const Finding& finding, const Change& change) {
+  return std::ranges::any_of(finding.inputs, [&](const Input& input) {
+    if (input.kind != change.kind) return false;
+    if (!input.name.starts_with("lib:")) return matches(input.name, change.name);
+    const std::string component = after(input.name, ":");
+    return !component.empty() && provides(change.name, component);
+  });
+}
+
+/// Whether a change of the search path or of a toolkit can be behind one of the library changes.
+bool explains_a_library(const Change& change, const std::vector<Change>& all) {
+  Strings places = {after(change.name, " at "), change.name};
+  if (change.kind == ChangeKind::Toolkit) {
+    append(places, {change.before, change.after});
+  } else {
+    places = entries_only_in(change.before, change.after);
+    append(places, entries_only_in(change.after, change.before));
+    if (places.empty()) return true;  // Only the order changed.
+  }
+  return std::ranges::any_of(all, [&](const Change& library) {
+    return library.kind == ChangeKind::Library && std::ranges::any_of(places, [&](const std::string& place) {
+             return paths::is_absolute(place) && (paths::is_within(library.before, paths::tidy(place)) ||
+                                                  paths::is_within(library.after, paths::tidy(place)));
+           });
+  });
+}
+
+bool any_of_kind(const std::vector<Change>& changes, ChangeKind kind) {
+  return std::ranges::any_of(changes, [&](const Change& each) { return each.kind == kind; });
+}
+
+void drop_bystanders(std::vector<Change>& changes) {
+  const std::vector<Change> all = changes;
+  if (any_of_kind(all, ChangeKind::Library)) {
+    std::erase_if(changes, [&](const Change& change) {
+      const bool about_places = change.kind == ChangeKind::Toolkit || change.name == "LD_LIBRARY_PATH";
+      return about_places && !explains_a_library(change, all);
+    });
+  }
+  // A toolkit that is only known through the search path comes and goes with its entry there.
+  if (any_of_kind(changes, ChangeKind::Variable)) {
+    std::erase_if(changes, [](const Change& each) {
+      return each.kind == ChangeKind::Toolkit && !paths::is_absolute(each.name);
+    });
+  }
+}
+
+}  // namespace
+
+Cause blame(const Finding& finding, std::vector<Change> changes, Time at) {
+  const auto drop_reinstalls = [](std::vector<Change>& some) {
+    if (!std::ranges::all_of(some, &Change::is_reinstall))
+      std::erase_if(some, std::mem_fn(&Change::is_reinstall));
+  };
+  std::vector<Change> relevant = changes;
+  std::erase_if(relevant, [&](const Change& change) { return !depends_on(finding, change); });
+  drop_reinstalls(relevant);
+  drop_bystanders(relevant);
+  if (!relevant.empty()) return {.at = at, .changes = std::move(relevant)};
+  drop_reinstalls(changes);
+  return {.at = at, .changes = std::move(changes), .narrowed = false};
+}
+
+std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot) {
+  const Package* subject = snapshot.package(finding.subject);
+  if (subject == nullptr) return std::nullopt;
+  // Packages that were installed together with the subject are no suspects. Where any package could be
+  // the cause, "together" is taken more widely.
+  const bool narrowed = !finding.inputs.empty();
+  const std::int64_t together_ms = narrowed ? 500 : 60'000;
+  std::vector<const Package*> suspects;
+  for (const Package& package : snapshot.packages) {
+    const bool later = package.installed_ms > subject->installed_ms + together_ms;
+    const auto named = [&](const Input& input) {
+      return input.kind == ChangeKind::Package && input.name == package.name;
+    };
+    if (later && (!narrowed || std::ranges::any_of(finding.inputs, named))) suspects.push_back(&package);
+  }
+  if (suspects.empty()) return std::nullopt;
+  std::ranges::stable_sort(suspects, std::greater(), &Package::installed_ms);
+  suspects.resize(std::min<size_t>(suspects.size(), 5));
+
+  Cause cause{.at = Time(Duration(suspects.front()->installed_ms)), .likely = true, .narrowed = narrowed};
+  for (const Package* package : suspects) {
+    Change change{ChangeKind::Package, package->name, "", package->version};
+    if (const Package* record = snapshot.conda_package(package->name)) {
+      // If pip has overwritten conda's copy, conda's record still has the old version.
+      const bool by_conda = record->version == package->version;
+      change.before = by_conda ? value_of(snapshot.tools.conda_previous, package->name) : record->version;
+      if (by_conda) change.where = "conda";
+    }
+    cause.changes.push_back(std::move(change));
+  }
+  return cause;
+}
+
+}  // namespace gpuvigil

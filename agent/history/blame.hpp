@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace gpuvigil {
+
+/// Those of `changes` that the finding depends on; all of them if its rule cannot tell.
+Cause blame(const Finding& finding, std::vector<Change> changes, Time at);
+
+/// With no earlier scan to compare: what was installed after the affected package, if that could
+/// explain the finding.
+std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot);
+
+}  // namespace gpuvigil

@@ -1,0 +1,85 @@
+#include "history/database.hpp"
+
+#include <sqlite3.h>
+
+#include "model/assets.hpp"
+
+namespace gpuvigil {
+
+Database::Database(sqlite3* connection) : connection_(connection, sqlite3_close) {}
+
+Result<Database> Database::open(const std::string& path, Access access) {
+  // The default rollback journal is kept: a write-ahead log is unsafe in a home folder on NFS. Readers
+  // open for writing too, without creating, so that they can roll back what a killed agent left.
+  sqlite3* connection = nullptr;
+  const int flags = SQLITE_OPEN_READWRITE | (access == Access::Write ? SQLITE_OPEN_CREATE : 0);
+  const int result = sqlite3_open_v2(path.c_str(), &connection, flags, nullptr);
+  Database database(connection);
+  try {
+    if (result != SQLITE_OK) database.fail();
+    sqlite3_busy_timeout(connection, 5000);
+    database.run("PRAGMA cache_size = -256");
+    database.migrate(access);
+    if (access == Access::Read) database.run("PRAGMA query_only = ON");
+  } catch (const DatabaseError& error) {
+    return Error{"cannot open the history in " + path + ": " + error.what()};
+  }
+  return database;
+}
+
+void Database::migrate(Access access) {
+  std::vector<std::string> migrations;
+  for (const Asset& each : assets()) {
+    if (each.name.starts_with("schema/migrations/")) migrations.emplace_back(each.content);
+  }
+  const auto version = static_cast<size_t>(run("PRAGMA user_version").at(0).number(0));
+  if (version > migrations.size()) {
+    throw DatabaseError("it has format " + std::to_string(version) +
+                        ", from a newer gpuvigil; this one knows up to " + std::to_string(migrations.size()));
+  }
+  if (version < migrations.size() && access == Access::Read) {
+    throw DatabaseError("it has an older format, which `gpuvigil run` brings up to date");
+  }
+  for (size_t i = version; i < migrations.size(); ++i) {
+    transaction([&] {
+      if (sqlite3_exec(connection_.get(), migrations[i].c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
+        fail();
+      return run("PRAGMA user_version = " + std::to_string(i + 1));
+    });
+  }
+}
+
+std::vector<Database::Row> Database::run(const std::string& sql, const std::vector<Value>& values) {
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) fail();
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> finalizer(statement, sqlite3_finalize);
+  int index = 0;
+  for (const Value& value : values) {
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      sqlite3_bind_text(statement, ++index, text->data(), static_cast<int>(text->size()), nullptr);
+    } else {
+      sqlite3_bind_int64(statement, ++index, std::get<std::int64_t>(value));
+    }
+  }
+
+  std::vector<Row> rows;
+  for (int result = sqlite3_step(statement); result != SQLITE_DONE; result = sqlite3_step(statement)) {
+    if (result != SQLITE_ROW) fail();
+    std::vector<Value> cells;
+    for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+      if (sqlite3_column_type(statement, column) == SQLITE_TEXT) {
+        cells.emplace_back(reinterpret_cast<const char*>(sqlite3_column_text(statement, column)));
+      } else {
+        cells.emplace_back(static_cast<std::int64_t>(sqlite3_column_int64(statement, column)));
+      }
+    }
+    rows.emplace_back(std::move(cells));
+  }
+  return rows;
+}
+
+void Database::roll_back() { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
+
+void Database::fail() const { throw DatabaseError(sqlite3_errmsg(connection_.get())); }
+
+}  // namespace gpuvigil

@@ -1,0 +1,168 @@
+#include "history/diff.hpp"
+
+#include <set>
+
+#include "inventory/variables.hpp"
+#include "model/messages.hpp"
+#include "rules/library_fixes.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using Changes = std::vector<Change>;
+
+void compare(Changes& changes, ChangeKind kind, const std::string& name, const std::string& before,
+             const std::string& after) {
+  if (before != after) changes.push_back({kind, name, before, after});
+}
+
+Strings keys_of(const StringMap& a, const StringMap& b) {
+  std::set<std::string> keys;
+  for (const StringMap* map : {&a, &b}) {
+    for (const auto& each : *map) keys.insert(each.first);
+  }
+  return {keys.begin(), keys.end()};
+}
+
+void compare(Changes& changes, ChangeKind kind, const StringMap& before, const StringMap& after) {
+  for (const std::string& key : keys_of(before, after))
+    compare(changes, kind, key, value_of(before, key), value_of(after, key));
+}
+
+Changes diff_packages(const std::vector<Package>& before, const std::vector<Package>& after) {
+  std::map<std::string, std::pair<Package, Package>> sides;
+  for (const Package& package : before) sides[package.name].first = package;
+  for (const Package& package : after) sides[package.name].second = package;
+  Changes changes;
+  for (const auto& [name, pair] : sides) {
+    const auto& [old, now] = pair;
+    Change change{ChangeKind::Package, name, old.version, now.version};
+    if (old.version == now.version && old.build != now.build) {
+      change.before += "=" + old.build;  // As conda spells a build.
+      change.after += "=" + now.build;
+    }
+    if (!change.is_reinstall() || old.installed_ms != now.installed_ms) changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
+/// conda's record and the Python metadata usually tell of the same change, which is listed once.
+Changes diff_all_packages(const Snapshot& before, const Snapshot& after) {
+  Changes changes = diff_packages(before.packages, after.packages);
+  for (Change change : diff_packages(before.conda_packages, after.conda_packages)) {
+    change.where = "conda";
+    Change* twin = first_where(changes, [&](const Change& each) { return each.name == change.name; });
+    if (twin == nullptr) {
+      changes.push_back(std::move(change));
+    } else if (twin->is_reinstall()) {
+      *twin = change;
+    } else {
+      twin->where = "conda";
+    }
+  }
+  std::ranges::stable_sort(changes, {}, &Change::name);
+  return changes;
+}
+
+/// The script whose lines about the variable changed.
+std::string edited_file(const Variables& before, const Variables& after, const std::string& name) {
+  const auto files = [&](const Variables& side) {
+    return side.set_in.contains(name) ? side.set_in.at(name) : StringMap();
+  };
+  Changes edits;
+  compare(edits, ChangeKind::Variable, files(before), files(after));
+  return edits.empty() ? "" : edits.front().name;
+}
+
+void diff_variables(Changes& changes, const Variables& before, const Variables& after) {
+  for (const std::string& name : loading_variables()) {
+    // Set to nothing is not the same as unset: an empty CUDA_VISIBLE_DEVICES hides every GPU.
+    const auto value = [&](const Variables& side) {
+      const std::string text = value_of(side.values, name);
+      return text.empty() && name == "CUDA_VISIBLE_DEVICES" && side.values.contains(name) ? "\"\"" : text;
+    };
+    if (value(before) == value(after)) continue;
+    changes.push_back(
+        {ChangeKind::Variable, name, value(before), value(after), edited_file(before, after, name)});
+  }
+}
+
+void diff_machine(Changes& changes, const Machine& before, const Machine& after) {
+  const auto toolkits = [](const Machine& machine) {
+    StringMap parts = {
+        {"/usr/local/cuda", machine.default_toolkit == "/usr/local/cuda" ? "" : machine.default_toolkit}};
+    for (const Toolkit& toolkit : machine.toolkits) {
+      parts[say("change.toolkit", {toolkit.root})] = toolkit.version;
+      parts[say("change.toolkit.cudnn", {toolkit.root})] = toolkit.cudnn;
+    }
+    return parts;
+  };
+  compare(changes, ChangeKind::Toolkit, toolkits(before), toolkits(after));
+  compare(changes, ChangeKind::LoaderCache, before.cached_libraries, after.cached_libraries);
+  compare(changes, ChangeKind::Driver, say("change.driver.module"), before.hardware.kernel_driver,
+          after.hardware.kernel_driver);
+  if (before.driver.ending == Ending::Skipped || after.driver.ending == Ending::Skipped) return;
+  const auto state = [](const Driver& driver) {
+    if (driver.ending != Ending::Ok) return say("change.driver.failing");
+    return say("change.driver.working", {driver.cuda_version, std::to_string(driver.gpus.size())});
+  };
+  compare(changes, ChangeKind::Driver, say("change.driver"), state(before.driver), state(after.driver));
+}
+
+void diff_library(Changes& changes, const Snapshot& after, const Library& old, const Library& now) {
+  const Resolution& a = old.result();
+  const Resolution& b = now.result();
+  Change change{ChangeKind::Library, b.path.empty() ? a.name : b.name, a.path, b.path};
+  if (a.path == b.path && a.real_path != b.real_path) {
+    change.before = a.real_path;
+    change.after = b.real_path;
+  } else if (a.path == b.path && a.size != b.size) {
+    change.before = say("change.library.size", {a.path, std::to_string(a.size)});
+    change.after = say("change.library.size", {b.path, std::to_string(b.size)});
+  } else if (a.path == b.path && a.modified_ms == b.modified_ms) {
+    return;
+  }
+  if (b.path.empty()) {
+    const auto copies = usable_copies(after, now);
+    const bool still_there =
+        std::ranges::any_of(copies, [&](const Copy* copy) { return copy->path == a.path; });
+    if (!copies.empty()) change.where = still_there ? a.path : copies.front()->path;
+  }
+  changes.push_back(std::move(change));
+}
+
+void diff_libraries(Changes& changes, const Snapshot& before, const Snapshot& after) {
+  if (after.environment.is_machine()) {
+    compare(changes, ChangeKind::Library, "libcuda.so.1", before.machine.driver.library,
+            after.machine.driver.library);
+  }
+  for (const Framework& framework : after.frameworks) {
+    const Framework* earlier = first_where(
+        before.frameworks, [&](const Framework& each) { return each.module == framework.module; });
+    if (earlier == nullptr) continue;
+    for (const Library& library : framework.libraries) {
+      if (const Library* old = earlier->library(library.component))
+        diff_library(changes, after, *old, library);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Change> diff(const Snapshot& before, const Snapshot& after) {
+  Changes changes = diff_all_packages(before, after);
+  const auto python = [](const Snapshot& side) { return side.has_interpreter ? side.python_version : ""; };
+  if (first_where(changes, [](const Change& each) {
+        return each.name == "python" && !each.is_reinstall();
+      }) == nullptr) {
+    compare(changes, ChangeKind::Python, "python", python(before), python(after));
+  }
+  // Values in doubt are stand-ins, and a difference from them is nobody's doing.
+  const bool variables_known = before.variables.doubt.empty() && after.variables.doubt.empty();
+  if (variables_known) diff_variables(changes, before.variables, after.variables);
+  diff_machine(changes, before.machine, after.machine);
+  if (before.variables.doubt.empty() == after.variables.doubt.empty()) diff_libraries(changes, before, after);
+  return changes;
+}
+
+}  // namespace gpuvigil

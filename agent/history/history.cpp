@@ -1,0 +1,145 @@
+#include "history/history.hpp"
+
+#include <tuple>
+
+#include "model/json.hpp"
+#include "model/messages.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Time time_at(const Database::Row& row, size_t column) { return Time(Duration(row.number(column))); }
+
+template <class T>
+T decode(const std::string& text) {
+  try {
+    return Json::parse(text).get<T>();
+  } catch (const Json::exception& error) {
+    throw DatabaseError(std::string("a record is damaged: ") + error.what());
+  }
+}
+
+}  // namespace
+
+Snapshot History::snapshot(std::int64_t id) const {
+  const auto rows = database_.run("SELECT body FROM snapshots WHERE id = ?", {id});
+  if (rows.empty()) throw DatabaseError("a snapshot is missing");
+  return decode<Snapshot>(rows[0].text(0));
+}
+
+Past History::past(const std::string& environment) const {
+  Past past;
+  for (const auto& row : database_.run("SELECT findings FROM environments WHERE path = ?", {environment})) {
+    past.findings = decode<std::vector<Finding>>(row.text(0));
+  }
+  for (const auto& row :
+       database_.run("SELECT depth, snapshot, checked FROM baselines WHERE environment = ?", {environment})) {
+    past.baselines.at(static_cast<size_t>(row.number(0))) = {snapshot(row.number(1)),
+                                                             split(row.text(2), ' ')};
+  }
+  return past;
+}
+
+std::optional<Standing> History::standing(const std::string& environment) const {
+  const auto rows = database_.run(
+      "SELECT snapshot, findings, checked_at FROM environments JOIN baselines ON environment = path "
+      "WHERE path = ? AND depth = 0 AND present",
+      {environment});
+  if (rows.empty()) return std::nullopt;
+  return Standing{snapshot(rows[0].number(0)), decode<std::vector<Finding>>(rows[0].text(1)),
+                  time_at(rows[0], 2)};
+}
+
+Strings History::watched() const {
+  Strings paths;
+  for (const auto& row :
+       database_.run("SELECT path FROM environments WHERE watched AND present AND path != ''")) {
+    paths.push_back(row.text(0));
+  }
+  return paths;
+}
+
+Report History::report() const {
+  Report report;
+  if (const auto machine = standing(""))
+    report.machine = report_machine(machine->snapshot, machine->findings);
+  for (const std::string& path : watched()) {
+    if (const auto each = standing(path)) {
+      report.environments.push_back(report_environment(each->snapshot, each->findings, each->checked_at));
+    }
+  }
+  report.sort();
+  return report;
+}
+
+std::optional<Incident> History::incident(std::int64_t id) const {
+  const auto rows = database_.run(
+      "SELECT opened_at, resolved_at, environment, finding, open FROM incidents "
+      "JOIN incident_findings ON incident = id WHERE id = ? ORDER BY environment, subject, code",
+      {id});
+  if (rows.empty()) return std::nullopt;
+  Incident incident{.id = id, .opened_at = time_at(rows[0], 0)};
+  if (rows[0].number(1) != 0) incident.resolved_at = time_at(rows[0], 1);
+  for (const auto& row : rows)
+    incident.findings.push_back({row.text(2), decode<Finding>(row.text(3)), row.number(4) != 0});
+  std::ranges::stable_sort(incident.findings, [](const IncidentFinding& a, const IncidentFinding& b) {
+    return std::tie(a.finding.severity, a.finding.framework) >
+           std::tie(b.finding.severity, b.finding.framework);
+  });
+  return incident;
+}
+
+std::vector<Event> History::timeline(std::int64_t limit,
+                                     const std::optional<std::string>& environment) const {
+  // At one and the same time, a change comes before the incident that it ends, and that before one that it
+  // opens.
+  const auto rows = database_.run(
+      "WITH own AS (SELECT * FROM incidents WHERE ?1 OR id IN "
+      "  (SELECT incident FROM incident_findings WHERE environment = ?2)) "
+      "SELECT at, 0 AS step, id, environment FROM scans "
+      "  WHERE (?1 OR environment = ?2) AND EXISTS (SELECT 1 FROM changes WHERE scan = id) "
+      "UNION ALL SELECT resolved_at, 1, id, '' FROM own WHERE resolved_at IS NOT NULL "
+      "UNION ALL SELECT opened_at, 2, id, '' FROM own "
+      "ORDER BY at DESC, step DESC, id DESC LIMIT ?3",
+      {std::int64_t{environment ? 0 : 1}, environment.value_or(""), limit});
+  std::vector<Event> events;
+  for (const auto& row : rows) {
+    Event event{.at = time_at(row, 0), .environment = row.text(3)};
+    if (row.number(1) == 0) {
+      event.scan = row.number(2);
+      for (const auto& change :
+           database_.run("SELECT kind, name, before, after, place FROM changes WHERE scan = ? ORDER BY rowid",
+                         {event.scan})) {
+        event.changes.push_back({from_name<ChangeKind>(change.text(0)).value_or(ChangeKind::Package),
+                                 change.text(1), change.text(2), change.text(3), change.text(4)});
+      }
+      event.summary = describe(event.changes, 3);
+    } else if (const auto found = incident(row.number(2))) {
+      event.kind = row.number(1) == 1 ? EventKind::Resolved : EventKind::Opened;
+      event.incident = found->id;
+      event.environment = found->findings.front().environment;
+      event.changes = found->changes();
+      event.summary = event.kind == EventKind::Opened
+                          ? found->headline()
+                          : say("incident.resolved", {found->affected(), found->places()});
+    }
+    events.push_back(std::move(event));
+  }
+  return events;
+}
+
+std::optional<StoredScan> History::scan(std::int64_t id) const {
+  const auto rows = database_.run("SELECT environment, at, snapshot FROM scans WHERE id = ?", {id});
+  if (rows.empty()) return std::nullopt;
+  return StoredScan{id, rows[0].text(0), time_at(rows[0], 1), snapshot(rows[0].number(2))};
+}
+
+std::optional<StoredScan> History::scan_before(const std::string& environment, std::int64_t id) const {
+  return scan(
+      database_
+          .run("SELECT max(id) FROM scans WHERE environment = ?1 AND (?2 = 0 OR id < ?2)", {environment, id})
+          .at(0)
+          .number(0));
+}
+
+}  // namespace gpuvigil

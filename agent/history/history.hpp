@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/database.hpp"
+#include "history/regression.hpp"
+#include "model/incident.hpp"
+#include "model/report.hpp"
+
+namespace gpuvigil {
+
+struct StoredScan {
+  std::int64_t id = 0;
+  std::string environment;
+  Time at;
+  Snapshot snapshot;
+};
+
+/// An environment as its last scan left it.
+struct Standing {
+  Snapshot snapshot;
+  std::vector<Finding> findings;
+  Time checked_at;
+};
+
+/// Reads the history. Any call may throw DatabaseError.
+class History {
+ public:
+  explicit History(Database& database) : database_(database) {}
+
+  Past past(const std::string& environment) const;
+  /// Nothing for an environment that was never scanned or is gone.
+  std::optional<Standing> standing(const std::string& environment) const;
+  /// Those that the agent watched when it last ran.
+  Strings watched() const;
+  /// The state in which the agent last left things.
+  Report report() const;
+
+  std::optional<Incident> incident(std::int64_t id) const;
+  /// The newest events first, of one environment or of all.
+  std::vector<Event> timeline(std::int64_t limit, const std::optional<std::string>& environment) const;
+
+  std::optional<StoredScan> scan(std::int64_t id) const;
+  /// The newest scan of an environment that came before scan `id`; with zero, the newest of all.
+  std::optional<StoredScan> scan_before(const std::string& environment, std::int64_t id) const;
+
+ private:
+  Snapshot snapshot(std::int64_t id) const;
+
+  Database& database_;
+};
+
+}  // namespace gpuvigil

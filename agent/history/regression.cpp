@@ -1,0 +1,73 @@
+#include "history/regression.hpp"
+
+#include "history/blame.hpp"
+#include "history/diff.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool lost_a_library(const Cause& cause) {
+  return cause.narrowed && std::ranges::any_of(cause.changes, [](const Change& change) {
+           return change.kind == ChangeKind::Library && !change.before.empty();
+         });
+}
+
+void inherit_regression(Finding& finding, const Finding& old) {
+  for (const std::string& item : old.new_items) {
+    if (has(finding.items, item)) finding.new_items.push_back(item);
+  }
+  if (finding.new_items.empty()) return;
+  finding.regression = true;
+  finding.cause = old.cause;
+  finding.incident = old.incident;
+}
+
+void look_for_regression(Finding& finding, const Finding* old, const Past& past, const Snapshot& snapshot,
+                         Time now) {
+  Strings added = finding.items;
+  if (old != nullptr) std::erase_if(added, [&](const std::string& item) { return has(old->items, item); });
+  const std::optional<Baseline>& baseline = past.baselines.at(static_cast<size_t>(finding.depth));
+  if (added.empty() || !baseline || !has(baseline->checked, finding.code)) return;
+
+  Cause cause = blame(finding, diff(baseline->snapshot, snapshot), now);
+  if (cause.changes.empty() || (finding.severity == Severity::Note && !lost_a_library(cause))) return;
+  if (finding.cause) {
+    for (const Change& change : finding.cause->changes) add_once(cause.changes, change);
+  }
+  finding.regression = true;
+  finding.cause = std::move(cause);
+  finding.incident = 0;
+  append(finding.new_items, added);
+}
+
+}  // namespace
+
+std::vector<Finding> advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now) {
+  std::vector<Finding> findings;
+  const auto twin_in = [](const std::vector<Finding>& some, const Finding& finding) {
+    return first_where(some, [&](const Finding& each) { return each.same_as(finding); });
+  };
+  for (const Finding& old : past.findings) {
+    // What a deeper scan saw outranks this one, as long as its package is there.
+    const bool deeper = old.depth > snapshot.depth;
+    const bool unchecked = has(verdict.unchecked, old.code) && twin_in(verdict.findings, old) == nullptr;
+    const auto is_subject = [&](const Framework& each) { return each.package == old.subject; };
+    const bool subject_present = snapshot.environment.is_machine() ||
+                                 snapshot.package(old.subject) != nullptr ||
+                                 std::ranges::any_of(snapshot.frameworks, is_subject);
+    if ((deeper || unchecked) && subject_present) findings.push_back(old);
+  }
+
+  for (Finding finding : verdict.findings) {
+    if (twin_in(findings, finding) != nullptr) continue;
+    const Finding* old = twin_in(past.findings, finding);
+    if (old != nullptr) inherit_regression(finding, *old);
+    look_for_regression(finding, old, past, snapshot, now);
+    if (!finding.regression && finding.is_problem()) finding.cause = likely_cause(finding, snapshot);
+    findings.push_back(std::move(finding));
+  }
+  sort_findings(findings);
+  return findings;
+}
+
+}  // namespace gpuvigil

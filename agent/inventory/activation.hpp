@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "model/snapshot.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+
+/// What activating an environment would run or set, beyond putting it on PATH.
+struct Activation {
+  Strings scripts;      ///< In order. Empty if none of them can affect loading.
+  StringMap constants;  ///< From `conda env config vars`.
+  std::map<std::string, StringMap> set_in;
+  std::string digest;  ///< Of all the above and the scripts' text.
+};
+
+/// Reads files only. An environment that is already active in `terminal` has nothing left to do.
+Activation plan_activation(os::Disk& disk, const Environment& environment, const Variables& terminal);
+
+/// The variables after it. Scripts run only if `may_run`; otherwise they leave a doubt.
+Variables activate(const Activation& activation, const Environment& environment, Variables terminal,
+                   bool may_run);
+
+/// The file to which a line can be added so that activation runs it; empty if there is none.
+std::string activation_file(os::Disk& disk, const Environment& environment);
+
+}  // namespace gpuvigil

@@ -1,0 +1,55 @@
+#include "inventory/conda.hpp"
+
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// "name-version-build", where only the name may hold dashes.
+std::optional<Package> parse_triple(const std::string& text) {
+  Strings parts = split(text, '-');
+  if (parts.size() < 3) return std::nullopt;
+  Package package{.version = parts[parts.size() - 2], .build = parts.back(), .installer = "conda"};
+  parts.resize(parts.size() - 2);
+  package.name = lower(join(parts, "-"));
+  return package;
+}
+
+}  // namespace
+
+std::vector<Package> list_conda_packages(os::Disk& disk, const std::string& prefix) {
+  std::vector<Package> packages;
+  for (const std::string& record : disk.glob(prefix + "/conda-meta", "*.json")) {
+    const std::string name = paths::name(record);
+    auto package = parse_triple(name.substr(0, name.size() - 5));
+    if (!package) continue;
+    package->record = record;
+    package->installed_ms = disk.stat(record).modified_ns / 1'000'000;
+    packages.push_back(std::move(*package));
+  }
+  std::ranges::stable_sort(packages, {}, &Package::name);
+  return packages;
+}
+
+CondaHistory parse_conda_history(const std::string& text) {
+  CondaHistory history;
+  StringMap removed;
+  for (const std::string& line : lines_of(text)) {
+    if (line.starts_with("==>")) removed.clear();
+    if (line.starts_with("# cmd:")) history.last_tool = before(trim(after(line, ":")), " ");
+    if (line[0] != '+' && line[0] != '-') continue;
+    history.conda_forge = history.conda_forge || contains(line, "conda-forge");
+    const auto package = parse_triple(contains(line, "::") ? after(line, "::") : line.substr(1));
+    if (!package) continue;
+    if (line[0] == '-') {
+      removed[package->name] = package->version;
+    } else if (removed.contains(package->name)) {
+      history.previous[package->name] = removed[package->name];
+    } else {
+      history.previous.erase(package->name);
+    }
+  }
+  return history;
+}
+
+}  // namespace gpuvigil

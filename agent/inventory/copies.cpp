@@ -1,0 +1,139 @@
+#include "inventory/copies.hpp"
+
+#include "binary/elf.hpp"
+#include "inventory/toolkits.hpp"
+#include "inventory/walk.hpp"
+#include "model/paths.hpp"
+#include "model/version.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Strings wheel_folders(os::Disk& disk, const std::string& site) {
+  Strings folders;
+  for (const std::string& package : disk.glob(site + "/nvidia", "*/")) folders.push_back(package + "/lib");
+  return folders;
+}
+
+/// Where the libraries of a prefix can be: in it, as in a toolkit, or in wheels installed there.
+Strings prefix_folders(os::Disk& disk, const std::string& prefix) {
+  Strings folders = toolkit_library_folders(disk, prefix);
+  for (const std::string& lib : disk.glob(prefix + "/lib", "python*/")) {
+    append(folders, wheel_folders(disk, lib + "/site-packages"));
+  }
+  return folders;
+}
+
+bool is_crowded(os::Disk& disk, const std::string& folder) {
+  return std::ranges::any_of(Strings{"libstdc++.so*", "libpython*", "libz.so*", "libtorch*"},
+                             [&](const std::string& pattern) { return !disk.glob(folder, pattern).empty(); });
+}
+
+bool is_borrowed(os::Disk& disk, const Snapshot& snapshot, const std::string& folder) {
+  const auto holds_it = [&](const std::string& own) { return paths::is_within(folder, own); };
+  if (holds_it(snapshot.environment.prefix) || std::ranges::any_of(snapshot.site_folders, holds_it)) return false;
+  return contains(folder, "/site-packages/") || disk.is_folder(paths::parent(folder) + "/conda-meta");
+}
+
+/// cuDNN, cuRAND and others keep their names from one CUDA to the next, so their company has to tell.
+int generation_of(os::Disk& disk, const std::string& folder) {
+  for (const std::string& near : {folder, paths::parent(paths::parent(folder)) + "/cuda_runtime/lib"}) {
+    std::vector<int> majors;
+    for (const std::string& path : disk.glob(near, "libcudart.so.*")) {
+      add_once(majors, Version(suffix_of(paths::name(path)))[0]);
+    }
+    if (!majors.empty()) return majors.size() == 1 ? majors[0] : 0;
+  }
+  return Version(after(folder, "_cuda"))[0];  // As in cudnn-linux-x86_64-8.9.7.29_cuda12-archive.
+}
+
+}  // namespace
+
+Strings wanted_components(const Snapshot& snapshot) {
+  Strings components;
+  for (const Framework& framework : snapshot.frameworks) {
+    for (const Library& library : framework.libraries) {
+      const Resolution& result = library.result();
+      if (library.need == Need::Optional || library.component == "cuda") continue;
+      // The real cuDNN or CUPTI may lie elsewhere while another version stands in for it.
+      const bool stand_in = !result.soname.empty() && result.soname != library.name;
+      if (!result.loads() || stand_in) add_once(components, before(library.component, "_"));
+      if (result.fault && !component_of(result.fault->name).empty()) {
+        add_once(components, before(component_of(result.fault->name), "_"));
+      }
+    }
+  }
+  // No framework asks for these by name, but the libraries above do.
+  if (!components.empty()) append(components, {"nvJitLink", "nvrtc"});
+  return components;
+}
+
+Strings search_for_library_folders(os::Disk& disk, const Snapshot& snapshot, const std::string& home) {
+  Strings roots = {home, paths::parent(snapshot.environment.prefix), "/opt", "/usr/local"};
+  std::erase(roots, "/");
+  Strings found;
+  const auto look_in = [&](const std::string& folder) {
+    const Strings files = disk.glob(folder, "lib*.so*");
+    if (std::ranges::any_of(
+            files, [](const std::string& file) { return !component_of(paths::name(file)).empty(); })) {
+      add_once(found, folder);
+    }
+  };
+  walk_folders(
+      disk, roots, {.depth = 5, .folders = 3000, .time = Duration(300)}, [&](const std::string& folder) {
+        const std::string name = paths::name(folder);
+        const bool is_root = has(roots, folder);
+        // Package caches can be emptied at any time, and stubs do nothing.
+        if (!is_root && (has(Strings{"stubs", "pkgs"}, name) ||
+                         (name.starts_with('.') && !contains(name, "env") && name != ".conda"))) {
+          return Descend::No;
+        }
+        if (!is_root && (disk.is_file(folder + "/pyvenv.cfg") || disk.is_folder(folder + "/conda-meta"))) {
+          for (const std::string& each : prefix_folders(disk, folder)) look_in(each);
+          for (const std::string& inner : disk.glob(folder + "/envs", "*/")) {
+            for (const std::string& each : prefix_folders(disk, inner)) look_in(each);
+          }
+          return Descend::No;
+        }
+        look_in(folder);
+        return Descend::Yes;
+      });
+  return found;
+}
+
+std::vector<Copy> find_copies(os::Disk& disk, const Snapshot& snapshot, const Strings& more_folders) {
+  Strings folders;
+  for (const std::string& site : snapshot.site_folders) append(folders, wheel_folders(disk, site));
+  append(folders, toolkit_library_folders(disk, snapshot.environment.prefix));
+  for (const MistypedEntry& entry : snapshot.mistyped) {
+    if (!entry.meant.empty()) folders.push_back(entry.meant);
+  }
+  for (const Framework& framework : snapshot.frameworks) append(folders, framework.search_folders);
+  for (const Toolkit& toolkit : snapshot.machine.toolkits)
+    append(folders, toolkit_library_folders(disk, toolkit.root));
+  for (const auto& each : snapshot.machine.cached_libraries) folders.push_back(paths::parent(each.second));
+  append(folders, more_folders);
+
+  const Strings components = wanted_components(snapshot);
+  const auto python = ElfFile::open(disk, snapshot.environment.python);
+  std::vector<Copy> copies;
+  Strings seen;
+  for (const std::string& folder : folders) {
+    const std::string real_folder = disk.real_path(folder);
+    if (real_folder.empty() || has(seen, real_folder) || paths::name(folder) == "stubs") continue;
+    seen.push_back(real_folder);
+    std::optional<Copy> copy;
+    for (const std::string& path : disk.glob(folder, "lib*.so*")) {
+      if (!has(components, before(component_of(paths::name(path)), "_"))) continue;
+      const auto elf = ElfFile::open(disk, path);
+      if (!elf || !elf->is_library() || (python && elf->machine() != python->machine())) continue;
+      if (!copy) copy = {"", "", is_crowded(disk, folder), is_borrowed(disk, snapshot, folder), generation_of(disk, folder)};
+      copy->path = path;
+      copy->soname = elf->links().soname;
+      copies.push_back(*copy);
+    }
+  }
+  return copies;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/snapshot.hpp"
+#include "os/disk.hpp"
+#include "settings/choices.hpp"
+
+namespace gpuvigil {
+
+struct DiscoveryRequest {
+  StringMap variables;
+  std::string home;
+  Strings added;
+  Strings trusted;
+  Strings known;  ///< Found before: kept even if the bounded search does not reach them this time.
+  bool search_home = true;
+};
+
+DiscoveryRequest discovery_request(const StringMap& variables, const Choices& choices, bool search_home);
+
+/// Finds environments, ignored ones included. Those that the user or the user's own tools list are
+/// trusted; those that only a search of the home folder finds are not.
+std::vector<Environment> discover(os::Disk& disk, const DiscoveryRequest& request);
+
+}  // namespace gpuvigil

@@ -1,0 +1,152 @@
+#include "inventory/environment.hpp"
+
+#include "model/paths.hpp"
+#include "model/version.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool is_venv(os::Disk& disk, const std::string& prefix) {
+  // Before version 20, virtualenv wrote no pyvenv.cfg.
+  return disk.is_file(prefix + "/pyvenv.cfg") || disk.is_file(prefix + "/bin/activate_this.py");
+}
+
+std::string default_interpreter(os::Disk& disk, const std::string& prefix) {
+  for (const char* name : {"/bin/python", "/bin/python3", "/bin/python2"}) {
+    if (disk.is_file(prefix + name)) return prefix + name;
+  }
+  return {};
+}
+
+/// "python3.11" or "python3.13t": the name of the interpreter's folders under lib.
+std::string library_name(os::Disk& disk, const Environment& environment) {
+  std::string program = trim(paths::name(disk.real_path(environment.python)), "dm");
+  if (program.starts_with("python") && Version(program.substr(6)).size() >= 2 &&
+      (environment.kind == EnvironmentKind::System ||
+       disk.is_folder(environment.prefix + "/lib/" + program))) {
+    return program;
+  }
+  std::string newest;
+  for (const std::string& folder : disk.glob(environment.prefix + "/lib", "python*.*/")) {
+    const std::string name = paths::name(folder);
+    if (newest.empty() || Version(name.substr(6)) > Version(newest.substr(6))) newest = name;
+  }
+  return newest;
+}
+
+/// Those of CPython, Fedora and Debian. No prefix has the folders of more than one.
+Strings site_folders_of(const std::string& prefix, const std::string& name) {
+  Strings folders;
+  if (prefix == "/usr") {
+    for (const char* lib : {"/usr/local/lib64/", "/usr/local/lib/"})
+      folders.push_back(lib + name + "/site-packages");
+    folders.push_back("/usr/local/lib/" + name + "/dist-packages");
+    folders.push_back("/usr/lib/" + before(name, ".") + "/dist-packages");
+    folders.push_back("/usr/lib/" + name + "/dist-packages");
+  }
+  for (const char* lib : {"/lib/", "/lib64/"})
+    folders.push_back(join({prefix, lib, name, "/site-packages"}, ""));
+  return folders;
+}
+
+void add_import_folder(os::Disk& disk, Strings& import_path, const std::string& folder) {
+  if (paths::is_absolute(folder) && disk.is_folder(folder)) add_once(import_path, disk.real_path(folder));
+}
+
+Strings import_path_of(os::Disk& disk, const Strings& site_folders, const StringMap& variables) {
+  Strings import_path;
+  for (const std::string& folder : split(value_of(variables, "PYTHONPATH"), ':')) {
+    add_import_folder(disk, import_path, folder);
+  }
+  for (const std::string& site : site_folders) {
+    add_import_folder(disk, import_path, site);
+    for (const std::string& file : disk.glob(site, "*.pth")) {
+      for (const std::string& line : lines_of(disk.text(file))) {
+        if (line.starts_with('#') || line.starts_with("import ") || line.starts_with("import\t")) continue;
+        add_import_folder(disk, import_path, paths::join(site, line));
+      }
+    }
+  }
+  return import_path;
+}
+
+}  // namespace
+
+std::optional<Environment> identify_environment(os::Disk& disk, const std::string& path) {
+  std::string python;
+  std::string prefix = path;
+  if (!disk.is_folder(path)) {
+    if (!paths::name(path).starts_with("python")) return std::nullopt;
+    prefix = paths::parent(paths::parent(path));
+    if (!is_venv(disk, prefix)) {
+      python = disk.real_path(path);
+      if (python.empty() || !paths::name(python).starts_with("python")) return std::nullopt;
+      prefix = paths::parent(paths::parent(python));
+    }
+  }
+  prefix = disk.real_path(prefix);
+  if (prefix.empty()) return std::nullopt;
+
+  const std::string usual = default_interpreter(disk, prefix);
+  if (is_venv(disk, prefix)) {
+    return Environment{prefix, prefix, usual.empty() ? prefix + "/bin/python" : usual, EnvironmentKind::Venv};
+  }
+  if (disk.is_folder(prefix + "/conda-meta")) {
+    if (usual.empty()) return std::nullopt;
+    return Environment{prefix, prefix, usual, EnvironmentKind::Conda};
+  }
+  if (python.empty() && !usual.empty()) python = disk.real_path(usual);
+  if (python.empty()) return std::nullopt;
+  // A wrapper script, such as one of pyenv's shims, has no standard library beside it.
+  const auto has_library = [&](const char* lib) {
+    return std::ranges::any_of(disk.glob(prefix + lib, "python*.*"),
+                               [&](const std::string& folder) { return disk.is_file(folder + "/os.py"); });
+  };
+  if (!has_library("/lib") && !has_library("/lib64")) return std::nullopt;
+  const bool owns_prefix =
+      prefix != "/usr" && prefix != "/usr/local" && !usual.empty() && disk.real_path(usual) == python;
+  if (owns_prefix) return Environment{prefix, prefix, usual, EnvironmentKind::Standalone};
+  return Environment{python, prefix, python, EnvironmentKind::System};
+}
+
+Layout layout_of(os::Disk& disk, const Environment& environment, const StringMap& variables,
+                 const std::string& home) {
+  const std::string name = library_name(disk, environment);
+  if (name.empty()) return {};
+
+  std::string base = environment.prefix;
+  bool sees_base = true;
+  Layout layout;
+  if (environment.kind == EnvironmentKind::Venv) {
+    layout.site_folders = site_folders_of(environment.prefix, name);
+    const std::string config = disk.text(environment.prefix + "/pyvenv.cfg");
+    const std::string own_library = environment.prefix + "/lib/" + name;
+    if (config.empty()) {
+      base = trim(disk.text(own_library + "/orig-prefix.txt"));
+      sees_base = !base.empty() && !disk.is_file(own_library + "/no-global-site-packages.txt");
+    } else {
+      base = paths::parent(disk.real_path(field_of(config, "home", '=')));
+      sees_base = lower(field_of(config, "include-system-site-packages", '=')) == "true";
+    }
+  } else {
+    layout.externally_managed = disk.is_file(base + "/lib/" + name + "/EXTERNALLY-MANAGED");
+  }
+
+  if (sees_base && value_of(variables, "PYTHONNOUSERSITE").empty()) {
+    const std::string user_base = value_of(variables, "PYTHONUSERBASE");
+    layout.user_site = (user_base.empty() ? home + "/.local" : user_base) + "/lib/" + name + "/site-packages";
+    layout.site_folders.push_back(layout.user_site);
+    if (disk.is_folder(layout.user_site)) layout.user_site = disk.real_path(layout.user_site);
+  }
+  if (sees_base) append(layout.site_folders, site_folders_of(base, name));
+  layout.import_path = import_path_of(disk, layout.site_folders, variables);
+
+  layout.python_version = Version(name.substr(6)).text(2);
+  for (const std::string& folder : disk.glob(base + "/include", name + "*")) {
+    const Version exact(after(after(disk.text(folder + "/patchlevel.h"), "#define PY_VERSION "), "\""));
+    if (exact.size() == 3 && exact.text(2) == layout.python_version) layout.python_version = exact.text(3);
+  }
+  return layout;
+}
+
+}  // namespace gpuvigil

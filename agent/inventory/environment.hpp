@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/snapshot.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+
+/// The environment that a prefix or an interpreter belongs to, untrusted; nothing if it is neither.
+/// A venv counts even when its interpreter is gone.
+std::optional<Environment> identify_environment(os::Disk& disk, const std::string& path);
+
+/// Where an environment's interpreter looks for packages, worked out without running it.
+struct Layout {
+  std::string python_version;
+  Strings site_folders;  ///< Those that installers write to, in import order, existing or not.
+  Strings import_path;   ///< The existing ones, with PYTHONPATH and the folders that .pth files add.
+  std::string user_site;
+  bool externally_managed = false;
+};
+
+Layout layout_of(os::Disk& disk, const Environment& environment, const StringMap& variables,
+                 const std::string& home);
+
+}  // namespace gpuvigil

@@ -1,0 +1,65 @@
+#include "inventory/numpy.hpp"
+
+#include "binary/numpy_abi.hpp"
+#include "inventory/packages.hpp"
+#include "model/paths.hpp"
+#include "model/version.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// Debian's packages, among others, hold one extension for each of several Pythons.
+bool is_for_other_python(const std::string& file, const std::string& python_version) {
+  const Version tag(after(paths::name(file), ".cpython-"));
+  return !tag.empty() && tag.text(1) != replace_all(Version(python_version).text(2), ".", "");
+}
+
+std::string declared_range(os::Disk& disk, const Package& package) {
+  for (const std::string& line : lines_of(metadata_of(disk, package))) {
+    const std::string range = after(replace_all(lower(line), " ", ""), "requires-dist:numpy");
+    if (!range.empty() && contains("(<>=~!", range.substr(0, 1)) && !contains(range, ";"))
+      return trim(range, "()");
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string numpy_version(os::Disk& disk, const Snapshot& snapshot) {
+  const Package* record = snapshot.package("numpy");
+  for (const std::string& folder : snapshot.site_folders) {
+    if (!disk.is_file(folder + "/numpy/__init__.py")) continue;
+    for (const std::string& version :
+         {field_of(disk.text(folder + "/numpy/version.py"), "version", '='),
+          trim(field_of(disk.text(folder + "/numpy/_version.py"), "\"version\"", ':'))}) {
+      if (!Version(version).empty()) return version;
+    }
+    return record != nullptr ? record->version : "unknown";
+  }
+  return record != nullptr ? record->version : "";  // An editable install has no folder here.
+}
+
+std::vector<NumpyUse> numpy_uses(os::Disk& disk, const Snapshot& snapshot) {
+  std::vector<NumpyUse> uses;
+  for (const Package& package : snapshot.packages) {
+    if (package.name == "numpy") continue;
+    NumpyUse use{.package = package.name};
+    for (const std::string& file : files_of(disk, package, "*.so*")) {
+      if (is_for_other_python(file, snapshot.python_version)) continue;
+      const auto elf = ElfFile::open(disk, paths::join(site_of(package), file));
+      const NumpyAbi abi = elf ? numpy_abi_of(*elf) : NumpyAbi{};
+      if (abi.needs_numpy1) use.numpy1_files.push_back(file);
+      if (abi.old_pybind11) use.pybind11_files.push_back(file);
+      // The lowest counts: h5py, for one, has a single module for NumPy 2 that it loads only there.
+      if (!abi.floor.empty() && (use.floor.empty() || Version(abi.floor) < Version(use.floor))) {
+        use.floor = abi.floor;
+        use.floor_file = file;
+      }
+    }
+    if (!use.numpy1_files.empty()) use.declared = declared_range(disk, package);
+    if (!use.numpy1_files.empty() || !use.pybind11_files.empty() || !use.floor.empty()) uses.push_back(use);
+  }
+  return uses;
+}
+
+}  // namespace gpuvigil

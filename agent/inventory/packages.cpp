@@ -1,0 +1,114 @@
+#include "inventory/packages.hpp"
+
+#include "inventory/walk.hpp"
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string metadata_at(os::Disk& disk, const std::string& record, size_t limit) {
+  if (disk.is_file(record)) return disk.text(record, limit);  // As distutils writes it.
+  return disk.text(record + (record.ends_with(".dist-info") ? "/METADATA" : "/PKG-INFO"), limit);
+}
+
+std::optional<Package> read_package(os::Disk& disk, const std::string& record) {
+  // pip renames what it is about to delete to "~umpy-1.26.4.dist-info".
+  if (paths::name(record).starts_with('~')) return std::nullopt;
+  const std::string header = metadata_at(disk, record, 1024);
+  Package package{.name = normalise_name(field_of(header, "Name", ':')),
+                  .version = field_of(header, "Version", ':'),
+                  .record = record};
+  if (package.version.empty() && !header.empty()) {
+    const std::string whole = metadata_at(disk, record, os::Disk::text_limit);
+    package.name = normalise_name(field_of(whole, "Name", ':'));
+    package.version = field_of(whole, "Version", ':');
+  }
+  if (package.name.empty() || package.version.empty()) return std::nullopt;
+  package.installer = lower(trim(before(disk.text(record + "/INSTALLER", 64), "\n")));
+  // The folder's time, because uv and conda link the files in it from their caches.
+  package.installed_ms = disk.stat(record).modified_ns / 1'000'000;
+  return package;
+}
+
+/// The first column of a line of RECORD, which is CSV.
+std::string recorded_path(std::string_view line) {
+  if (!line.starts_with('"')) return before(line, ",");
+  return replace_all(before(line.substr(1), "\","), "\"\"", "\"");
+}
+
+/// For packages that keep no list of their files, such as Debian's.
+Strings files_by_walking(os::Disk& disk, const Package& package, const std::string& pattern) {
+  const std::string site = site_of(package);
+  Strings modules = lines_of(disk.text(package.record + "/top_level.txt"));
+  if (modules.empty()) modules = {replace_all(package.name, "-", "_")};
+  Strings files;
+  for (const std::string& module : modules) {
+    append(files, disk.glob(site, module + ".*"));
+    walk_folders(disk, {paths::join(site, module)},
+                 {.depth = 12, .folders = 5000, .time = std::chrono::minutes(1)},
+                 [&](const std::string& folder) {
+                   append(files, disk.glob(folder, pattern));
+                   return Descend::Yes;
+                 });
+  }
+  std::erase_if(files, [&](const std::string& file) {
+    return !paths::is_within(file, site) || !matches(pattern, paths::name(file));
+  });
+  for (std::string& file : files) file.erase(0, site.size() + 1);
+  return files;
+}
+
+}  // namespace
+
+std::string normalise_name(const std::string& name) {
+  Strings words = split(replace_all(replace_all(lower(name), "_", "-"), ".", "-"), '-');
+  std::erase(words, "");
+  return join(words, "-");
+}
+
+std::vector<Package> list_packages(os::Disk& disk, const Strings& import_path) {
+  std::map<std::string, Package> by_name;
+  for (const std::string& folder : import_path) {
+    Strings records = disk.glob(folder, "*.dist-info");
+    append(records, disk.glob(folder, "*.egg-info"));
+    if (folder.ends_with(".egg")) records.push_back(folder + "/EGG-INFO");
+    for (const std::string& record : records) {
+      const auto package = read_package(disk, record);
+      if (!package) continue;
+      const auto [known, is_new] = by_name.emplace(package->name, *package);
+      Package& kept = known->second;
+      if (is_new || site_of(kept) != folder) continue;
+      const bool disagree = kept.duplicated || kept.version != package->version;
+      if (package->installed_ms > kept.installed_ms) kept = *package;
+      kept.duplicated = disagree;
+    }
+  }
+  std::vector<Package> packages;
+  packages.reserve(by_name.size());
+  for (auto& each : by_name) packages.push_back(std::move(each.second));
+  return packages;
+}
+
+std::string site_of(const Package& package) { return paths::parent(package.record); }
+
+Strings files_of(os::Disk& disk, const Package& package, const std::string& pattern) {
+  const std::string record = disk.text(package.record + "/RECORD");
+  if (record.empty()) return files_by_walking(disk, package, pattern);
+  const Strings parts = split(pattern, '*');
+  const std::string clue = *std::ranges::max_element(parts, {}, &std::string::size);
+  Strings files;
+  // TensorFlow lists ten thousand files, so only the lines that hold the clue are taken apart.
+  for (size_t at = record.find(clue); at != std::string::npos; at = record.find(clue, at)) {
+    const size_t start = record.rfind('\n', at) + 1;
+    at = record.find('\n', at);
+    std::string file = recorded_path(std::string_view(record).substr(start, at - start));
+    if (matches(pattern, paths::name(file))) files.push_back(std::move(file));
+  }
+  return files;
+}
+
+std::string metadata_of(os::Disk& disk, const Package& package) {
+  return before(replace_all(metadata_at(disk, package.record, size_t{256} << 10), "\r", ""), "\n\n");
+}
+
+}  // namespace gpuvigil

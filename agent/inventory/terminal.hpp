@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/snapshot.hpp"
+#include "os/disk.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+
+/// The variables that a new terminal would get. It starts the user's shell, and consults through
+/// `disk` the start-up files that decide the answer. If the shell fails, the result has a doubt and
+/// no values.
+Variables sample_terminal(os::Disk& disk, const os::User& user);
+
+/// The file in which users of that shell usually set variables.
+std::string main_startup_file(const os::User& user);
+
+/// The variables of this process.
+Variables inherited_variables();
+
+}  // namespace gpuvigil

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/snapshot.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+
+/// The folders in which a toolkit at `root` keeps libraries, existing or not.
+Strings toolkit_library_folders(os::Disk& disk, const std::string& root);
+
+/// The toolkits in the usual places and those that the variables or the loader's cache lead to.
+std::vector<Toolkit> find_toolkits(os::Disk& disk, const StringMap& variables,
+                                   const StringMap& cached_libraries, const std::string& home);
+
+/// Where /usr/local/cuda leads; empty if nowhere.
+std::string default_toolkit(os::Disk& disk);
+
+}  // namespace gpuvigil

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "inventory/environment.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+
+/// The installers that a fix for this environment can use.
+Tools find_tools(os::Disk& disk, const Environment& environment, const Layout& layout,
+                 const StringMap& variables, const os::User& user);
+
+}  // namespace gpuvigil

@@ -1,0 +1,94 @@
+#include "inventory/variables.hpp"
+
+#include "inventory/shell.hpp"
+#include "inventory/terminal.hpp"
+#include "model/change.hpp"
+#include "model/paths.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// The folder that `entry` would name without its typing mistake, if it has one.
+std::string corrected(const std::string& entry, const std::string& home) {
+  std::string meant = paths::expand_home(trim(entry, " \t\r\"'"), home);
+  if (meant.starts_with("$/")) meant.erase(0, 1);
+  if (contains(meant, "/") && !contains("/.$", meant.substr(0, 1))) meant.insert(0, "/");
+  return meant;
+}
+
+std::string script_with(os::Disk& disk, const Variables& variables, const std::string& variable,
+                        const std::string& entry, const os::User& user) {
+  Strings files = {main_startup_file(user), user.home + "/.profile"};
+  if (const auto known = variables.set_in.find(variable); known != variables.set_in.end()) {
+    for (const auto& each : known->second) files.push_back(each.first);
+  }
+  for (const std::string& file : files) {
+    for (const std::string& line : script_lines(disk.text(file))) {
+      if (contains(line, variable) && contains(line, entry)) return file;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const Strings& loading_variables() {
+  static const Strings names = split(
+      "LD_LIBRARY_PATH LD_PRELOAD PATH PYTHONPATH PYTHONHOME PYTHONNOUSERSITE PYTHONUSERBASE "
+      "CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER XLA_FLAGS KERAS_BACKEND "
+      "TF_USE_LEGACY_KERAS PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION GLIBC_TUNABLES",
+      ' ');
+  return names;
+}
+
+StringMap relevant_variables(const StringMap& all) {
+  static const Strings locating = split(
+      "VIRTUAL_ENV CONDA_PREFIX CONDA_EXE CONDA_ENVS_PATH CONDA_ENVS_DIRS MAMBA_EXE MAMBA_ROOT_PREFIX "
+      "PIXI_HOME PYENV_ROOT WORKON_HOME UV_PYTHON_INSTALL_DIR UV_TOOL_DIR POETRY_VIRTUALENVS_PATH "
+      "POETRY_CACHE_DIR XDG_DATA_HOME XDG_CACHE_HOME",
+      ' ');
+  StringMap kept;
+  for (const auto& [name, value] : all) {
+    if (has(loading_variables(), name) || has(locating, name)) kept[name] = value;
+  }
+  return kept;
+}
+
+StringMap with_basic_variables(StringMap variables) {
+  const os::User user = os::current_user();
+  const std::string language = value_of(os::own_variables(), "LANG");
+  variables.insert({{"HOME", user.home},
+                    {"USER", user.name},
+                    {"LOGNAME", user.name},
+                    {"LANG", language.empty() ? "C.UTF-8" : language},
+                    {"PATH", "/usr/local/bin:/usr/bin:/bin"}});
+  return variables;
+}
+
+std::vector<MistypedEntry> mistyped_entries(os::Disk& disk, const Variables& all, const os::User& user) {
+  const StringMap& variables = all.values;
+  std::vector<MistypedEntry> found;
+  for (const std::string variable : {"LD_LIBRARY_PATH", "PATH"}) {
+    const Strings entries = split(value_of(variables, variable), ':');
+    for (const std::string& entry : entries_only_in(value_of(variables, variable), "")) {
+      const std::string meant = corrected(entry, user.home);
+      if (meant == entry || (paths::is_absolute(entry) && disk.is_folder(entry))) continue;
+      const bool exists = paths::is_absolute(meant) && disk.is_folder(meant);
+      const bool holds_cuda = exists && !has(entries, meant) &&
+                              (disk.is_file(meant + "/nvcc") ||
+                               std::ranges::any_of(disk.glob(meant, "lib*.so*"), [](const std::string& path) {
+                                 return !component_of(paths::name(path)).empty();
+                               }));
+      // PATH holds much that is none of gpuvigil's business, and ./lib may be meant as it stands.
+      if (holds_cuda || entry.starts_with("$/") || (variable != "PATH" && exists)) {
+        found.push_back({variable, entry, exists ? meant : "", holds_cuda,
+                         script_with(disk, all, variable, entry, user)});
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/snapshot.hpp"
+#include "os/disk.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+
+/// The variables that decide what a Python process loads. A change in one is a change to blame.
+const Strings& loading_variables();
+
+/// Only those, and the ones that say where environments are. The rest may hold secrets.
+StringMap relevant_variables(const StringMap& all);
+
+/// `variables`, with the few that any program expects (HOME, USER, LANG, a PATH).
+StringMap with_basic_variables(StringMap variables);
+
+/// The entries of LD_LIBRARY_PATH and PATH that were plainly meant to be something else.
+std::vector<MistypedEntry> mistyped_entries(os::Disk& disk, const Variables& variables, const os::User& user);
+
+}  // namespace gpuvigil

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "binary/elf.hpp"
+#include "model/library.hpp"
+#include "os/disk.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+
+/// A model of one process under glibc's loader. It answers what `dlopen` would do, from files alone.
+///
+/// Which file a name means depends on who asks and on what was loaded before, so the model replays
+/// the loads in order and keeps what they brought in.
+class GlibcLoader {
+ public:
+  /// Starts `program` with LD_LIBRARY_PATH and LD_PRELOAD from `variables`. A program that is not an
+  /// ELF file counts as one with no search path of its own.
+  GlibcLoader(os::Disk& disk, os::LoaderDefaults defaults, const StringMap& variables,
+              const std::string& program);
+
+  /// `dlopen(name)`, called from the loaded file `caller`, or else from the program. A load that
+  /// fails leaves nothing behind.
+  Resolution open(const std::string& name, const std::string& caller = {});
+
+  /// Loads a module by its path as far as that goes, and keeps it even if it could not be loaded.
+  /// Gives the module, then each dependency that had to be searched for, in the order of loading.
+  std::vector<Resolution> import(const std::string& path);
+
+  /// The folders in which `caller` looks, in order, up to the cache.
+  Strings folders_searched_by(const std::string& caller);
+
+  const StringMap& cache() const { return cache_; }
+
+ private:
+  struct Object {
+    Resolution found;  ///< How it first came in.
+    Strings names;
+    std::uint64_t identity = 0;
+    std::string origin;
+    ElfLinks links;
+    const Object* needed_by = nullptr;  ///< Null for one that came through dlopen.
+    std::vector<const Object*> dependencies;
+    std::optional<LinkFault> fault;  ///< The first among its direct dependencies.
+    bool from_start = false;
+  };
+  struct Place {
+    Source source;
+    std::string folder;
+    std::string skip_reason;
+  };
+  struct Lookup {
+    Resolution resolution;
+    Object* object = nullptr;
+  };
+
+  const Object& caller_at(const std::string& path) const;
+  Object* loaded_as(const std::string& name);
+  void add_places(std::vector<Place>& places, Source source, const std::string& list, const Object& owner);
+  std::vector<Place> places_for(const Object& requester);
+  SearchStep examine(Source source, const std::string& path);
+  std::vector<SearchStep> search(const std::string& name, const Object& requester);
+  Lookup find(const std::string& name, const Object& requester, const Object* needed_by);
+  std::vector<Lookup> load_dependencies(size_t first);
+  void check_versions(Object& object);
+  static Resolution finish(Lookup lookup);
+
+  os::Disk& disk_;
+  os::LoaderDefaults defaults_;
+  std::string library_path_;
+  StringMap cache_;
+  int machine_ = 0;
+  std::deque<Object> objects_;  ///< The program first.
+  StringMap folders_;           ///< Each folder as written, and its plain path if it exists.
+};
+
+}  // namespace gpuvigil

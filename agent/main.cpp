@@ -1,0 +1,3 @@
+#include "cli/cli.hpp"
+
+int main(int count, char** arguments) { return gpuvigil::run_command_line(count, arguments); }

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/time.hpp"
+
+namespace gpuvigil {
+
+enum class ChangeKind { Package, Python, Variable, Toolkit, LoaderCache, Driver, Library, Environment };
+
+/// One difference between two snapshots. An empty side means absent; equal sides, a reinstall.
+struct Change {
+  ChangeKind kind = ChangeKind::Package;
+  std::string name;
+  std::string before;
+  std::string after;
+  /// For a package, "conda" if conda made the change; for a variable, the file that was edited; for
+  /// a library that is no longer found, where it lies now.
+  std::string where;
+
+  bool is_reinstall() const { return before == after; }
+  bool operator==(const Change&) const = default;
+};
+
+/// The changes that a finding is blamed on.
+struct Cause {
+  Time at;
+  std::vector<Change> changes;
+  bool likely = false;   ///< Guessed from install times, for want of history.
+  bool narrowed = true;  ///< False if the rule could not tell which of the changes matter.
+};
+
+/// "numpy 1.26.4 → 2.1.3"
+std::string describe(const Change& change);
+/// The first `most` of several, as one phrase.
+std::string describe(const std::vector<Change>& changes, size_t most);
+/// The folders of the search path `from` that `other` lacks.
+std::vector<std::string> entries_only_in(const std::string& from, const std::string& other);
+
+}  // namespace gpuvigil

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/text.hpp"
+
+namespace gpuvigil {
+
+/// How one step of a probe ended. Skipped also covers a probe that was ended from outside.
+enum class Ending { Skipped, Ok, Failed, Crashed, Hung };
+
+/// What happened when one library was really loaded.
+struct LoadResult {
+  std::string path;
+  Ending ending = Ending::Skipped;
+  std::string message;
+  std::string version;      ///< As the library itself gives it.
+  Strings missing_symbols;  ///< Entry points that its users call and that it lacks.
+};
+
+struct Gpu {
+  std::string name;
+  std::string capability;
+
+  bool operator==(const Gpu&) const = default;
+};
+
+/// The driver's library and, from depth `load`, its answers.
+struct Driver {
+  std::string library;  ///< Real path; empty if none is found.
+  Ending ending = Ending::Skipped;
+  std::string message;
+  int result = 0;  ///< What cuInit returned.
+  std::string cuda_version;
+  std::vector<Gpu> gpus;
+};
+
+/// One step of the `run` probe: "import", "devices", "array", "compute" or "profile".
+struct RunStep {
+  std::string name;
+  Ending ending = Ending::Skipped;
+  std::string message;
+  Strings log;  ///< The end of what was printed during a step that went wrong.
+};
+
+/// What happened when one module was really imported and used.
+struct RunReport {
+  std::string module;
+  std::vector<RunStep> steps;
+  Strings gpus;
+  Strings mapped;  ///< Real paths of the NVIDIA libraries in the process at its end.
+
+  const RunStep* step(const std::string& name) const {
+    return first_where(steps, [&](const RunStep& each) { return each.name == name; });
+  }
+  bool passed(const std::string& name) const {
+    const RunStep* found = step(name);
+    return found != nullptr && found->ending == Ending::Ok;
+  }
+};
+
+}  // namespace gpuvigil

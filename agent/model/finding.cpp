@@ -1,0 +1,23 @@
+#include "model/finding.hpp"
+
+#include <tuple>
+
+namespace gpuvigil {
+
+Status status_of(const std::vector<Finding>& findings) {
+  Status status = Status::Ok;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::Error) return Status::Broken;
+    if (finding.severity == Severity::Warning) status = Status::Warning;
+    if (finding.inconclusive) status = std::max(status, Status::Unknown);
+  }
+  return status;
+}
+
+void sort_findings(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, [](const Finding& a, const Finding& b) {
+    return std::tie(a.severity, a.framework) > std::tie(b.severity, b.framework);
+  });
+}
+
+}  // namespace gpuvigil

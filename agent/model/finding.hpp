@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/change.hpp"
+#include "model/command.hpp"
+#include "model/snapshot.hpp"
+
+namespace gpuvigil {
+
+enum class Severity { Note, Warning, Error };
+
+enum class Status { Ok, Unknown, Warning, Broken };
+
+struct Fix {
+  std::string summary;
+  std::vector<Command> commands;
+  bool undo = false;  ///< It returns to the state before the blamed change.
+};
+
+/// Changes that a finding depends on. `name` may hold `*`; the package "lib:cudnn" stands for any
+/// that provides that component.
+struct Input {
+  ChangeKind kind = ChangeKind::Package;
+  std::string name;
+};
+
+/// Something that is wrong with, or worth knowing about, one package of one environment.
+struct Finding {
+  std::string code;
+  Severity severity = Severity::Note;
+  std::string subject;
+  std::string affected;  ///< The subject as people call it: "TensorFlow 2.10.0".
+  bool framework = false;
+  std::string summary;
+  Strings evidence;
+  std::vector<Fix> fixes;
+  Depth depth = Depth::Read;  ///< The least depth that can find it, and so resolve it.
+  bool inconclusive = false;  ///< It says that something could not be checked.
+
+  // For the history.
+  Strings items;              ///< What exactly is wrong. A new item is a new regression.
+  std::vector<Input> inputs;  ///< Empty if the rule cannot tell which changes matter.
+  bool latent = false;        ///< Not worth showing unless it is a regression.
+
+  // From the history.
+  bool regression = false;
+  std::optional<Cause> cause;
+  std::int64_t incident = 0;
+  Strings new_items;  ///< Those that came with the regression, which is over when they are gone.
+
+  bool same_as(const Finding& other) const { return code == other.code && subject == other.subject; }
+  bool is_problem() const { return severity != Severity::Note || regression; }
+};
+
+/// What the rules make of one snapshot.
+struct Verdict {
+  std::vector<Finding> findings;
+  Strings unchecked;          ///< Codes that this scan can neither raise nor resolve.
+  bool run_obscured = false;  ///< A fault that is already reported kept the `run` probe from seeing more.
+};
+
+Status status_of(const std::vector<Finding>& findings);
+/// Worst first, and frameworks before other packages.
+void sort_findings(std::vector<Finding>& findings);
+
+}  // namespace gpuvigil

@@ -1,0 +1,46 @@
+#include "model/incident.hpp"
+
+#include "model/messages.hpp"
+
+namespace gpuvigil {
+
+std::vector<Change> Incident::changes() const {
+  std::vector<Change> all;
+  for (const IncidentFinding& each : findings) {
+    if (!each.finding.cause) continue;
+    for (const Change& change : each.finding.cause->changes) add_once(all, change);
+  }
+  return all;
+}
+
+std::string Incident::affected() const {
+  Strings names;
+  for (const IncidentFinding& each : findings) add_once(names, each.finding.affected);
+  return listed(names, 3);
+}
+
+std::string Incident::places() const {
+  Strings names;
+  for (const IncidentFinding& each : findings) {
+    if (!each.environment.empty()) add_once(names, display_name(each.environment));
+  }
+  return names.empty() ? display_name({}) : listed(names, 3);
+}
+
+std::string Incident::headline() const {
+  const Finding& first = findings.front().finding;
+  const std::vector<Change> blamed = changes();
+  const Strings words = {describe(blamed, 2), affected(), places()};
+  const bool is_new = std::ranges::any_of(blamed, [&](const Change& change) {
+    return change.kind == ChangeKind::Package && change.name == first.subject && change.before.empty();
+  });
+  if (is_new) return say("incident.new", words);
+  if (first.severity != Severity::Error) return say("incident.affects", words);
+  if (first.cause && !first.cause->narrowed && blamed.size() > 1) return say("incident.one-of", words);
+  return blamed.front().kind == ChangeKind::Package && !blamed.front().before.empty() &&
+                 !blamed.front().after.empty()
+             ? say("incident.broke", words)
+             : say("incident.broke-when", words);
+}
+
+}  // namespace gpuvigil

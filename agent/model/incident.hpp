@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace gpuvigil {
+
+struct IncidentFinding {
+  std::string environment;
+  Finding finding;
+  bool open = true;
+};
+
+/// One change and everything that it broke, in any environment.
+struct Incident {
+  std::int64_t id = 0;
+  Time opened_at;
+  std::optional<Time> resolved_at;
+  std::vector<IncidentFinding> findings;  ///< Never empty. Worst first, frameworks first.
+
+  /// The blamed changes of all its findings, each once.
+  std::vector<Change> changes() const;
+  /// "TensorFlow 2.10.0 and h5py 3.9.0"
+  std::string affected() const;
+  /// "vision and nlp"
+  std::string places() const;
+  /// "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision"
+  std::string headline() const;
+};
+
+enum class EventKind { Changed, Opened, Resolved };
+
+/// One row of the timeline.
+struct Event {
+  EventKind kind = EventKind::Changed;
+  Time at;
+  std::string environment;
+  std::string summary;
+  std::int64_t scan = 0;      ///< For Changed.
+  std::int64_t incident = 0;  ///< For the others.
+  std::vector<Change> changes;
+};
+
+}  // namespace gpuvigil

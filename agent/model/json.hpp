@@ -1,0 +1,88 @@
+#pragma once
+
+// Slow to compile: include it only where JSON is read or written.
+#include <nlohmann/json.hpp>
+
+#include "model/incident.hpp"
+#include "model/names.hpp"
+#include "model/report.hpp"
+
+namespace gpuvigil {
+
+using Json = nlohmann::ordered_json;
+
+/// Bytes that are not UTF-8 become U+FFFD. A negative indent gives one line.
+std::string dump(const Json& json, int indent = -1);
+/// A text that is not a JSON object gives an empty object.
+Json parse_object(std::string_view text);
+
+template <Named T>
+void to_json(Json& json, T value) {
+  json = name_of(value);
+}
+template <Named T>
+void from_json(const Json& json, T& value) {
+  value = from_name<T>(json.get<std::string>()).value_or(T{});
+}
+
+template <class T>
+void put(Json& json, const char* key, const T& value) {
+  json[key] = value;
+}
+inline void put(Json& json, const char* key, const Time& value) { json[key] = to_iso(value); }
+template <class T>
+void put(Json& json, const char* key, const std::optional<T>& value) {
+  if (value) {
+    put(json, key, *value);
+  } else {
+    json[key] = nullptr;
+  }
+}
+
+template <class T>
+void read_into(const Json& json, T& value) {
+  json.get_to(value);
+}
+inline void read_into(const Json& json, Time& value) { value = from_iso(json.get<std::string>()); }
+template <class T>
+void read_into(const Json& json, std::optional<T>& value) {
+  read_into(json, value.emplace());
+}
+
+/// A field that is absent or null keeps its default, so that older documents can be read.
+template <class T>
+void take(const Json& json, const char* key, T& value) {
+  if (const auto found = json.find(key); found != json.end() && !found->is_null()) read_into(*found, value);
+}
+
+#define GPUVIGIL_PUT(field) put(json, #field, value.field);
+#define GPUVIGIL_TAKE(field) take(json, #field, value.field);
+#define GPUVIGIL_EACH(action, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(action, __VA_ARGS__))
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
+#define GPUVIGIL_DECLARE_JSON(Type)            \
+  void to_json(Json& json, const Type& value); \
+  void from_json(const Json& json, Type& value);
+
+/// Defines the conversions of a struct whose JSON keys are the names of its fields.
+#define GPUVIGIL_DEFINE_JSON(Type, ...)                                                    \
+  void to_json(Json& json, const Type& value) { GPUVIGIL_EACH(GPUVIGIL_PUT, __VA_ARGS__) } \
+  void from_json(const Json& json, Type& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, __VA_ARGS__) }
+// NOLINTEND(bugprone-macro-parentheses)
+
+GPUVIGIL_DECLARE_JSON(Environment)
+GPUVIGIL_DECLARE_JSON(Variables)
+GPUVIGIL_DECLARE_JSON(Hardware)
+GPUVIGIL_DECLARE_JSON(Toolkit)
+GPUVIGIL_DECLARE_JSON(Driver)
+GPUVIGIL_DECLARE_JSON(Copy)
+GPUVIGIL_DECLARE_JSON(LoadResult)
+GPUVIGIL_DECLARE_JSON(RunReport)
+GPUVIGIL_DECLARE_JSON(Snapshot)
+GPUVIGIL_DECLARE_JSON(Change)
+GPUVIGIL_DECLARE_JSON(Finding)
+GPUVIGIL_DECLARE_JSON(Report)
+void to_json(Json& json, const Incident& value);
+void to_json(Json& json, const Event& value);
+
+}  // namespace gpuvigil

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/incident.hpp"
+
+namespace gpuvigil {
+
+// What each enumerator is called in JSON, in the history and on the command line, in the order of
+// their declaration. These spellings are public: they may be added to, never changed.
+constexpr auto names(Depth) { return std::array{"read", "load", "run"}; }
+constexpr auto names(Severity) { return std::array{"note", "warning", "error"}; }
+constexpr auto names(Status) { return std::array{"ok", "unknown", "warning", "broken"}; }
+constexpr auto names(EnvironmentKind) { return std::array{"system", "venv", "conda", "standalone"}; }
+constexpr auto names(Ending) { return std::array{"skipped", "ok", "failed", "crashed", "hung"}; }
+constexpr auto names(FaultKind) { return std::array{"missing", "invalid", "symbol-version"}; }
+constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved"}; }
+constexpr auto names(Outcome) { return std::array{"found", "absent", "skipped", "invalid", "shadowed"}; }
+constexpr auto names(Need) {
+  return std::array{"import", "gpu", "operation", "profiling", "optional", "driver"};
+}
+constexpr auto names(Source) {
+  return std::array{"loaded", "direct", "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "cache", "default"};
+}
+constexpr auto names(ChangeKind) {
+  return std::array{"package",      "python", "variable", "toolkit",
+                    "loader-cache", "driver", "library",  "environment"};
+}
+
+template <class T>
+concept Named = std::is_enum_v<T> && requires(T value) { names(value); };
+
+template <Named T>
+std::string name_of(T value) {
+  return names(value).at(static_cast<size_t>(value));
+}
+
+template <Named T>
+std::optional<T> from_name(std::string_view name) {
+  const auto all = names(T{});
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (name == all[i]) return static_cast<T>(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,83 @@
+#include "model/report.hpp"
+
+#include <tuple>
+
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::vector<Finding> shown(std::vector<Finding> findings) {
+  std::erase_if(findings, [](const Finding& finding) { return finding.latent && !finding.regression; });
+  sort_findings(findings);
+  return findings;
+}
+
+LibraryReport report_library(const Snapshot& snapshot, const Library& library) {
+  const Resolution& result = library.result();
+  LibraryReport report{.name = result.name,
+                       .need = library.need,
+                       .path = result.path,
+                       .real_path = result.real_path,
+                       .version = suffix_of(paths::name(result.real_path)),
+                       .usable = result.loads()};
+  if (const LoadResult* load = snapshot.load_of(result.path)) {
+    if (!load->version.empty()) report.version = load->version;
+    if (load->ending == Ending::Failed || load->ending == Ending::Crashed) report.usable = false;
+  }
+  return report;
+}
+
+}  // namespace
+
+Status Report::status() const {
+  Status worst = std::max(status_of(machine.findings), environments.empty() ? Status::Unknown : Status::Ok);
+  for (const EnvironmentReport& environment : environments) worst = std::max(worst, environment.status());
+  return worst;
+}
+
+void Report::sort() {
+  std::ranges::sort(environments, [](const EnvironmentReport& a, const EnvironmentReport& b) {
+    return std::tuple(b.status(), a.frameworks.empty(), a.path) <
+           std::tuple(a.status(), b.frameworks.empty(), b.path);
+  });
+}
+
+EnvironmentReport report_unscanned(const Environment& environment) {
+  return {.path = environment.path,
+          .python = environment.python,
+          .kind = environment.kind,
+          .trusted = environment.trusted};
+}
+
+EnvironmentReport report_environment(const Snapshot& snapshot, std::vector<Finding> findings, Time at) {
+  EnvironmentReport report = report_unscanned(snapshot.environment);
+  report.python_version = snapshot.python_version;
+  report.depth = snapshot.depth;
+  report.checked_at = at;
+  report.package_count = snapshot.packages.size();
+  report.runs = snapshot.runs;
+  report.findings = shown(std::move(findings));
+  for (const Framework& framework : snapshot.frameworks) {
+    FrameworkReport entry{.name = framework.title,
+                          .version = framework.version,
+                          .cuda = framework.cuda_version,
+                          .cudnn = framework.cudnn_version};
+    for (const Library& library : framework.libraries) {
+      entry.libraries.push_back(report_library(snapshot, library));
+    }
+    report.frameworks.push_back(std::move(entry));
+  }
+  return report;
+}
+
+MachineReport report_machine(const Snapshot& snapshot, std::vector<Finding> findings) {
+  return {.gpu_expected = snapshot.expects_gpu(),
+          .kernel_driver = snapshot.machine.hardware.kernel_driver,
+          .driver = snapshot.machine.driver,
+          .toolkits = snapshot.machine.toolkits,
+          .default_toolkit = snapshot.machine.default_toolkit,
+          .findings = shown(std::move(findings))};
+}
+
+}  // namespace gpuvigil

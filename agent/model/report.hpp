@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+
+namespace gpuvigil {
+
+struct LibraryReport {
+  std::string name;
+  Need need = Need::Gpu;
+  std::string path;  ///< Empty if none is found.
+  std::string real_path;
+  std::string version;
+  bool usable = false;
+};
+
+struct FrameworkReport {
+  std::string name;
+  std::string version;
+  std::string cuda;  ///< Empty for a CPU build.
+  std::string cudnn;
+  std::vector<LibraryReport> libraries;
+};
+
+struct EnvironmentReport {
+  std::string path;
+  std::string python;
+  std::string python_version;
+  EnvironmentKind kind = EnvironmentKind::System;
+  bool trusted = false;
+  Depth depth = Depth::Read;
+  std::optional<Time> checked_at;  ///< Empty until its first scan ends.
+  size_t package_count = 0;
+  std::vector<FrameworkReport> frameworks;
+  std::vector<RunReport> runs;
+  std::vector<Finding> findings;
+
+  Status status() const { return checked_at ? status_of(findings) : Status::Unknown; }
+};
+
+struct MachineReport {
+  bool gpu_expected = false;
+  std::string kernel_driver;
+  Driver driver;
+  std::vector<Toolkit> toolkits;
+  std::string default_toolkit;
+  std::vector<Finding> findings;
+};
+
+/// What `check` and `status` print and the dashboard shows. schema/report.schema.json is its contract.
+struct Report {
+  bool scanning = false;
+  bool paused = false;
+  Strings notices;  ///< Troubles of the agent's own, such as a wrong settings file.
+  MachineReport machine;
+  std::vector<EnvironmentReport> environments;
+
+  Status status() const;
+  /// Worst first, then those with a framework, then by path.
+  void sort();
+};
+
+EnvironmentReport report_environment(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
+MachineReport report_machine(const Snapshot& snapshot, std::vector<Finding> findings);
+/// For an environment that has not been scanned, or whose scan failed.
+EnvironmentReport report_unscanned(const Environment& environment);
+
+}  // namespace gpuvigil

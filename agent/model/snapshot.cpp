@@ -1,0 +1,38 @@
+#include "model/snapshot.hpp"
+
+#include "model/messages.hpp"
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+
+std::string display_name(const std::string& environment_path) {
+  if (environment_path.empty()) return say("machine.name");
+  std::string name = paths::name(environment_path);
+  const std::string folder = paths::parent(environment_path);
+  if (paths::name(folder) == "bin") return environment_path;
+  if (folder.ends_with("/.pixi/envs")) return paths::name(paths::parent(paths::parent(folder))) + "/" + name;
+  if (has(Strings{".venv", "venv", ".env", "env"}, name)) return paths::name(folder) + "/" + name;
+  return name;
+}
+
+const Library* Framework::library(const std::string& component) const {
+  return first_where(libraries, [&](const Library& each) { return each.component == component; });
+}
+
+const Package* Snapshot::package(const std::string& name) const {
+  return first_where(packages, [&](const Package& each) { return each.name == name; });
+}
+
+const Package* Snapshot::conda_package(const std::string& name) const {
+  return first_where(conda_packages, [&](const Package& each) { return each.name == name; });
+}
+
+const LoadResult* Snapshot::load_of(const std::string& path) const {
+  return first_where(loads, [&](const LoadResult& each) { return each.path == path; });
+}
+
+const RunReport* Snapshot::run_of(const std::string& module) const {
+  return first_where(runs, [&](const RunReport& each) { return each.module == module; });
+}
+
+}  // namespace gpuvigil

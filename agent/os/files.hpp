@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "model/result.hpp"
+
+/// Writing, which gpuvigil does only in its own folders.
+namespace gpuvigil::os {
+
+/// Creates the folder and its parents. Only the user can enter the folder itself.
+Result<Done> make_private_folder(const std::string& path);
+/// Replaces the file in one step, so that a reader sees the old content or the new.
+Result<Done> write_file(const std::string& path, std::string_view content);
+/// Removes a file or a folder with its content, if it exists.
+void remove_tree(const std::string& path);
+
+/// A new empty folder that is removed with this object.
+class ScratchFolder {
+ public:
+  /// An empty `parent` means the system's folder for temporary files.
+  explicit ScratchFolder(const std::string& parent);
+  ~ScratchFolder() { remove_tree(path_); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  /// Empty if the folder could not be made.
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// An exclusive lock on a file, held until this object or the process ends.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
+/// Null if another process holds the lock.
+Result<std::unique_ptr<FileLock>> try_lock(const std::string& path);
+/// Whether another process holds the lock. Creates nothing.
+bool is_locked(const std::string& path);
+
+}  // namespace gpuvigil::os

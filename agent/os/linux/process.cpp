@@ -1,0 +1,88 @@
+#include "os/process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "model/paths.hpp"
+#include "model/version.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil::os {
+namespace {
+
+/// The NUL-separated words of a file under /proc.
+Strings words_in(const std::string& path, size_t limit) {
+  const auto file = real_disk().open(path);
+  return file ? split(trim(file->read(0, limit), std::string(1, '\0')), '\0') : Strings();
+}
+
+StringMap to_map(const Strings& assignments) {
+  StringMap variables;
+  for (const std::string& each : assignments) variables.emplace(before(each, "="), after(each, "="));
+  return variables;
+}
+
+}  // namespace
+
+std::optional<ProcessInfo> process(int id) {
+  const std::string folder = "/proc/" + std::to_string(id);
+  // "pid (name) state parent ...", where the name may hold anything.
+  const std::string status = real_disk().text(folder + "/stat");
+  const Strings fields = split(status.substr(status.rfind(')') + 1), ' ');
+  constexpr int kernel_thread = 0x200000;
+  if (fields.size() < 8 || fields[1] == "Z" || (Version(fields[7])[0] & kernel_thread) != 0)
+    return std::nullopt;
+  return ProcessInfo{id, Version(fields[2])[0], words_in(folder + "/cmdline", 16384)};
+}
+
+std::vector<ProcessInfo> processes() {
+  std::vector<ProcessInfo> all;
+  for (const std::string& folder : real_disk().glob("/proc", "*/")) {
+    const Version id(paths::name(folder));
+    if (auto info = id.empty() ? std::nullopt : process(id[0])) all.push_back(std::move(*info));
+  }
+  return all;
+}
+
+StringMap variables_of(int id) {
+  return to_map(words_in("/proc/" + std::to_string(id) + "/environ", size_t{256} << 10));
+}
+
+std::string folder_of(int id) { return link_target("/proc/" + std::to_string(id) + "/cwd").value_or(""); }
+
+std::string own_program() { return "/proc/self/exe"; }
+
+StringMap own_variables() {
+  Strings assignments;
+  for (char** each = environ; *each != nullptr; ++each) assignments.emplace_back(*each);
+  return to_map(assignments);
+}
+
+void end_with_parent() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_NAME, "gpuvigil-job");
+}
+
+bool open_in_browser(const std::string& address) {
+  const std::string opener = real_disk().find_program("xdg-open", value_of(own_variables(), "PATH"));
+  if (opener.empty()) return false;
+  // Two forks leave the browser to init, so that it neither ends with us nor has to be reaped.
+  const pid_t child = fork();
+  if (child == 0) {
+    setsid();
+    std::signal(SIGPIPE, SIG_DFL);
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null, standard);
+    // The server's sockets would otherwise keep the port taken for as long as the browser runs.
+    for (int other = STDERR_FILENO + 1; other < 1024; ++other) close(other);
+    if (fork() == 0) execl(opener.c_str(), opener.c_str(), address.c_str(), nullptr);
+    _exit(0);
+  }
+  return child > 0 && waitpid(child, nullptr, 0) == child;
+}
+
+}  // namespace gpuvigil::os

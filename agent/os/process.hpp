@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/command.hpp"
+#include "model/time.hpp"
+
+namespace gpuvigil::os {
+
+struct Launch {
+  Command command;      ///< The program is given by its path.
+  StringMap variables;  ///< All of its variables: none are inherited.
+  std::string folder = "/";
+  Duration patience{};  ///< How long it may take, counted from the last `progress_mark`.
+  std::string progress_mark;
+  std::string end_mark;  ///< Once this has been printed, the process is no longer waited for.
+};
+
+enum class ExitKind { NotStarted, Exited, Crashed, Killed, TimedOut, Flooded };
+
+struct Exit {
+  ExitKind kind = ExitKind::NotStarted;
+  int code = 0;
+  std::string reason;  ///< The signal's name, or why it did not start.
+  std::string output;  ///< Standard output and error, interleaved.
+};
+
+/// A process that prints more than this is ended.
+constexpr size_t output_limit = size_t{4} << 20;
+
+/// Runs foreign code at low priority, with no terminal and no input. Every process that it starts
+/// ends with it, also if the caller is killed. Only for callers with a single thread.
+Exit run(const Launch& launch);
+
+/// Another process, as far as it can be seen.
+struct ProcessInfo {
+  int id = 0;
+  int parent = 0;
+  Command command;
+};
+
+/// Nothing once the process has ended, and for a thread of the kernel.
+std::optional<ProcessInfo> process(int id);
+/// The living processes, kernel threads aside.
+std::vector<ProcessInfo> processes();
+/// Empty where the process belongs to another user.
+StringMap variables_of(int id);
+std::string folder_of(int id);
+
+/// A path that starts this very program, even after its file has been replaced.
+std::string own_program();
+StringMap own_variables();
+/// Has this process killed when its parent ends.
+void end_with_parent();
+/// Asks the desktop to open an address. False if no program for that could be started.
+bool open_in_browser(const std::string& address);
+
+}  // namespace gpuvigil::os

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "os/disk.hpp"
+
+namespace gpuvigil::os {
+
+/// A question that was put to the disk: about one path or, with a pattern, about a folder's entries.
+struct Query {
+  std::string path;
+  std::string pattern;
+
+  auto operator<=>(const Query&) const = default;
+};
+
+/// The answers to such questions, misses included, each boiled down to a short stamp.
+using Stamps = std::map<Query, std::string>;
+
+/// The stamp that `query` has now.
+std::string stamp_of(Disk& disk, const Query& query);
+/// Whether every stamp still holds.
+bool still_true(Disk& disk, const Stamps& stamps);
+
+/// Notes the first answer to every question, so that it is known what a result rests on.
+class RecordingDisk final : public Disk {
+ public:
+  explicit RecordingDisk(Disk& disk) : disk_(disk) {}
+
+  FileInfo stat(const std::string& path) override;
+  Strings glob(const std::string& folder, const std::string& pattern) override;
+  std::string real_path(const std::string& path) override;
+  std::unique_ptr<File> open(const std::string& path) override;
+
+  const Stamps& stamps() const { return stamps_; }
+
+ private:
+  void note(const std::string& path);
+
+  Disk& disk_;
+  Stamps stamps_;
+};
+
+}  // namespace gpuvigil::os

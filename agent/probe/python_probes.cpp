@@ -1,0 +1,159 @@
+#include "probe/python_probes.hpp"
+
+#include "inventory/variables.hpp"
+#include "model/assets.hpp"
+#include "model/messages.hpp"
+#include "model/paths.hpp"
+#include "os/files.hpp"
+#include "probe/transcript.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Transcript run_script(const ProbeSetup& setup, const Strings& options, const std::string& script,
+                      const Json& job) {
+  const os::ScratchFolder scratch(setup.scratch);
+  if (scratch.path().empty()) return {.ending = Ending::Skipped, .message = say("probe.no-scratch")};
+  for (const Asset& each : assets()) {
+    if (!each.name.starts_with("agent/probe/")) continue;
+    const auto written = os::write_file(paths::join(scratch.path(), paths::name(each.name)), each.content);
+    if (!written) return {.ending = Ending::Skipped, .message = written.error().message};
+  }
+
+  os::Launch launch{.command = {setup.python, "-B"},
+                    .variables = with_basic_variables(setup.variables),
+                    .folder = scratch.path(),
+                    .patience = setup.patience};
+  append(launch.command, options);
+  append(launch.command, {paths::join(scratch.path(), script), dump(job)});
+  launch.variables.insert({{"PYTHONDONTWRITEBYTECODE", "1"},
+                           {"PYTHONIOENCODING", "utf-8"},
+                           {"TMPDIR", scratch.path()},
+                           {"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
+                           {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}});
+  return run_probe(std::move(launch));
+}
+
+/// The lines that name an error, then the last few.
+Strings excerpt(const Strings& log) {
+  constexpr size_t most = 6;
+  const size_t tail = log.size() - std::min(log.size(), most);
+  Strings kept;
+  for (size_t i = 0; i < log.size(); ++i) {
+    const bool names_error = contains(log[i], "Error: ") || contains(log[i], "CUPTI_ERROR");
+    if (i >= tail || (names_error && kept.size() < most)) add_once(kept, log[i]);
+  }
+  return kept;
+}
+
+/// Frameworks carry on when CUPTI fails, and say so only in their logs.
+std::string cupti_complaint(const Strings& log) {
+  const std::string* line = first_where(log, [](const std::string& each) {
+    return contains(each, "CUPTI_ERROR") || contains(each, "Failed to load libcupti") ||
+           matches("*cupti*: error *", each);
+  });
+  return line == nullptr ? "" : line->substr(contains(*line, "] ") ? line->find("] ") + 2 : 0);
+}
+
+void end_step(RunStep& step, const Record& record) {
+  step.ending = from_name<Ending>(record.event).value_or(Ending::Skipped);
+  const Strings message = lines_of(record.fields.value("message", ""));
+  // TensorFlow wraps the import error that matters in one of its own.
+  const std::string* inner = first_where(message, [&](const std::string& line) {
+    return &line != message.data() && matches("*Error: *", line) && !contains(line, "Traceback");
+  });
+  if (!message.empty()) step.message = (inner != nullptr ? *inner : message.front()).substr(0, 400);
+  if (step.name == "profile" && step.ending == Ending::Ok) {
+    step.message = cupti_complaint(record.log);
+    if (!step.message.empty()) step.ending = Ending::Failed;
+  }
+  if (step.ending == Ending::Failed) step.log = excerpt(record.log);
+}
+
+}  // namespace
+
+std::vector<LoadTarget> load_targets(const std::vector<Framework>& frameworks) {
+  std::vector<LoadTarget> targets;
+  for (const Framework& framework : frameworks) {
+    for (const Library& library : framework.libraries) {
+      if (library.component == "cuda" || !library.result().loads()) continue;
+      for (const auto& [name, path] : library.result().load_order) {
+        const auto same = [&path = path](const LoadTarget& each) { return each.path == path; };
+        if (first_where(targets, same) == nullptr) targets.push_back({path, component_of(name)});
+      }
+    }
+  }
+  return targets;
+}
+
+Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LoadTarget> targets) {
+  std::vector<LoadResult> settled;
+  while (!targets.empty()) {
+    Json job = Json::array();
+    std::vector<LoadResult> results;
+    for (const LoadTarget& target : targets) {
+      job.push_back({{"path", target.path}, {"component", target.component}});
+      results.push_back({.path = target.path});
+    }
+    // Without site-packages: only ctypes is needed, and no broken .pth file gets in the way.
+    const Transcript transcript = run_script(setup, {"-S"}, "load_probe.py", job);
+    if (transcript.records.empty() || transcript.ending == Ending::Skipped) {
+      return Error{
+          join({transcript.message, transcript.last_log.empty() ? "" : transcript.last_log.back()}, " ")};
+    }
+
+    size_t index = 0;
+    for (const Record& record : transcript.records) {
+      index = std::min(record.fields.value("index", index), results.size() - 1);
+      LoadResult& result = results[index];
+      if (record.event == "failed") result.ending = Ending::Failed;
+      if (record.event == "loaded") result.ending = Ending::Ok;
+      take(record.fields, "message", result.message);
+      take(record.fields, "missing", result.missing_symbols);
+      take(record.fields, "version", result.version);
+    }
+    if (transcript.records.back().event != "loading") {
+      append(settled, results);
+      break;
+    }
+    settled.push_back(
+        {.path = targets[index].path, .ending = transcript.ending, .message = transcript.message});
+    // Each library that needs the one that hung would use up the time allowed all over again.
+    if (transcript.ending == Ending::Hung) {
+      settled.insert(settled.end(), results.begin(), results.begin() + static_cast<std::ptrdiff_t>(index));
+      break;
+    }
+    targets.erase(targets.begin() + static_cast<std::ptrdiff_t>(index));
+  }
+  return settled;
+}
+
+RunReport probe_run(const ProbeSetup& setup, const std::string& module, GpuUse use) {
+  const Transcript transcript =
+      run_script(setup, {}, "run_probe.py", {{"module", module}, {"may_use_gpu", use == GpuUse::Allowed}});
+  RunReport report{.module = module};
+  bool in_step = false;
+  for (const Record& record : transcript.records) {
+    if (record.event == "step") {
+      report.steps.push_back({.name = record.fields.value("name", "")});
+      in_step = true;
+    } else if (record.event == "state") {
+      take(record.fields, "gpus", report.gpus);
+      take(record.fields, "mapped", report.mapped);
+    } else if (in_step) {
+      end_step(report.steps.back(), record);
+      in_step = false;
+    }
+  }
+  std::erase_if(report.mapped,
+                [](const std::string& path) { return component_of(paths::name(path)).empty(); });
+
+  if (transcript.ending != Ending::Ok && (in_step || report.steps.empty())) {
+    if (report.steps.empty()) report.steps.push_back({.name = "import"});
+    report.steps.back() = {report.steps.back().name, transcript.ending, transcript.message,
+                           excerpt(transcript.last_log)};
+  }
+  return report;
+}
+
+}  // namespace gpuvigil

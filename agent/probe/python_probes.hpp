@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/result.hpp"
+#include "model/snapshot.hpp"
+#include "model/time.hpp"
+
+/// The probes that run in the environment's own interpreter.
+namespace gpuvigil {
+
+struct ProbeSetup {
+  std::string python;
+  StringMap variables;
+  std::string scratch;  ///< Where to make a temporary folder; empty for the system's place.
+  Duration patience{};
+};
+
+struct LoadTarget {
+  std::string path;
+  std::string component;  ///< Empty for a dependency that is not NVIDIA's.
+};
+
+/// The libraries that the resolver expects to load, each after its dependencies.
+std::vector<LoadTarget> load_targets(const std::vector<Framework>& frameworks);
+
+/// Loads each. After a crash or a hang it carries on with the rest in a new process. The error says
+/// why the probe could not be run at all.
+Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LoadTarget> targets);
+
+enum class GpuUse { ListOnly, Allowed };
+
+/// Imports the module and, if it is a framework, tries it out.
+RunReport probe_run(const ProbeSetup& setup, const std::string& module, GpuUse use);
+
+}  // namespace gpuvigil

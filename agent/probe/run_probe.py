@@ -1,0 +1,52 @@
+"""Imports one module and, if there is a run_<module>.py, takes it through that script's steps."""
+
+import importlib
+import os
+import sys
+import traceback
+
+from probe_output import leave, read_job, report
+
+MYPY = False
+if MYPY:
+    from typing import Any, Callable, List  # noqa: F401
+
+
+def attempt(name, step):
+    # type: (str, Callable[[], Any]) -> bool
+    """A step returns NotImplemented if it has to be left out."""
+    report(event="step", name=name)
+    try:
+        result = step()
+    except BaseException:  # A broken module may just as well call sys.exit.
+        traceback.print_exc()
+        message = "".join(traceback.format_exception_only(*sys.exc_info()[:2]))
+        report(event="failed", message=message)
+        return False
+    report(event="skipped" if result is NotImplemented else "ok")
+    return True
+
+
+def mapped_libraries():
+    # type: () -> List[str]
+    with open("/proc/self/maps", "rb") as maps:
+        rows = [line.decode("utf-8", "replace").rstrip("\n").split(None, 5) for line in maps]
+    return sorted({row[5] for row in rows if len(row) == 6 and ".so" in row[5]})
+
+
+def main():
+    # type: () -> None
+    job = read_job()
+    name = str(job["module"])
+    report(event="ready")
+    script = os.path.join(os.path.dirname(os.path.abspath(__file__)), "run_" + name + ".py")
+    if attempt("import", lambda: importlib.import_module(name)) and os.path.exists(script):
+        steps = importlib.import_module("run_" + name).Steps(sys.modules[name], job["may_use_gpu"])
+        for step in ("devices", "array", "compute", "profile"):
+            attempt(step, getattr(steps, step))
+            report(event="state", gpus=steps.gpus, mapped=mapped_libraries())
+    leave()
+
+
+if __name__ == "__main__":
+    main()

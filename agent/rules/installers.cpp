@@ -1,0 +1,124 @@
+#include "rules/installers.hpp"
+
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Command conda_command(const Snapshot& snapshot, const std::string& verb) {
+  const std::string& prefix = snapshot.environment.prefix;
+  if (snapshot.tools.pixi) {
+    return {"pixi", verb == "install" ? "add" : verb, "--manifest-path", before(prefix, "/.pixi/")};
+  }
+  Command command = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda, verb, "--yes", "--prefix",
+                     prefix};
+  if (verb == "install" && snapshot.tools.conda_forge) append(command, {"--channel", "conda-forge"});
+  return command;
+}
+
+std::vector<Command> wheel_commands(const Snapshot& snapshot, Installer installer, const std::string& verb,
+                                    const Strings& names) {
+  const std::string& python = snapshot.environment.python;
+  Command command = {python, "-m", "pip", verb};
+  if (installer == Installer::Uv) {
+    command = {snapshot.tools.uv.empty() ? "uv" : snapshot.tools.uv, "pip", verb, "--python", python};
+  }
+  const Package* package = names.empty() ? nullptr : snapshot.package(names.front());
+  if (package != nullptr && installer == Installer::Pip && verb == "install" &&
+      paths::is_within(package->record, snapshot.tools.user_site)) {
+    command.emplace_back("--user");
+  }
+  // Only where the user has already overridden the distribution's guard for this package.
+  if (snapshot.tools.externally_managed && package != nullptr &&
+      has(Strings{"pip", "uv"}, package->installer)) {
+    command.emplace_back("--break-system-packages");
+  }
+  if (installer == Installer::Pip && snapshot.package("pip") == nullptr)
+    return {{python, "-m", "ensurepip"}, command};
+  return {command};
+}
+
+std::string in_double_quotes(std::string text) {
+  for (const std::string special : {"\\", "\"", "$", "`"}) text = replace_all(text, special, "\\" + special);
+  return text;
+}
+
+}  // namespace
+
+Installer wheel_installer_of(const Snapshot& snapshot, const std::string& package) {
+  const Package* installed = snapshot.package(package);
+  const bool by_uv = installed != nullptr && installed->installer == "uv";
+  const bool has_uv = !snapshot.tools.uv.empty();
+  if (snapshot.package("pip") != nullptr) return by_uv && has_uv ? Installer::Uv : Installer::Pip;
+  return by_uv || has_uv ? Installer::Uv : Installer::Pip;
+}
+
+Installer installer_of(const Snapshot& snapshot, const std::string& package) {
+  const Package* installed = snapshot.package(package);
+  const bool by_wheel =
+      installed != nullptr && !installed->installer.empty() && installed->installer != "conda";
+  return !by_wheel && snapshot.conda_package(package) != nullptr ? Installer::Conda
+                                                                 : wheel_installer_of(snapshot, package);
+}
+
+std::vector<Command> install(const Snapshot& snapshot, Installer installer,
+                             const std::vector<Requirement>& wanted, Install how, const Strings& options) {
+  Strings names;
+  Strings specifications;
+  for (const Requirement& each : wanted) {
+    names.push_back(before(each.name, "["));
+    specifications.push_back(each.name + each.range);
+  }
+  std::vector<Command> commands;
+  if (installer == Installer::Conda) {
+    commands = {conda_command(snapshot, how == Install::Upgrade ? "update" : "install")};
+    if (how == Install::Again && !snapshot.tools.pixi)
+      append(commands.back(), {"--force-reinstall", "--no-deps"});
+  } else {
+    commands = wheel_commands(snapshot, installer, "install", options.empty() ? names : Strings());
+    if (how == Install::Upgrade) commands.back().emplace_back("--upgrade");
+    if (how == Install::Again) append(commands.back(), {"--force-reinstall", "--no-deps"});
+    append(commands.back(), options);
+  }
+  append(commands.back(), specifications);
+  return commands;
+}
+
+std::vector<Command> uninstall(const Snapshot& snapshot, Installer installer, const Strings& names) {
+  std::vector<Command> commands = installer == Installer::Conda
+                                      ? std::vector<Command>{conda_command(snapshot, "remove")}
+                                      : wheel_commands(snapshot, installer, "uninstall", names);
+  if (installer == Installer::Pip) commands.back().emplace_back("--yes");
+  append(commands.back(), names);
+  return commands;
+}
+
+std::vector<Command> reinstall(const Snapshot& snapshot, const Package& package) {
+  return install(snapshot, installer_of(snapshot, package.name), {{package.name, "==" + package.version}},
+                 Install::Again);
+}
+
+Command extend_search_path(const std::string& file, const std::string& variable, const Strings& folders,
+                           Place place) {
+  const bool first = place == Place::First;
+  if (file.ends_with(".fish")) {
+    return append_line(
+        file, join({"set -gx", first ? "--prepend" : "--append", variable, shell_line(folders)}, " "));
+  }
+  // An empty entry would mean the current folder, so the colon is only written beside a value.
+  const std::string added = in_double_quotes(join(folders, ":"));
+  const std::string value = first ? added + "${" + variable + ":+:$" + variable + "}"
+                                  : "${" + variable + ":+$" + variable + ":}" + added;
+  return append_line(file, "export " + variable + "=\"" + value + "\"");
+}
+
+Command set_variable(const std::string& file, const std::string& variable, const std::string& value) {
+  if (file.ends_with(".fish")) {
+    return append_line(
+        file, value.empty() ? "set -e " + variable : "set -gx " + variable + " " + shell_quote(value));
+  }
+  return append_line(file, value.empty() ? "unset " + variable
+                                         : "export " + variable + "=\"" + in_double_quotes(value) + "\"");
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,212 @@
+// The CUDA libraries that a framework needs for the GPU: missing, or found and not loadable.
+#include "model/paths.hpp"
+#include "model/version.hpp"
+#include "rules/installers.hpp"
+#include "rules/library_fixes.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool any_needed_for(const Libraries& libraries, Need need) {
+  return std::ranges::any_of(libraries, [&](const Library* library) { return library->need == need; });
+}
+
+Strings names_of(const Libraries& libraries) {
+  Strings names;
+  for (const Library* library : libraries) names.push_back(library->name);
+  return names;
+}
+
+/// What missing and unloadable libraries have in common: the consequence, and so the severity.
+Finding library_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries,
+                        std::string code) {
+  Finding finding = finding_about(snapshot, framework.package, std::move(code), Severity::Error);
+  finding.items.clear();
+  for (const Library* library : libraries) {
+    finding.items.push_back(library->component);
+    depend_on(*library, finding);
+  }
+  return finding;
+}
+
+void conclude(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries,
+              Finding& finding) {
+  const RunReport* run = snapshot.run_of(framework.module);
+  if (any_needed_for(libraries, Need::Import)) {
+    finding.evidence.push_back(say("library.effect.import", {framework.title}));
+    if (run != nullptr && run->passed("import")) refute(finding);
+    return;
+  }
+  const bool falls_back = any_needed_for(libraries, Need::Gpu);
+  finding.evidence.push_back(falls_back ? say("library.effect.cpu", {framework.title})
+                                        : say("library.effect.abort", {framework.title}));
+  soften_without_gpu(snapshot, finding);
+  if (falls_back && run != nullptr && !run->gpus.empty()) refute(finding);
+}
+
+std::string cudnn_summary(const Snapshot& snapshot, const Framework& framework, const Library& cudnn) {
+  const Strings words = {framework.label(), Version(framework.cudnn_version).text(1)};
+  if (const auto copies = usable_copies(snapshot, cudnn); !copies.empty()) {
+    return say("cudnn.off-path", {words[0], words[1], paths::parent(copies.front()->path)});
+  }
+  const Copy* other =
+      first_where(snapshot.copies, [&](const Copy& copy) { return !copy.borrowed && component_of(copy.soname) == "cudnn" && copy.soname != cudnn.name; });
+  if (other != nullptr) return say("cudnn.other-major", {words[0], words[1], suffix_of(other->soname)});
+  return say("cudnn.absent", words);
+}
+
+std::string missing_summary(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
+  const std::string names = listed(names_of(missing), 3);
+  if (missing.size() == 1 && missing[0]->component == "cudnn")
+    return cudnn_summary(snapshot, framework, *missing[0]);
+  if (missing[0]->need == Need::Operation) return say("cudnn.incomplete", {framework.label(), names});
+  const bool all_on_disk = std::ranges::none_of(
+      missing, [&](const Library* each) { return usable_copies(snapshot, *each).empty(); });
+  if (all_on_disk) return say("library.off-path", {framework.label(), names});
+
+  // What is installed is told by the runtime's name, since other names are shared between generations.
+  const Version cuda(framework.cuda_version);
+  const std::string needed = cuda.text(cuda >= Version("11.1") ? 1 : 2);
+  Strings installed;
+  for (const Toolkit& toolkit : snapshot.machine.toolkits) add_once(installed, toolkit.version);
+  for (const Copy& copy : snapshot.copies) {
+    const std::string major = Version(suffix_of(copy.soname)).text(1);
+    const auto same = [&](const std::string& version) { return Version(version).text(1) == major; };
+    if (!copy.borrowed && component_of(copy.soname) == "cudart" && first_where(installed, same) == nullptr)
+      installed.push_back(major);
+  }
+  return installed.empty()
+             ? say("library.missing", {framework.label(), needed, names})
+             : say("library.missing.installed", {framework.label(), needed, names, listed(installed)});
+}
+
+/// CUDA 11.1 renamed cuSOLVER, which builds for 11.0 then miss. Its functions did not change.
+void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, const Libraries& missing,
+                        Finding& finding) {
+  const Copy* renamed = first_where(
+      snapshot.copies, [](const Copy& copy) { return !copy.borrowed && copy.generation != 12 && paths::name(copy.path) == "libcusolver.so.11"; });
+  if (framework.cuda_version != "11.0" || renamed == nullptr || !has(names_of(missing), "libcusolver.so.10"))
+    return;
+  finding.evidence.push_back(say("cusolver.renamed"));
+  finding.fixes.push_back(
+      {say("fix.cusolver.upgrade", {framework.title}),
+       install(snapshot, installer_of(snapshot, framework.package), {{framework.package, ">=2.5,<2.6"}})});
+  if (const auto link = link_as(framework, renamed->path, "libcusolver.so.10"); !link.empty()) {
+    finding.fixes.push_back({say("fix.cusolver.link"), link});
+  }
+}
+
+Finding missing_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
+  Finding finding = library_finding(snapshot, framework, missing, "cuda-library-missing");
+  finding.summary = missing_summary(snapshot, framework, missing);
+  Libraries installable;
+  for (const Library* library : missing) {
+    if (library->component == "cuda") {
+      finding.evidence.push_back(say("library.driver"));
+    } else {
+      installable.push_back(library);
+      for (const std::string& line : whereabouts(snapshot, *library)) add_once(finding.evidence, line);
+    }
+  }
+  finding.evidence.push_back(
+      say("library.built-for", {framework.label(), framework.cuda_version, framework.cudnn_version}));
+  for (const Toolkit& toolkit : snapshot.machine.toolkits) {
+    finding.evidence.push_back(say("library.toolkit", {toolkit.version, toolkit.root}));
+  }
+  const std::string library_path = value_of(snapshot.variables.values, "LD_LIBRARY_PATH");
+  finding.evidence.push_back(library_path.empty() ? say("library.no-path")
+                                                  : say("library.path", {library_path}));
+
+  if (!installable.empty()) finding.fixes = supply(snapshot, framework, installable);
+  if (installable.size() < missing.size())
+    finding.fixes.push_back({say("fix.driver.install"), {{"nvidia-smi"}}});
+  add_cusolver_fixes(snapshot, framework, missing, finding);
+  conclude(snapshot, framework, missing, finding);
+  return finding;
+}
+
+Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& broken) {
+  Finding finding = library_finding(snapshot, framework, broken, "library-unloadable");
+  finding.depth = Depth::Load;
+  // One bad file takes all that depend on it along. Only the culprits need replacing.
+  Libraries culprits;
+  for (const Library* library : broken) {
+    const std::optional<LinkFault>& fault = library->result().fault;
+    if (fault) finding.depth = Depth::Read;
+    add_once(finding.evidence, load_problem(snapshot, *library));
+    const Library* culprit = fault ? framework.library(component_of(fault->name)) : nullptr;
+    add_once(culprits, culprit != nullptr && has(broken, culprit) ? culprit : library);
+  }
+  finding.summary = say("library.unloadable", {framework.label(), listed(names_of(culprits), 3)});
+  finding.fixes = replace(snapshot, framework, culprits);
+  conclude(snapshot, framework, broken, finding);
+  return finding;
+}
+
+Finding optional_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& lost) {
+  Finding finding = library_finding(snapshot, framework, lost, "optional-library-lost");
+  finding.severity = Severity::Note;
+  finding.latent = true;
+  finding.summary = say("optional.summary", {framework.label(), listed(names_of(lost))});
+  finding.evidence = {say("optional.evidence", {framework.title})};
+  finding.fixes = {
+      {say("fix.why"), {{"gpuvigil", "why", lost[0]->name, "--env", snapshot.environment.path}}}};
+  return finding;
+}
+
+void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+  const LoadResult* hung =
+      first_where(snapshot.loads, [](const LoadResult& each) { return each.ending == Ending::Hung; });
+  if (hung == nullptr) return;
+  Finding finding = finding_about(snapshot, framework.package, "probe-hung", Severity::Warning);
+  finding.depth = Depth::Load;
+  finding.inconclusive = true;
+  finding.inputs.clear();
+  finding.summary = say("probe-hung.library", {framework.label(), paths::name(hung->path)});
+  finding.evidence = {say("fault.probe", {hung->path, hung->message}), say("probe-hung.slow")};
+  finding.fixes = {
+      {say("fix.by-hand"),
+       {{snapshot.environment.python, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", hung->path}}}};
+  verdict.findings.push_back(std::move(finding));
+}
+
+/// A dependency that is missing and has a finding of its own is not reported twice.
+bool fails_through(const Library& library, const Libraries& missing) {
+  const std::optional<LinkFault>& fault = library.result().fault;
+  return fault && fault->kind == FaultKind::Missing && has(names_of(missing), fault->name);
+}
+
+}  // namespace
+
+void judge_libraries(const Snapshot& snapshot, Verdict& verdict) {
+  for (const Framework& framework : snapshot.frameworks) {
+    Libraries missing;
+    Libraries broken;
+    Libraries optional;
+    for (const Library& library : framework.libraries) {
+      const bool found = !library.result().path.empty();
+      if (library.need == Need::Driver || library.need == Need::Profiling) continue;
+      if (found && load_problem(snapshot, library).empty()) continue;
+      (library.need == Need::Optional ? optional : found ? broken : missing).push_back(&library);
+    }
+    std::erase_if(broken, [&](const Library* library) { return fails_through(*library, missing); });
+
+    if (!snapshot.variables.doubt.empty()) {
+      const bool matters = snapshot.expects_gpu() || any_needed_for(missing, Need::Import);
+      if (matters && (!missing.empty() || !broken.empty())) {
+        add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {});
+      }
+      if (!missing.empty() || !broken.empty() || !optional.empty()) {
+        append(verdict.unchecked, {"cuda-library-missing", "library-unloadable", "optional-library-lost"});
+      }
+      continue;
+    }
+    if (!missing.empty()) verdict.findings.push_back(missing_finding(snapshot, framework, missing));
+    if (!broken.empty()) verdict.findings.push_back(unloadable_finding(snapshot, framework, broken));
+    if (!optional.empty()) verdict.findings.push_back(optional_finding(snapshot, framework, optional));
+    judge_hangs(snapshot, framework, verdict);
+  }
+}
+
+}  // namespace gpuvigil

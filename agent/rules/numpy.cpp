@@ -1,0 +1,103 @@
+// Binaries against the installed NumPy. No list of package versions is involved.
+#include "model/version.hpp"
+#include "rules/installers.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Finding numpy_finding(const Snapshot& snapshot, const NumpyUse& use, std::string code, Severity severity) {
+  Finding finding = finding_about(snapshot, use.package, std::move(code), severity);
+  finding.inputs.push_back({ChangeKind::Package, "numpy"});
+  return finding;
+}
+
+std::vector<Command> install_numpy(const Snapshot& snapshot, const std::string& range) {
+  return install(snapshot, installer_of(snapshot, "numpy"), {{"numpy", range}});
+}
+
+std::string numpy1_range(const NumpyUse& use) {
+  const bool has_ceiling =
+      contains(use.declared, "<") || contains(use.declared, "~=") || contains(use.declared, "==");
+  if (!has_ceiling) return "<2";
+  return has(split(use.declared, ','), "<2") ? use.declared : use.declared + ",<2";
+}
+
+Finding built_for_numpy1(const Snapshot& snapshot, const NumpyUse& use) {
+  // A package that also has binaries for NumPy 2 may never load the old ones.
+  const bool mixed = !use.floor.empty();
+  Finding finding = numpy_finding(snapshot, use, "numpy-abi", mixed ? Severity::Warning : Severity::Error);
+  finding.items = {"numpy1"};
+  finding.summary = mixed ? say("numpy-abi.partly", {finding.affected, snapshot.numpy_version})
+                          : say("numpy-abi.summary", {finding.affected, snapshot.numpy_version});
+  finding.evidence = {say("numpy-abi.files", {listed(use.numpy1_files, 3)}), say("numpy-abi.symptom")};
+
+  const NumpyUse* needs_two =
+      first_where(snapshot.numpy_uses, [](const NumpyUse& each) { return each.numpy1_files.empty() && Version(each.floor)[0] >= 2; });
+  if (needs_two != nullptr) finding.evidence.push_back(say("numpy-abi.conflict", {needs_two->package}));
+  const bool numpy1_exists = Version(snapshot.python_version) < Version("3.13");
+  if (numpy1_exists) finding.fixes.push_back({say("fix.numpy1"), install_numpy(snapshot, numpy1_range(use))});
+  // A newer framework would want another CUDA, which is no small fix.
+  if (!finding.framework || !numpy1_exists) {
+    const Fix upgrade{
+        say("fix.upgrade-for-numpy2", {use.package}),
+        install(snapshot, installer_of(snapshot, use.package), {{use.package}}, Install::Upgrade)};
+    finding.fixes.insert(needs_two != nullptr ? finding.fixes.begin() : finding.fixes.end(), upgrade);
+  }
+  return finding;
+}
+
+Finding numpy_too_old(const Snapshot& snapshot, const NumpyUse& use) {
+  Finding finding = numpy_finding(snapshot, use, "numpy-abi", Severity::Error);
+  finding.items = {"floor"};
+  finding.summary = say("numpy-abi.too-old", {finding.affected, use.floor, snapshot.numpy_version});
+  finding.evidence = {say("numpy-abi.floor", {use.floor_file, use.floor})};
+  const bool stay_on_one = Version(use.floor)[0] == 1 && Version(snapshot.numpy_version)[0] == 1;
+  finding.fixes = {{say("fix.newer-numpy", {use.floor}),
+                    install_numpy(snapshot, ">=" + use.floor + (stay_on_one ? ",<2" : ""))}};
+  return finding;
+}
+
+Finding old_pybind11(const Snapshot& snapshot, const NumpyUse& use) {
+  Finding finding = numpy_finding(snapshot, use, "numpy-abi", Severity::Note);
+  finding.items = {"pybind11"};
+  finding.summary = say("numpy-abi.pybind11", {finding.affected, snapshot.numpy_version});
+  finding.evidence = {say("numpy-abi.pybind11-files", {listed(use.pybind11_files, 3)})};
+  finding.fixes = {
+      {say("fix.upgrade-for-numpy2", {use.package}),
+       install(snapshot, installer_of(snapshot, use.package), {{use.package}}, Install::Upgrade)}};
+  return finding;
+}
+
+/// Other packages may use NumPy only for an optional part; a framework cannot do without it.
+void judge_absence(const Snapshot& snapshot, Verdict& verdict) {
+  for (const NumpyUse& use : snapshot.numpy_uses) {
+    Finding finding = numpy_finding(snapshot, use, "numpy-missing", Severity::Error);
+    if (!finding.framework) continue;
+    finding.summary = say("numpy-missing.summary", {finding.affected});
+    finding.evidence = {say("numpy-missing.evidence", {listed(snapshot.site_folders, 3)})};
+    const std::string range = use.numpy1_files.empty() ? ">=" + use.floor : numpy1_range(use);
+    finding.fixes = {{say("fix.install", {"NumPy"}),
+                      install(snapshot, wheel_installer_of(snapshot, use.package), {{"numpy", range}})}};
+    verdict.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+void judge_numpy(const Snapshot& snapshot, Verdict& verdict) {
+  if (snapshot.numpy_version.empty()) judge_absence(snapshot, verdict);
+  const Version numpy(snapshot.numpy_version);
+  if (numpy.empty()) return;
+  for (const NumpyUse& use : snapshot.numpy_uses) {
+    if (numpy[0] >= 2 && !use.numpy1_files.empty()) {
+      verdict.findings.push_back(built_for_numpy1(snapshot, use));
+    } else if (use.numpy1_files.empty() && numpy < Version(use.floor)) {
+      verdict.findings.push_back(numpy_too_old(snapshot, use));
+    } else if (numpy[0] >= 2 && !use.pybind11_files.empty()) {
+      verdict.findings.push_back(old_pybind11(snapshot, use));
+    }
+  }
+}
+
+}  // namespace gpuvigil

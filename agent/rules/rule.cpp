@@ -1,0 +1,113 @@
+#include "rules/rule.hpp"
+
+#include "model/paths.hpp"
+#include "rules/library_fixes.hpp"
+
+namespace gpuvigil {
+
+Finding finding_about(const Snapshot& snapshot, const std::string& package, std::string code,
+                      Severity severity) {
+  Finding finding{.code = code, .severity = severity, .subject = package, .affected = package};
+  finding.items = {std::move(code)};
+  finding.inputs = {{ChangeKind::Package, package}, {ChangeKind::Python, "*"}};
+  if (const Package* installed = snapshot.package(package)) finding.affected += " " + installed->version;
+  for (const Framework& framework : snapshot.frameworks) {
+    if (framework.package != package) continue;
+    finding.affected = framework.label();
+    finding.framework = true;
+  }
+  return finding;
+}
+
+void soften_without_gpu(const Snapshot& snapshot, Finding& finding) {
+  if (snapshot.expects_gpu()) return;
+  finding.severity = Severity::Note;
+  finding.evidence.push_back(say("note.no-gpu"));
+}
+
+void refute(Finding& finding) {
+  finding.severity = Severity::Note;
+  finding.depth = Depth::Run;
+  finding.items.clear();
+  finding.evidence.insert(finding.evidence.begin(), say("note.refuted"));
+}
+
+void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::string& package,
+                     const std::string& reason, const Strings& codes) {
+  Finding finding = finding_about(snapshot, package, "not-checked", Severity::Note);
+  finding.inconclusive = true;
+  finding.summary = say("not-checked.summary", {finding.affected});
+  finding.evidence = {reason};
+  const std::string& path = snapshot.environment.path;
+  if (reason != snapshot.variables.doubt) {
+    finding.fixes = {{say("fix.check-again"), {{"gpuvigil", "check", "--depth", "run"}}}};
+    if (!path.empty()) append(finding.fixes[0].commands[0], {"--env", path});
+  } else if (snapshot.environment.trusted) {
+    finding.fixes = {{say("fix.capture"), {{"gpuvigil", "envs", "add", "--capture", path}}}};
+  } else {
+    finding.fixes = {{say("fix.trust"), {{"gpuvigil", "envs", "trust", path}}}};
+  }
+  verdict.findings.push_back(std::move(finding));
+  append(verdict.unchecked, codes);
+}
+
+void depend_on(const Library& library, Finding& finding) {
+  const std::string family = before(library.component, "_");
+  append(finding.inputs, {{ChangeKind::Library, "lib" + library.component + ".so*"},
+                          {ChangeKind::LoaderCache, "lib" + library.component + ".so*"},
+                          {ChangeKind::Variable, "LD_LIBRARY_PATH"},
+                          {ChangeKind::Variable, "LD_PRELOAD"},
+                          {ChangeKind::Toolkit, "*"},
+                          {ChangeKind::Package, "lib:" + family}});
+  if (const std::optional<LinkFault>& fault = library.result().fault) {
+    finding.inputs.push_back({ChangeKind::Library, fault->name});
+    finding.inputs.push_back({ChangeKind::Package, "lib:" + component_of(fault->name)});
+  }
+}
+
+std::string load_problem(const Snapshot& snapshot, const Library& library) {
+  const Resolution& result = library.result();
+  if (const std::optional<LinkFault>& fault = result.fault) {
+    switch (fault->kind) {
+      case FaultKind::Missing: return say("fault.missing", {fault->needed_by, fault->name});
+      case FaultKind::Invalid: return say("fault.invalid", {fault->path, fault->detail});
+      default: return say("fault.version", {fault->needed_by, fault->detail, fault->path});
+    }
+  }
+  const LoadResult* load = snapshot.load_of(result.path);
+  if (load == nullptr || (load->ending != Ending::Failed && load->ending != Ending::Crashed)) return {};
+  return say("fault.probe", {result.path, load->message});
+}
+
+Strings whereabouts(const Snapshot& snapshot, const Library& library) {
+  Strings evidence;
+  const std::vector<const Copy*> copies = usable_copies(snapshot, library);
+  if (!copies.empty()) {
+    const std::string& path = copies.front()->path;
+    evidence.push_back(paths::name(path) == library.name ? say("library.elsewhere", {library.name, path})
+                                                         : say("library.equivalent", {library.name, path}));
+  }
+  for (const MistypedEntry& entry : snapshot.mistyped) {
+    if (std::ranges::any_of(copies,
+                            [&](const Copy* copy) { return paths::parent(copy->path) == entry.meant; })) {
+      evidence.push_back(say("library.mistyped", {entry.variable, entry.entry, entry.meant}));
+    }
+  }
+  if (!copies.empty()) return evidence;
+  const Copy* namesake = first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
+  const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
+    return !copy.borrowed && component_of(copy.soname) == library.component;
+  });
+  if (namesake != nullptr && namesake->borrowed) {
+    evidence.push_back(say("library.borrowed", {library.name, namesake->path}));
+  } else if (namesake != nullptr) {
+    evidence.push_back(say("library.other-generation", {library.name, namesake->path, std::to_string(namesake->generation)}));
+  } else if (other != nullptr) {
+    evidence.push_back(say("library.other-version", {library.name, other->soname, paths::parent(other->path)}));
+  } else {
+    evidence.push_back(say("library.nowhere", {library.name}));
+  }
+  return evidence;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "model/finding.hpp"
+#include "model/messages.hpp"
+
+/// What the families of rules share.
+namespace gpuvigil {
+
+void judge_environment(const Snapshot& snapshot, Verdict& verdict);
+void judge_numpy(const Snapshot& snapshot, Verdict& verdict);
+void judge_libraries(const Snapshot& snapshot, Verdict& verdict);
+void judge_cudnn(const Snapshot& snapshot, Verdict& verdict);
+void judge_cupti(const Snapshot& snapshot, Verdict& verdict);
+void judge_driver(const Snapshot& snapshot, Verdict& verdict);
+void judge_variables(const Snapshot& snapshot, Verdict& verdict);
+void judge_runs(const Snapshot& snapshot, Verdict& verdict);
+
+/// A finding about a package, which depends at least on that package.
+Finding finding_about(const Snapshot& snapshot, const std::string& package, std::string code,
+                      Severity severity);
+
+/// Makes a finding about the GPU a note, and says why, if no GPU is expected.
+void soften_without_gpu(const Snapshot& snapshot, Finding& finding);
+
+/// Makes a finding a note, because the `run` probe saw the framework do what it denies.
+void refute(Finding& finding);
+
+/// Says that something could not be checked, and why. Findings with `codes` stay as they were.
+void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::string& package,
+                     const std::string& reason, const Strings& codes);
+
+/// Makes the finding depend on all that decides which file a library's name leads to.
+void depend_on(const Library& library, Finding& finding);
+
+/// Why a library that was found does not load, from its files or from the load probe; else empty.
+std::string load_problem(const Snapshot& snapshot, const Library& library);
+
+/// Evidence of where a missing library lies instead, and of the mistyped entry that would find it.
+Strings whereabouts(const Snapshot& snapshot, const Library& library);
+
+}  // namespace gpuvigil

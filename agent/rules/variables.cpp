@@ -1,0 +1,53 @@
+// Entries of a search path that do not say what was meant.
+#include "model/paths.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string for_sed(const std::string& text, std::string_view special) {
+  std::string escaped;
+  for (const char c : text) escaped.append(contains(special, {&c, 1}) ? "\\" : "").append(1, c);
+  return escaped;
+}
+
+Fix correction(const Snapshot& snapshot, const MistypedEntry& entry) {
+  if (!entry.file.empty() && !entry.meant.empty() && !contains(entry.meant, entry.entry)) {
+    const std::string script = "/" + entry.variable + "/s:" + for_sed(entry.entry, "\\$.*[]^") + ":" +
+                               for_sed(entry.meant, "\\&") + ":";
+    return {say("fix.correct-file", {entry.file}),
+            {{"sed", "--follow-symlinks", "-i.before-fix", script, entry.file}}};
+  }
+  Strings entries = split(value_of(snapshot.variables.values, entry.variable), ':');
+  std::ranges::replace(entries, entry.entry, entry.meant);
+  std::erase(entries, "");
+  return {say("fix.correct-terminal"),
+          {{"sh", "-c", "export " + entry.variable + "=" + shell_quote(join(entries, ":"))}}};
+}
+
+}  // namespace
+
+void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
+  std::map<std::string, Finding> by_variable;
+  for (const MistypedEntry& entry : snapshot.mistyped) {
+    // The terminal's variables are the machine's concern; an environment answers for its activation.
+    if (!snapshot.environment.is_machine() && !paths::is_within(entry.file, snapshot.environment.prefix))
+      continue;
+    Finding& finding = by_variable[entry.variable];
+    if (finding.code.empty()) {
+      finding = {.code = "bad-path-entry", .subject = lower(entry.variable), .affected = entry.variable};
+      finding.summary = say("bad-path.summary", {entry.variable, entry.entry});
+      finding.inputs = {{ChangeKind::Variable, entry.variable}};
+    }
+    if (entry.holds_cuda && snapshot.expects_gpu()) finding.severity = Severity::Warning;
+    finding.items.push_back(entry.entry);
+    finding.evidence.push_back(entry.meant.empty() ? say("bad-path.nothing", {entry.entry})
+                               : entry.holds_cuda  ? say("bad-path.cuda", {entry.entry, entry.meant})
+                                                   : say("bad-path.meant", {entry.entry, entry.meant}));
+    if (!entry.file.empty()) add_once(finding.evidence, say("bad-path.file", {entry.file}));
+    finding.fixes.push_back(correction(snapshot, entry));
+  }
+  for (auto& each : by_variable) verdict.findings.push_back(std::move(each.second));
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,207 @@
+#include "scan/scan.hpp"
+
+#include "frameworks/framework.hpp"
+#include "inventory/activation.hpp"
+#include "inventory/conda.hpp"
+#include "inventory/copies.hpp"
+#include "inventory/environment.hpp"
+#include "inventory/numpy.hpp"
+#include "inventory/packages.hpp"
+#include "inventory/terminal.hpp"
+#include "inventory/toolkits.hpp"
+#include "inventory/tools.hpp"
+#include "inventory/variables.hpp"
+#include "probe/driver_probe.hpp"
+#include "probe/python_probes.hpp"
+#include "scan/memo.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using std::chrono::seconds;
+
+class Scanner {
+ public:
+  Scanner(const ScanRequest& request, Memo& memo) : request_(request), memo_(memo) {
+    snapshot_.environment = request.environment;
+    snapshot_.depth = request.depth;
+    snapshot_.assume_gpu = request.assume_gpu;
+    snapshot_.variables = request.variables;
+    snapshot_.tools.startup_file = main_startup_file(user_);
+  }
+
+  Scan run() {
+    if (!snapshot_.environment.is_machine()) read_environment();
+    if (snapshot_.exists) {
+      read_machine();
+      point_to_copies();
+      if (snapshot_.depth >= Depth::Load) load_libraries();
+      if (snapshot_.depth >= Depth::Run) run_modules();
+    }
+    return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(package_folders_)};
+  }
+
+ private:
+  void read_environment() {
+    Environment& environment = snapshot_.environment;
+    const auto found = identify_environment(disk_, environment.path);
+    snapshot_.exists = found.has_value();
+    if (!found) return;
+    environment = {environment.path, found->prefix, found->python, found->kind, environment.trusted};
+    snapshot_.has_interpreter = disk_.is_file(environment.python);
+    if (!environment.trusted || !snapshot_.has_interpreter) snapshot_.depth = Depth::Read;
+
+    // Activation may run the environment's Python, and may in turn add to where it finds packages.
+    Layout layout = layout_of(disk_, environment, request_.variables.values, user_.home);
+    snapshot_.packages = list_packages(details_, layout.import_path);
+    activate_environment();
+    if (snapshot_.variables.values != request_.variables.values) {
+      layout = layout_of(disk_, environment, snapshot_.variables.values, user_.home);
+      snapshot_.packages = list_packages(details_, layout.import_path);
+    }
+    snapshot_.python_version = layout.python_version;
+    snapshot_.site_folders = layout.import_path;
+    package_folders_ = layout.site_folders;
+    if (environment.kind == EnvironmentKind::Conda) {
+      snapshot_.conda_packages = list_conda_packages(details_, environment.prefix);
+      package_folders_.push_back(environment.prefix + "/conda-meta");
+    }
+    snapshot_.tools = find_tools(details_, environment, layout, snapshot_.variables.values, user_);
+    snapshot_.numpy_version = numpy_version(details_, snapshot_);
+    snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
+    snapshot_.frameworks = inspect_frameworks({disk_, details_, snapshot_});
+  }
+
+  void activate_environment() {
+    const Environment& environment = snapshot_.environment;
+    const Activation activation = plan_activation(disk_, environment, request_.variables);
+    const bool may_run = snapshot_.depth >= Depth::Load;
+    std::string inputs =
+        environment.path + activation.digest + dump(request_.variables) + (may_run ? "run" : "read");
+    for (const Package& package : snapshot_.packages) inputs += package.record;
+    snapshot_.variables = memo_.recall(
+        "activation", inputs, [&] { return activate(activation, environment, request_.variables, may_run); },
+        [&](const Variables& result) { return !activation.scripts.empty() && result.doubt.empty(); });
+  }
+
+  void read_machine() {
+    const StringMap& variables = snapshot_.variables.values;
+    // No code of an untrusted environment may run, so its own paths cannot choose the driver.
+    const bool own_paths = snapshot_.environment.trusted;
+    GlibcLoader loader(disk_, os::loader_defaults(), own_paths ? variables : request_.variables.values, "");
+    Machine& machine = snapshot_.machine;
+    machine.hardware = os::gpu_hardware();
+    for (const std::string& path : os::driver_paths()) disk_.stat(path);
+    for (const auto& [name, path] : loader.cache()) {
+      if (!component_of(name).empty()) machine.cached_libraries[name] = path;
+    }
+    machine.toolkits = find_toolkits(disk_, variables, machine.cached_libraries, user_.home);
+    machine.default_toolkit = default_toolkit(disk_);
+    snapshot_.mistyped = mistyped_entries(disk_, snapshot_.variables, user_);
+
+    const Framework* user =
+        first_where(snapshot_.frameworks, [](const Framework& each) { return each.cuda_build; });
+    if (!snapshot_.environment.is_machine() && snapshot_.frameworks.empty()) return;
+    const Library* requested = user != nullptr && own_paths ? user->library("cuda") : nullptr;
+    const Resolution driver = requested != nullptr ? requested->result() : loader.open("libcuda.so.1");
+    nvml_ = loader.open("libnvidia-ml.so.1").path;
+    machine.driver.library = driver.real_path;
+    if (request_.depth >= Depth::Load && !driver.path.empty()) ask_driver(driver.real_path);
+  }
+
+  void ask_driver(const std::string& library) {
+    const StringMap& variables = snapshot_.variables.values;
+    const std::string inputs = join({library, os::stamp_of(disk_, {library}), os::boot_id(),
+                                     dump(snapshot_.machine.hardware), dump(variables)},
+                                    "\n");
+    snapshot_.machine.driver = memo_.recall(
+        "driver", inputs,
+        [&] { return probe_driver(library, variables, seconds(request_.load_timeout_seconds)); },
+        [](const Driver& driver) { return driver.ending == Ending::Ok; });
+  }
+
+  void point_to_copies() {
+    const Strings wanted = wanted_components(snapshot_);
+    if (wanted.empty()) return;
+    // The wide search is no part of what the scan rests on: it only makes the advice better.
+    const Strings folders = memo_.recall(
+        "folders", join(wanted, " ") + dump(snapshot_.variables),
+        [&] { return search_for_library_folders(os::real_disk(), snapshot_, user_.home); },
+        [](const Strings&) { return true; });
+    snapshot_.copies = find_copies(details_, snapshot_, folders);
+  }
+
+  ProbeSetup probe_setup(int timeout_seconds) const {
+    return {snapshot_.environment.python, snapshot_.variables.values, request_.scratch,
+            seconds(timeout_seconds)};
+  }
+
+  void load_libraries() {
+    const std::vector<LoadTarget> targets = load_targets(snapshot_.frameworks);
+    std::string inputs = os::stamp_of(disk_, {snapshot_.environment.python}) + dump(snapshot_.variables);
+    for (const LoadTarget& target : targets) inputs += target.path + os::stamp_of(disk_, {target.path});
+    const auto ask = [&] {
+      auto results = probe_load(probe_setup(request_.load_timeout_seconds), targets);
+      if (!results) snapshot_.probe_doubt = results.error().message;
+      return results ? *results : std::vector<LoadResult>();
+    };
+    snapshot_.loads = memo_.recall("load", inputs, ask, [&](const std::vector<LoadResult>& results) {
+      return !results.empty() &&
+             std::ranges::all_of(results, [](const LoadResult& each) { return each.ending == Ending::Ok; });
+    });
+  }
+
+  GpuUse permitted_gpu_use() const {
+    if (!request_.automatic) return GpuUse::Allowed;
+    const std::string search_path = value_of(snapshot_.variables.values, "PATH");
+    const bool scheduled = std::ranges::any_of(
+        Strings{"sbatch", "qsub", "bsub", "condor_submit"},
+        [&](const auto& program) { return !os::real_disk().find_program(program, search_path).empty(); });
+    const bool idle =
+        !scheduled && !nvml_.empty() && probe_gpu_is_idle(nvml_, seconds(request_.load_timeout_seconds));
+    return idle ? GpuUse::Allowed : GpuUse::ListOnly;
+  }
+
+  void run_modules() {
+    if (snapshot_.frameworks.empty()) return;
+    const ProbeSetup setup = probe_setup(request_.run_timeout_seconds);
+    const GpuUse use = permitted_gpu_use();
+    for (const Framework& framework : snapshot_.frameworks)
+      snapshot_.runs.push_back(probe_run(setup, framework.module, use));
+    // TensorBoard imports TensorFlow, and would only repeat its failure.
+    const bool all_import =
+        std::ranges::all_of(snapshot_.runs, [](const RunReport& run) { return run.passed("import"); });
+    if (all_import && snapshot_.package("tensorboard") != nullptr) {
+      snapshot_.runs.push_back(probe_run(setup, "tensorboard.summary", GpuUse::ListOnly));
+    }
+  }
+
+  const ScanRequest& request_;
+  Memo& memo_;
+  os::User user_ = os::current_user();
+  os::RecordingDisk disk_{os::real_disk()};
+  os::RecordingDisk details_{os::real_disk()};
+  Snapshot snapshot_;
+  Strings package_folders_;
+  std::string nvml_;
+};
+
+}  // namespace
+
+ScanRequest scan_request(const Environment& environment, Depth depth, const Variables& variables,
+                         const Settings& settings) {
+  return {.environment = environment,
+          .depth = depth,
+          .variables = variables,
+          .load_timeout_seconds = settings.load_timeout_seconds,
+          .run_timeout_seconds = settings.run_timeout_seconds};
+}
+
+Scan scan(const ScanRequest& request, Memo& memo) { return Scanner(request, memo).run(); }
+
+Scan scan(const ScanRequest& request) {
+  Memo memo;
+  return scan(request, memo);
+}
+
+}  // namespace gpuvigil

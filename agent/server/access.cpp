@@ -1,0 +1,25 @@
+#include "server/access.hpp"
+
+#include "model/text.hpp"
+
+namespace gpuvigil {
+
+std::string refusal(const Visit& visit) {
+  if (!visit.own_user) return "This dashboard belongs to another user of this machine.";
+
+  // By name and not by port, so that `ssh -L` may use any. Another name is a page that has pointed
+  // its own domain at this machine.
+  std::string name = lower(visit.host);
+  if (const size_t end = name.find_last_not_of("0123456789"); end != std::string::npos && name[end] == ':')
+    name.resize(end);
+  if (!has(Strings{"localhost", "127.0.0.1", "[::1]"}, name)) return "Open this dashboard as localhost.";
+
+  const bool foreign_origin = !visit.origin.empty() && lower(visit.origin) != "http://" + lower(visit.host);
+  const bool foreign_site = !has(Strings{"", "none", "same-origin"}, visit.fetch_site);
+  const bool just_a_page =
+      (visit.method == "GET" || visit.method == "HEAD") && !visit.path.starts_with("/api/");
+  if ((foreign_origin || foreign_site) && !just_a_page) return "Requests from other sites are refused.";
+  return {};
+}
+
+}  // namespace gpuvigil

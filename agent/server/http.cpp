@@ -1,0 +1,177 @@
+#include "server/http.hpp"
+
+#include <httplib.h>
+#include <spdlog/spdlog.h>
+
+#include <atomic>
+#include <thread>
+
+#include "os/sockets.hpp"
+#include "server/access.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* loopback = "127.0.0.1";
+constexpr int default_port = 6006;
+constexpr int ports_to_try = 100;
+constexpr int most_connections = 192;
+constexpr int most_streams = 64;
+
+/// A thread for each connection. A pool would cost memory while idle and be used up by event streams.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  /// void or bool, depending on the library's version.
+  using Accepted = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
+
+  Accepted enqueue(std::function<void()> serve) override {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [this] { return count_ < most_connections; });
+    std::thread([this, serve = std::move(serve)] {
+      serve();
+      const std::lock_guard done(mutex_);
+      --count_;
+      ended_.notify_all();
+    }).detach();
+    ++count_;
+    return static_cast<Accepted>(true);
+  }
+
+  void shutdown() override {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [this] { return count_ == 0; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  int count_ = 0;
+};
+
+class HttpServer final : public Server {
+ public:
+  HttpServer(int port, Routes routes, Board& board) : port_(port), routes_(std::move(routes)), board_(board) {
+    server_.new_task_queue = [] { return new ThreadPerConnection; };
+    server_.set_socket_options([](socket_t socket) { os::claim_port_alone(socket); });
+    // No route reads a body. On a connection that stayed open, that of a refused request would be
+    // taken for the next request.
+    server_.set_keep_alive_max_count(1);
+    server_.set_keep_alive_timeout(2);
+    server_.set_default_headers(
+        {{"Content-Security-Policy",
+          "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+          "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+         {"X-Content-Type-Options", "nosniff"},
+         {"Cross-Origin-Resource-Policy", "same-origin"},
+         {"Cache-Control", "no-store"}});
+    server_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
+      serve(request, response);
+      return httplib::Server::HandlerResponse::Handled;
+    });
+  }
+
+  ~HttpServer() override {
+    if (!thread_.joinable()) return;
+    board_.close();
+    while (!server_.is_running() && !ended_) std::this_thread::sleep_for(1ms);  // Else `stop` does nothing.
+    server_.stop();
+    thread_.join();
+  }
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+
+  bool bind() { return server_.bind_to_port(loopback, port_); }
+  int port() const override { return port_; }
+
+  void start() override {
+    thread_ = std::thread([this] {
+      server_.listen_after_bind();
+      ended_ = true;
+    });
+  }
+
+ private:
+  void serve(const httplib::Request& request, httplib::Response& response) {
+    const std::string refused =
+        refusal({request.method, request.path, request.get_header_value("Host"),
+                 request.get_header_value("Origin"), request.get_header_value("Sec-Fetch-Site"),
+                 os::client_is_trusted(request.remote_addr, request.remote_port, port_)});
+    const bool wants_stream = refused.empty() && request.method == "GET" && request.path == "/api/v1/events";
+    if (wants_stream && streams_ < most_streams) {
+      stream(response);
+      return;
+    }
+    const Reply reply = !refused.empty() ? error_reply(403, refused)
+                        : wants_stream   ? error_reply(503, "Too many dashboards are open.")
+                                         : answer(request);
+    response.status = reply.status;
+    response.set_content(reply.body, reply.type);
+  }
+
+  Reply answer(const httplib::Request& request) const {
+    const StringMap query(request.params.begin(), request.params.end());
+    try {
+      if (request.method == "GET" || request.method == "HEAD") return routes_.get(request.path, query);
+      if (request.method == "POST") return routes_.post(request.path, query);
+      return error_reply(405, "Only GET and POST are served.");
+    } catch (const std::exception& error) {
+      spdlog::error("A request failed: {}", error.what());
+      return error_reply(500, error.what());
+    }
+  }
+
+  /// Sends an event whenever the report changes, and a comment now and then to find closed sockets.
+  void stream(httplib::Response& response) {
+    ++streams_;
+    response.set_chunked_content_provider(
+        "text/event-stream",
+        [this, seen = std::uint64_t{0}](size_t, httplib::DataSink& sink) mutable {
+          const auto revision = board_.await(seen, 15s);
+          if (!revision) return false;
+          const std::string text =
+              *revision == seen ? ":\n\n" : "retry: 1000\ndata: " + std::to_string(*revision) + "\n\n";
+          seen = *revision;
+          return sink.write(text.data(), text.size());
+        },
+        [this](bool) { --streams_; });
+  }
+
+  int port_;
+  Routes routes_;
+  Board& board_;
+  httplib::Server server_;
+  std::thread thread_;
+  std::atomic<bool> ended_ = false;
+  std::atomic<int> streams_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::bind(int port, const Routes& routes, Board& board) {
+  const int first = port != 0 ? port : default_port;
+  const int last = port != 0 ? port : default_port + ports_to_try - 1;
+  for (int candidate = first; candidate <= last; ++candidate) {
+    auto server = std::make_unique<HttpServer>(candidate, routes, board);
+    if (server->bind()) return std::unique_ptr<Server>(std::move(server));
+  }
+  if (port != 0)
+    return Error{"port " + std::to_string(port) + " is in use or not allowed; choose another with --port"};
+  return Error{"ports " + std::to_string(first) + " to " + std::to_string(last) +
+               " are all in use; choose one with --port"};
+}
+
+std::string dashboard_address(int port) { return "http://localhost:" + std::to_string(port); }
+
+Result<std::string> ask_agent(int port, Method method, const std::string& path) {
+  httplib::Client client(loopback, port);
+  client.set_connection_timeout(2);
+  client.set_read_timeout(10);
+  const auto response = method == Method::Get ? client.Get(path) : client.Post(path);
+  if (!response) return Error{"the agent does not answer on port " + std::to_string(port)};
+  if (response->status != 200) return Error{"the agent answered: " + response->body};
+  return response->body;
+}
+
+}  // namespace gpuvigil

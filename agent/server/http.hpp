@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/routes.hpp"
+
+/// The only code that knows the HTTP library.
+namespace gpuvigil {
+
+/// Serves the dashboard on 127.0.0.1 from threads of its own, until it is destroyed.
+class Server {
+ public:
+  /// A `port` of zero means 6006 or the next free one. Nothing is answered before `start`.
+  static Result<std::unique_ptr<Server>> bind(int port, const Routes& routes, Board& board);
+  virtual ~Server() = default;
+
+  virtual int port() const = 0;
+  virtual void start() = 0;
+};
+
+std::string dashboard_address(int port);
+
+enum class Method { Get, Post };
+
+/// Asks the agent on that port, and gives the body of its answer.
+Result<std::string> ask_agent(int port, Method method, const std::string& path);
+
+}  // namespace gpuvigil

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "model/result.hpp"
+#include "model/text.hpp"
+#include "settings/folders.hpp"
+
+namespace gpuvigil {
+
+/// What the user has said about environments, by path. It is kept apart from settings.toml, so that
+/// gpuvigil never has to rewrite a file with the user's comments in it.
+struct Choices {
+  Strings added;
+  Strings trusted;
+  Strings ignored;
+  std::map<std::string, StringMap> captured;  ///< Variables to use in place of a new terminal's.
+
+  bool operator==(const Choices&) const = default;
+};
+
+Result<Choices> load_choices(const Folders& folders);
+/// Reads, edits and writes them. A file that cannot be understood is left as it is.
+Result<Done> edit_choices(const Folders& folders, const std::function<void(Choices&)>& edit);
+
+}  // namespace gpuvigil

@@ -1,0 +1,19 @@
+#include "settings/folders.hpp"
+
+#include "model/paths.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+
+Folders Folders::locate() {
+  const std::string host = replace_all(os::host_name(), "/", "_");
+  if (const std::string chosen = value_of(os::own_variables(), "GPUVIGIL_HOME"); !chosen.empty()) {
+    const std::string home = paths::tidy(paths::join(os::current_folder(), chosen));
+    return {home, home + "/state/" + host, home + "/cache/" + host};
+  }
+  const os::UserFolders user = os::user_folders();
+  return {user.config + "/gpuvigil", user.state + "/gpuvigil/" + host, user.cache + "/gpuvigil/" + host};
+}
+
+}  // namespace gpuvigil

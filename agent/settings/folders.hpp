@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+namespace gpuvigil {
+
+/// Where gpuvigil keeps its files. State and cache are per host, since cluster homes are shared.
+struct Folders {
+  std::string config;
+  std::string state;
+  std::string cache;
+
+  /// Under GPUVIGIL_HOME if that is set, else in the platform's places. Creates nothing.
+  static Folders locate();
+
+  std::string settings_file() const { return config + "/settings.toml"; }
+  std::string choices_file() const { return config + "/environments.json"; }
+  std::string history_file() const { return state + "/history.sqlite"; }
+  std::string lock_file() const { return state + "/agent.lock"; }
+  std::string port_file() const { return state + "/port"; }
+  std::string log_file() const { return state + "/agent.log"; }
+  std::string scratch() const { return cache + "/scratch"; }
+};
+
+}  // namespace gpuvigil

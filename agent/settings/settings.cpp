@@ -1,0 +1,74 @@
+#include "settings/settings.hpp"
+
+#include <toml++/toml.h>
+
+#include "model/text.hpp"
+#include "settings/user_file.hpp"
+
+namespace gpuvigil {
+namespace {
+
+struct Number {
+  int Settings::* field;
+  int most;
+};
+
+/// What is wrong with the setting; nothing if it was taken.
+std::string assign(Settings& settings, const std::string& key, const toml::node& value) {
+  const std::map<std::string, bool Settings::*> switches = {{"notify", &Settings::notify},
+                                                            {"notify_healthy", &Settings::notify_healthy},
+                                                            {"run_probes", &Settings::run_probes},
+                                                            {"search_home", &Settings::search_home}};
+  const std::map<std::string, Number> numbers = {
+      {"port", {&Settings::port, 65535}},
+      {"load_timeout_seconds", {&Settings::load_timeout_seconds, 3600}},
+      {"run_timeout_seconds", {&Settings::run_timeout_seconds, 3600}}};
+  if (const auto found = switches.find(key); found != switches.end()) {
+    if (!value.is_boolean()) return key + " must be true or false, without quotes";
+    settings.*found->second = value.value_or(false);
+    return {};
+  }
+  if (const auto found = numbers.find(key); found != numbers.end()) {
+    const std::int64_t number = value.value_exact<std::int64_t>().value_or(0);
+    if (number < 1 || number > found->second.most) {
+      return key + " must be a whole number from 1 to " + std::to_string(found->second.most) +
+             ", without quotes";
+    }
+    settings.*found->second.field = static_cast<int>(number);
+    return {};
+  }
+  Strings known;
+  for (const auto& each : switches) known.push_back(each.first);
+  for (const auto& each : numbers) known.push_back(each.first);
+  return "there is no setting \"" + key + "\"; the settings are " + join(known, ", ");
+}
+
+}  // namespace
+
+Result<Settings> parse_settings(const std::string& text, const std::string& origin) {
+  const auto wrong = [&](const toml::source_region& place, std::string_view problem) {
+    return Error{origin + ", line " + std::to_string(place.begin.line) + ": " + std::string(problem)};
+  };
+  try {
+    Settings settings;
+    Strings seen;
+    for (const auto& [key, value] : toml::parse(text)) {
+      const std::string name = lower(std::string(key.str()));
+      const std::string problem = has(seen, name) ? name + " is set twice" : assign(settings, name, value);
+      if (!problem.empty()) return wrong(value.source(), problem);
+      seen.push_back(name);
+    }
+    return settings;
+  } catch (const toml::parse_error& error) {
+    return wrong(error.source(),
+                 std::string(error.description()) + " (the file must be TOML, saved as UTF-8)");
+  }
+}
+
+Result<Settings> load_settings(const std::string& path) {
+  const auto text = read_user_file(path);
+  if (!text) return text.error();
+  return parse_settings(*text, path);
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "model/result.hpp"
+
+namespace gpuvigil {
+
+/// The user's settings.toml. docs/reference.md describes each key.
+struct Settings {
+  int port = 0;  ///< Zero: 6006, or the next free one.
+  bool notify = true;
+  bool notify_healthy = true;
+  bool run_probes = true;
+  bool search_home = true;
+  int load_timeout_seconds = 20;
+  int run_timeout_seconds = 90;
+};
+
+/// `origin` names the file in messages, which also give the line.
+Result<Settings> parse_settings(const std::string& text, const std::string& origin);
+/// A file that does not exist gives the defaults.
+Result<Settings> load_settings(const std::string& path);
+
+}  // namespace gpuvigil

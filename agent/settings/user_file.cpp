@@ -1,0 +1,15 @@
+#include "settings/user_file.hpp"
+
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+
+Result<std::string> read_user_file(const std::string& path) {
+  if (os::real_disk().stat(path).kind == os::FileKind::Absent) return std::string();
+  const auto file = os::real_disk().open(path);
+  if (!file) return Error{path + " is not a file that can be read"};
+  if (file->size() > (1U << 20)) return Error{path + " is larger than the limit of 1 MiB"};
+  return file->read(0, file->size());
+}
+
+}  // namespace gpuvigil

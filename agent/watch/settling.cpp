@@ -1,0 +1,63 @@
+#include "watch/settling.hpp"
+
+#include "model/paths.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+namespace {
+
+constexpr Duration poll_interval(100);
+constexpr Duration after_installer(200);
+constexpr Duration after_unseen_uv(500);
+constexpr Duration after_other_change(1000);
+constexpr Duration after_unseen_installer(10'000);
+constexpr Duration longest_silence(60'000);  // Past this, an installer is stopped or waits at a prompt.
+constexpr size_t most_remembered = 32;
+
+}  // namespace
+
+Settling::Settling(const std::string& folder, Duration now) : last_event_(now) {
+  if (!folder.empty()) folders_.push_back(folder);
+}
+
+void Settling::note(const os::FileEvent& event, Area area, Duration now) {
+  last_event_ = now;
+  quiet_needed_ =
+      std::max(quiet_needed_, area == Area::Packages ? after_unseen_installer : after_other_change);
+  const std::string path = paths::join(event.folder, event.name);
+  if (folders_.size() < most_remembered)
+    add_once(folders_, event.is_folder && area == Area::Other ? path : event.folder);
+  if (records_.size() < most_remembered && event.name.ends_with(".dist-info")) add_once(records_, path);
+}
+
+/// uv can be done before anyone has looked for it, but it signs its work.
+bool Settling::written_by_uv() const {
+  Strings installers;
+  for (const std::string& record : records_) {
+    if (os::real_disk().is_folder(record))
+      add_once(installers, trim(os::real_disk().text(record + "/INSTALLER", 16)));
+  }
+  return installers == Strings{"uv"};
+}
+
+Duration Settling::remaining(const std::vector<RunningInstaller>& installers, Duration now) {
+  const bool busy = std::ranges::any_of(installers, [&](const RunningInstaller& installer) {
+    return std::ranges::any_of(folders_,
+                               [&](const std::string& folder) { return installer.may_change(folder); });
+  });
+  const Duration quiet = now - last_event_;
+  if (busy && quiet < longest_silence) {
+    saw_installer_ = true;
+    last_busy_ = now;
+    return poll_interval;
+  }
+  if (saw_installer_)
+    return std::max(Duration(0), std::max(last_event_, last_busy_ + poll_interval) + after_installer - now);
+  if (!records_.empty() && quiet < quiet_needed_) {
+    if (quiet < after_unseen_uv) return after_unseen_uv - quiet;
+    if (written_by_uv()) return {};
+  }
+  return std::max(Duration(0), quiet_needed_ - quiet);
+}
+
+}  // namespace gpuvigil

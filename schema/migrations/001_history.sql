@@ -1,0 +1,63 @@
+-- Times are milliseconds since 1970 in UTC. The environment '' is the machine itself.
+
+-- What scans found, as JSON, each distinct content once.
+CREATE TABLE snapshots (
+  id     INTEGER PRIMARY KEY,
+  digest TEXT NOT NULL UNIQUE,
+  body   TEXT NOT NULL
+);
+
+-- Only the scans that found something new.
+CREATE TABLE scans (
+  id          INTEGER PRIMARY KEY,
+  environment TEXT NOT NULL,
+  at          INTEGER NOT NULL,
+  snapshot    INTEGER NOT NULL REFERENCES snapshots
+);
+CREATE INDEX scans_by_environment ON scans (environment, id);
+
+CREATE TABLE changes (
+  scan   INTEGER NOT NULL REFERENCES scans,
+  kind   TEXT NOT NULL,
+  name   TEXT NOT NULL,
+  before TEXT NOT NULL,
+  after  TEXT NOT NULL,
+  place  TEXT NOT NULL
+);
+CREATE INDEX changes_by_scan ON changes (scan);
+
+CREATE TABLE incidents (
+  id          INTEGER PRIMARY KEY,
+  opened_at   INTEGER NOT NULL,
+  resolved_at INTEGER
+);
+
+-- The findings of an incident, as JSON, as they last stood while open.
+CREATE TABLE incident_findings (
+  incident    INTEGER NOT NULL REFERENCES incidents,
+  environment TEXT NOT NULL,
+  code        TEXT NOT NULL,
+  subject     TEXT NOT NULL,
+  finding     TEXT NOT NULL,
+  open        INTEGER NOT NULL,
+  PRIMARY KEY (incident, environment, code, subject)
+);
+CREATE INDEX open_findings ON incident_findings (environment) WHERE open;
+
+-- Where each environment stands.
+CREATE TABLE environments (
+  path       TEXT PRIMARY KEY,
+  watched    INTEGER NOT NULL,  -- by the agent that ran last
+  present    INTEGER NOT NULL,  -- on disk
+  checked_at INTEGER NOT NULL,
+  findings   TEXT NOT NULL      -- JSON
+);
+
+-- The last scan of an environment that reached each depth: 0 read, 1 load, 2 run.
+CREATE TABLE baselines (
+  environment TEXT NOT NULL,
+  depth       INTEGER NOT NULL,
+  snapshot    INTEGER NOT NULL REFERENCES snapshots,
+  checked     TEXT NOT NULL,    -- the finding codes that it could have raised, joined by spaces
+  PRIMARY KEY (environment, depth)
+);
