@@ -37,4 +37,20 @@ Library request_library(GlibcLoader& loader, const std::string& caller, Need nee
   return library;
 }
 
+void add_dependencies(GlibcLoader& loader, Framework& framework) {
+  // cuBLASLt 11 does not link NVRTC, but opens it as it starts if it is there.
+  if (const Library* lt = framework.library("cublasLt");
+      lt != nullptr && lt->name.ends_with(".11") && lt->result().loads()) {
+    framework.libraries.push_back(
+        request_library(loader, lt->result().path, Need::Optional, {"libnvrtc.so"}));
+  }
+  for (const Library& library : std::vector<Library>(framework.libraries)) {
+    if (!library.result().loads()) continue;
+    for (const auto& [name, path] : library.result().load_order) {
+      if (component_of(name).empty() || framework.library(component_of(name)) != nullptr) continue;
+      framework.libraries.push_back(request_library(loader, library.result().path, library.need, {name}));
+    }
+  }
+}
+
 }  // namespace gpuvigil

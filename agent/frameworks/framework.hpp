@@ -27,6 +27,9 @@ std::vector<Framework> inspect_frameworks(const Inspection& inspection);
 /// Tries `names` in turn, as the framework does.
 Library request_library(GlibcLoader& loader, const std::string& caller, Need need, const Strings& names);
 
+/// Adds the NVIDIA libraries that those in the list bring in with them, such as nvJitLink.
+void add_dependencies(GlibcLoader& loader, Framework& framework);
+
 /// The libraries that a cuDNN, which loads, goes on to open by itself.
 std::vector<Library> request_cudnn_parts(os::Disk& disk, GlibcLoader& loader, const Resolution& cudnn);
 

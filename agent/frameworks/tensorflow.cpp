@@ -180,6 +180,7 @@ std::optional<Framework> inspect_tensorflow(const Inspection& inspection) {
   }
   if (!framework.doubt.empty()) return framework;
   request_libraries(disk, loader, caller, build, release, framework);
+  add_dependencies(loader, framework);
   framework.search_folders = loader.folders_searched_by(caller);
   if (has(framework.search_folders, framework.folder)) framework.link_folder = framework.folder;
   return framework;

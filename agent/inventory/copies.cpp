@@ -31,7 +31,8 @@ bool is_crowded(os::Disk& disk, const std::string& folder) {
 
 bool is_borrowed(os::Disk& disk, const Snapshot& snapshot, const std::string& folder) {
   const auto holds_it = [&](const std::string& own) { return paths::is_within(folder, own); };
-  if (holds_it(snapshot.environment.prefix) || std::ranges::any_of(snapshot.site_folders, holds_it)) return false;
+  if (holds_it(snapshot.environment.prefix) || std::ranges::any_of(snapshot.site_folders, holds_it))
+    return false;
   return contains(folder, "/site-packages/") || disk.is_folder(paths::parent(folder) + "/conda-meta");
 }
 
@@ -127,7 +128,9 @@ std::vector<Copy> find_copies(os::Disk& disk, const Snapshot& snapshot, const St
       if (!has(components, before(component_of(paths::name(path)), "_"))) continue;
       const auto elf = ElfFile::open(disk, path);
       if (!elf || !elf->is_library() || (python && elf->machine() != python->machine())) continue;
-      if (!copy) copy = {"", "", is_crowded(disk, folder), is_borrowed(disk, snapshot, folder), generation_of(disk, folder)};
+      if (!copy)
+        copy = {"", "", is_crowded(disk, folder), is_borrowed(disk, snapshot, folder),
+                generation_of(disk, folder)};
       copy->path = path;
       copy->soname = elf->links().soname;
       copies.push_back(*copy);

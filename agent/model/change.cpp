@@ -6,7 +6,8 @@ namespace gpuvigil {
 namespace {
 
 std::string describe_plainly(const Change& change) {
-  if (change.before.empty() && change.kind == ChangeKind::Package) return say("change.installed", {change.name, change.after});
+  if (change.before.empty() && change.kind == ChangeKind::Package)
+    return say("change.installed", {change.name, change.after});
   if (change.before.empty()) return say("change.added", {change.name, change.after});
   if (change.after.empty()) return say("change.removed", {change.name, change.before});
   if (change.is_reinstall()) return say("change.reinstalled", {change.name, change.after});

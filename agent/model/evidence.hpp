@@ -36,7 +36,7 @@ struct Driver {
   std::vector<Gpu> gpus;
 };
 
-/// One step of the `run` probe: "import", "devices", "array", "compute" or "profile".
+/// One step of the `run` probe: "import", "devices", "compute", "array" or "profile".
 struct RunStep {
   std::string name;
   Ending ending = Ending::Skipped;

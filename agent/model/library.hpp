@@ -76,9 +76,9 @@ struct Library {
 struct Copy {
   std::string path;
   std::string soname;
-  bool crowded = false;  ///< Its folder holds other software, so it must not go on a search path.
+  bool crowded = false;   ///< Its folder holds other software, so it must not go on a search path.
   bool borrowed = false;  ///< It belongs to another Python environment, and may go with it at any time.
-  int generation = 0;  ///< The major version of the CUDA that it came with; zero if that is not known.
+  int generation = 0;     ///< The major version of the CUDA that it came with; zero if that is not known.
 };
 
 /// "libcublasLt.so.11" gives "cublasLt". A name that is not one of NVIDIA's gives nothing.

@@ -42,7 +42,8 @@ def main():
     script = os.path.join(os.path.dirname(os.path.abspath(__file__)), "run_" + name + ".py")
     if attempt("import", lambda: importlib.import_module(name)) and os.path.exists(script):
         steps = importlib.import_module("run_" + name).Steps(sys.modules[name], job["may_use_gpu"])
-        for step in ("devices", "array", "compute", "profile"):
+        # "compute" comes early so that a GPU that cannot be set up fails there, and not in "array".
+        for step in ("devices", "compute", "array", "profile"):
             attempt(step, getattr(steps, step))
             report(event="state", gpus=steps.gpus, mapped=mapped_libraries())
     leave()

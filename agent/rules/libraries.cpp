@@ -50,8 +50,9 @@ std::string cudnn_summary(const Snapshot& snapshot, const Framework& framework, 
   if (const auto copies = usable_copies(snapshot, cudnn); !copies.empty()) {
     return say("cudnn.off-path", {words[0], words[1], paths::parent(copies.front()->path)});
   }
-  const Copy* other =
-      first_where(snapshot.copies, [&](const Copy& copy) { return !copy.borrowed && component_of(copy.soname) == "cudnn" && copy.soname != cudnn.name; });
+  const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
+    return !copy.borrowed && component_of(copy.soname) == "cudnn" && copy.soname != cudnn.name;
+  });
   if (other != nullptr) return say("cudnn.other-major", {words[0], words[1], suffix_of(other->soname)});
   return say("cudnn.absent", words);
 }
@@ -84,8 +85,9 @@ std::string missing_summary(const Snapshot& snapshot, const Framework& framework
 /// CUDA 11.1 renamed cuSOLVER, which builds for 11.0 then miss. Its functions did not change.
 void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, const Libraries& missing,
                         Finding& finding) {
-  const Copy* renamed = first_where(
-      snapshot.copies, [](const Copy& copy) { return !copy.borrowed && copy.generation != 12 && paths::name(copy.path) == "libcusolver.so.11"; });
+  const Copy* renamed = first_where(snapshot.copies, [](const Copy& copy) {
+    return !copy.borrowed && copy.generation != 12 && paths::name(copy.path) == "libcusolver.so.11";
+  });
   if (framework.cuda_version != "11.0" || renamed == nullptr || !has(names_of(missing), "libcusolver.so.10"))
     return;
   finding.evidence.push_back(say("cusolver.renamed"));

@@ -127,9 +127,7 @@ std::string private_folder(const Snapshot& snapshot, const Framework& framework)
 /// cuDNN of the same major version, and no older than the build's.
 std::string cudnn_range(const Framework& framework) {
   const Version built(framework.cudnn_version);
-  const std::string next_major = std::to_string(built[0] + 1);
-  return framework.cudnn_from_table ? ">=" + built.text(1) + ",<" + next_major
-                                    : ">=" + built.text(2) + ",<" + next_major;
+  return ">=" + built.text(built.size()) + ",<" + std::to_string(built[0] + 1);
 }
 
 std::vector<Requirement> conda_requirements(const Framework& framework, const Strings& families) {
@@ -228,7 +226,8 @@ std::vector<Command> install_private_toolkit(const Snapshot& snapshot, const Fra
                     folder,
                     "--channel",
                     "conda-forge"};
-  for (const Requirement& each : conda_requirements(framework, {"cudnn"})) create.push_back(each.name + each.range);
+  for (const Requirement& each : conda_requirements(framework, {"cudnn"}))
+    create.push_back(each.name + each.range);
   std::vector<Command> commands = {create};
   append(commands, expose(snapshot, framework, {{folder + "/lib", {"cu"}}}));
   return commands;
@@ -238,7 +237,9 @@ std::vector<Command> install_private_toolkit(const Snapshot& snapshot, const Fra
 
 std::vector<const Copy*> usable_copies(const Snapshot& snapshot, const Library& library) {
   const std::string wanted_major = Version(suffix_of(library.name)).text(1);
-  const Framework* user = first_where(snapshot.frameworks, [&](const Framework& each) { return each.library(library.component) == &library; });
+  const Framework* user = first_where(snapshot.frameworks, [&](const Framework& each) {
+    return each.library(library.component) == &library;
+  });
   const int generation = user != nullptr ? Version(user->cuda_version)[0] : 0;
   std::vector<const Copy*> exact;
   std::vector<const Copy*> equivalent;

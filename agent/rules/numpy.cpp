@@ -32,8 +32,9 @@ Finding built_for_numpy1(const Snapshot& snapshot, const NumpyUse& use) {
                           : say("numpy-abi.summary", {finding.affected, snapshot.numpy_version});
   finding.evidence = {say("numpy-abi.files", {listed(use.numpy1_files, 3)}), say("numpy-abi.symptom")};
 
-  const NumpyUse* needs_two =
-      first_where(snapshot.numpy_uses, [](const NumpyUse& each) { return each.numpy1_files.empty() && Version(each.floor)[0] >= 2; });
+  const NumpyUse* needs_two = first_where(snapshot.numpy_uses, [](const NumpyUse& each) {
+    return each.numpy1_files.empty() && Version(each.floor)[0] >= 2;
+  });
   if (needs_two != nullptr) finding.evidence.push_back(say("numpy-abi.conflict", {needs_two->package}));
   const bool numpy1_exists = Version(snapshot.python_version) < Version("3.13");
   if (numpy1_exists) finding.fixes.push_back({say("fix.numpy1"), install_numpy(snapshot, numpy1_range(use))});

@@ -94,16 +94,19 @@ Strings whereabouts(const Snapshot& snapshot, const Library& library) {
     }
   }
   if (!copies.empty()) return evidence;
-  const Copy* namesake = first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
+  const Copy* namesake =
+      first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
   const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == library.component;
   });
   if (namesake != nullptr && namesake->borrowed) {
     evidence.push_back(say("library.borrowed", {library.name, namesake->path}));
   } else if (namesake != nullptr) {
-    evidence.push_back(say("library.other-generation", {library.name, namesake->path, std::to_string(namesake->generation)}));
+    evidence.push_back(say("library.other-generation",
+                           {library.name, namesake->path, std::to_string(namesake->generation)}));
   } else if (other != nullptr) {
-    evidence.push_back(say("library.other-version", {library.name, other->soname, paths::parent(other->path)}));
+    evidence.push_back(
+        say("library.other-version", {library.name, other->soname, paths::parent(other->path)}));
   } else {
     evidence.push_back(say("library.nowhere", {library.name}));
   }
