@@ -1,0 +1,52 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import stand_ins
+from support.desktop import Bus, Desktop
+from support.lab import Lab
+
+
+@pytest.fixture
+def lab():
+    # Not pytest's tmp_path: gpuvigil looks at an environment's neighbours, and socket paths must be short.
+    lab = Lab(Path(tempfile.mkdtemp(prefix="gpuvigil-test-")).resolve())
+    yield lab
+    lab.close()
+    shutil.rmtree(lab.folder)
+
+
+@pytest.fixture
+def bus(lab):
+    bus = Bus(lab.folder)
+    lab.variables["DBUS_SESSION_BUS_ADDRESS"] = bus.address
+    yield bus
+    bus.close()
+
+
+@pytest.fixture
+def desktop(bus):
+    return Desktop(bus)
+
+
+@pytest.fixture
+def driver(lab):
+    """The folder of a stand-in driver, which is on the lab's library path."""
+    folder = stand_ins.driver(lab.folder / "driver")
+    lab.library_path(folder)
+    return folder
+
+
+@pytest.fixture
+def cuda(lab, driver):
+    """The lib64 of a stand-in CUDA 11.2 with cuDNN, which is on the lab's library path."""
+    folder = stand_ins.toolkit(lab.folder / "cuda-11.2")
+    lab.library_path(driver, folder)
+    return folder
+
+
+@pytest.fixture
+def vision(lab):
+    """An environment with a stand-in TensorFlow 2.10."""
+    return stand_ins.Environment(lab.folder / "envs/vision").add_tensorflow()

@@ -1,0 +1,76 @@
+"""Usage, settings and the history file."""
+
+import sqlite3
+
+import pytest
+from support.stand_ins import Environment
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["chekc"], ["check", "--depth", "deep"], ["check", "--env", "/no/such"], ["run", "--port", "0"], ["why"]],
+)
+def test_bad_usage_exits_2_with_a_message(lab, arguments):
+    assert lab.cli(*arguments, status=2).stderr
+
+
+def test_commands_that_need_an_agent_say_so(lab):
+    for command in ("status", "open", "diff"):
+        assert "gpuvigil run" in lab.cli(command, status=2).stderr
+    assert "not running" in lab.cli("stop").stdout
+    assert lab.json("history")["events"] == []
+
+
+def test_the_text_gives_the_fault_and_a_command_and_no_control_characters(lab, cuda):
+    environment = Environment(lab.folder / "\x1b[2Jevil").add_tensorflow()
+    environment.add_numpy("2.1.3")
+    text = lab.cli("check", "--env", environment, status=1).stdout
+    assert "error [numpy-abi] TensorFlow 2.10.0 was built for NumPy 1.x, but NumPy 2.1.3 is installed" in text
+    assert "-m pip install 'numpy<2'" in text
+    assert "\x1b" not in text
+
+
+def test_wrong_settings_stop_a_start_but_not_a_running_agent(lab, vision):
+    agent = lab.watch(vision)
+    lab.settings("notify = true\nport = 'six'\n")
+    (notice,) = agent.until(lambda report: report["notices"], "a notice")["notices"]
+    assert "line 2" in notice
+    assert "settings.toml, line 2: port must be" in lab.cli("check", status=2).stderr
+    lab.settings("")
+    agent.until(lambda report: not report["notices"], "the notice to go")
+
+
+def test_a_history_from_a_newer_version_is_left_alone(lab, vision):
+    lab.watch(vision).stop()
+    (path,) = lab.state.glob("state/*/history.sqlite")
+    database = sqlite3.connect(path)
+    database.execute("PRAGMA user_version = 999")
+    database.close()
+    before = path.read_bytes()
+    assert "from a newer gpuvigil" in lab.cli("run", status=2).stderr
+    assert path.read_bytes() == before
+
+
+def test_checking_again_adds_nothing_to_the_history(lab, vision, cuda):
+    agent = lab.watch(vision)
+    (path,) = lab.state.glob("state/*/history.sqlite")
+
+    def rows():
+        database = sqlite3.connect(path)
+        counts = [database.execute(f"SELECT count(*) FROM {t}").fetchone() for t in ("snapshots", "scans", "changes")]
+        database.close()
+        return counts
+
+    before = rows()
+    agent.post("check")
+    agent.settled()
+    assert rows() == before
+
+
+def test_diff_compares_any_two_scans(lab, vision):
+    other = Environment(lab.folder / "envs/other").add_tensorflow()
+    other.add_numpy("1.24.0")
+    agent = lab.watch(vision, other)
+    scans = {event["name"]: event["scan"] for event in agent.events()}
+    assert "numpy 1.26.4 → 1.24.0" in lab.cli("diff", scans["vision"], scans["other"]).stdout
+    assert "no scan 99" in lab.cli("diff", 99, status=2).stderr

@@ -1,0 +1,40 @@
+"""Rules about the source tree that no compiler enforces."""
+
+import re
+
+from support.lab import ROOT
+
+SOURCES = {path: path.read_text() for path in (ROOT / "agent").rglob("*.[ch]pp")}
+
+
+def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
+    catalogue = set(re.findall(r"^([\w.-]+) = ", (ROOT / "agent/model/messages/en.txt").read_text(), re.M))
+    used = {name for text in SOURCES.values() for name in re.findall(r'say\(\s*"([^"]+)"', text)}
+    steps = {f"step.{name}" for name in ("import", "devices", "array", "compute", "profile")}
+    assert used - {"step."} | steps == catalogue
+
+
+def test_every_code_is_registered_and_has_a_section_in_the_docs():
+    listing = SOURCES[ROOT / "agent/rules/rules.cpp"].split("codes = split(")[1].split("' '")[0]
+    registered = set(re.findall(r"[a-z-]+", listing))
+    rules = "".join(text for path, text in SOURCES.items() if path.parent.name == "rules" and path.stem != "rules")
+    raised = set(re.findall(r'(?<!say\()"((?:[a-z]+-)+(?:[a-z]+))"', rules)) - {"conda-forge", "nvidia-smi", "xdg-open"}
+    assert {name for name in raised if not name.startswith(("nvidia-", "cuda-version"))} == registered
+    assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered
+
+
+def test_a_module_includes_only_those_before_it():
+    order = re.findall(r"^gpuvigil_module\((\w+)", (ROOT / "agent/CMakeLists.txt").read_text(), re.M)
+    assert order == re.findall(r"^\| `(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.M)
+    for path, text in SOURCES.items():
+        module = path.relative_to(ROOT / "agent").parts[0]
+        for included in re.findall(r'#include "(\w+)/', text) if module in order else []:
+            assert order.index(included) <= order.index(module), f"{path} includes {included}"
+
+
+def test_only_the_os_layer_includes_system_headers():
+    for path, text in SOURCES.items():
+        if "os" not in path.relative_to(ROOT).parts:
+            headers = set(re.findall(r"#include <(.+\.h)>", text))
+            assert all(re.match("spdlog/|toml|httplib|sqlite3", header) for header in headers), path
+            assert "#if" not in text, path

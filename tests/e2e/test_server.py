@@ -1,0 +1,104 @@
+"""Who may use the dashboard, and on which port."""
+
+import http.client
+import os
+import socket
+import stat
+
+import pytest
+
+
+def request(agent, method="GET", path="/api/v1/status", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", agent.port)
+    connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+    return connection.getresponse()
+
+
+@pytest.fixture
+def agent(lab, vision):
+    lab.settings("run_probes = false")
+    return lab.watch(vision)
+
+
+def test_the_host_is_checked_by_name_and_not_by_port(agent):
+    assert request(agent, Host="localhost:9999").status == 200
+    assert request(agent, Host=f"attacker.example:{agent.port}").status == 403
+
+
+def test_a_write_from_another_site_is_refused(agent):
+    assert request(agent, "POST", "/api/v1/pause", Origin="http://attacker.example").status == 403
+    assert not agent.get("status")["paused"]
+    own = f"127.0.0.1:{agent.port}"
+    assert request(agent, "POST", "/api/v1/pause", Origin=f"http://{own}").status == 200
+    assert agent.get("status")["paused"]
+
+
+def test_the_body_of_a_refused_request_is_not_taken_for_another(agent):
+    inner = b"POST /api/v1/pause HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    outer = f"POST / HTTP/1.1\r\nHost: localhost\r\nOrigin: http://a.example\r\nContent-Length: {len(inner)}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", agent.port)) as connection:
+        connection.sendall(outer.encode())
+        assert b" 403 " in connection.recv(4096)
+        try:
+            connection.sendall(inner)
+            rest = connection.makefile("rb").read()
+        except ConnectionError:
+            rest = b""
+    assert b"HTTP/1.1 200" not in rest
+    assert not agent.get("status")["paused"]
+
+
+def test_pages_have_a_strict_policy_and_no_cors(agent):
+    page = request(agent, path="/")
+    assert "default-src 'none'" in page.getheader("Content-Security-Policy")
+    assert not any(name.lower().startswith("access-control") for name, _ in page.getheaders())
+    for path in ("/../schema/migrations/001_history.sql", "/api/v1/incidents/1", "/api/v1/incidents/x"):
+        assert request(agent, path=path).status == 404
+    assert request(agent, path="/api/v1/timeline?limit=0").status == 400
+    assert request(agent, "POST", "/api/v1/environments/trust?path=/usr").status == 400
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_another_user_is_refused_even_if_they_close_at_once(agent):
+    def other_users_connection():
+        os.seteuid(65534)
+        try:
+            connection = socket.socket()
+        finally:
+            os.seteuid(0)
+        connection.connect(("127.0.0.1", agent.port))
+        connection.sendall(b"POST /api/v1/pause HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        return connection
+
+    for _ in range(20):
+        other_users_connection().close()
+    with other_users_connection() as connection:
+        assert b" 403 " in connection.recv(4096)
+    assert not agent.get("status")["paused"]
+
+
+def test_open_streams_get_news_and_do_not_starve_the_api(agent):
+    streams = [request(agent, path="/api/v1/events") for _ in range(20)]
+    agent.post("pause")
+    for stream in streams:
+        while not (line := stream.readline()).startswith(b"data:"):
+            assert line
+    assert agent.get("status")["paused"]
+
+
+def test_a_taken_port_is_passed_over_unless_it_was_asked_for(lab, vision, agent):
+    other_user = lab.folder / "other"
+    assert "already running" in lab.cli("run").stdout
+    assert "gpuvigil stop" in lab.cli("run", "--env", vision, status=2).stderr
+
+    lab.variables["GPUVIGIL_HOME"] = str(other_user)
+    assert f"port {agent.port} is in use" in lab.cli("run", "--port", agent.port, status=2).stderr
+    second = lab.watch(vision)
+    assert 6006 <= second.port != agent.port
+    assert "has stopped" in lab.cli("stop").stdout
+    assert second.process.wait(20) == 0 and agent.process.poll() is None
+
+
+def test_state_is_private(lab, agent):
+    (state,) = lab.state.glob("state/*")
+    assert stat.S_IMODE(state.stat().st_mode) == 0o700

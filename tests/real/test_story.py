@@ -1,0 +1,134 @@
+"""NumPy 2 breaks a real TensorFlow 2.10 under a running agent, by each installer."""
+
+import pytest
+from playwright.sync_api import expect
+from support import packages
+from support.desktop import fake_browser
+from support.lab import apply, changes_of, findings, only, problems, run, text_of
+from support.packages import MICROMAMBA, UV, imports, pip
+from support.real_desktop import SCREENSHOTS
+
+pytestmark = pytest.mark.story
+NUMPY_2 = [("package", "numpy", "1.26.4", "2.1.3")]
+
+
+@pytest.fixture
+def prefix(lab):
+    return packages.wheel_environment(lab.home / "envs/vision", "3.10", "tensorflow==2.10.0", "numpy==1.26.4")
+
+
+def tensorflow_finding(report):
+    (finding,) = [each for each in findings(report) if each["subject"] == "tensorflow"]
+    return finding
+
+
+def test_pip_under_a_real_panel_and_in_a_real_browser(lab, prefix, real_desktop, page):
+    desktop = real_desktop
+    opened = fake_browser(lab)
+    history = "".join(f"command {number}\n" for number in range(3000))
+    (lab.home / ".bash_history").write_text(history)
+    (lab.home / ".bashrc").write_text("HISTSIZE=1000\nHISTFILESIZE=2000\n")
+    agent = lab.watch(prefix, options=())
+    desktop.start_panel()  # After the agent.
+    desktop.icon_on_screen("green")
+    page.goto(agent.address)
+    expect(page.locator("h1")).to_have_text("The environment is healthy")
+
+    pip(prefix, "install", "numpy==2.1.3")
+    toast = desktop.toast(1)
+    undo = f"{prefix}/bin/python -m pip install numpy==1.26.4"
+    assert "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision" in toast.body
+    assert toast.body.endswith(f"Undo: {undo}")
+    icon = desktop.icon_on_screen("red")
+    on_toast = desktop.toast_on_screen("red")
+    desktop.screenshot("toast")
+    expect(page.locator("h1")).to_have_text("1 of 1 environment is broken")
+    assert not imports(prefix, "tensorflow")
+    report = agent.settled()
+    assert "Seen when it was run" in text_of(tensorflow_finding(report))
+    assert problems(report) == problems(lab.check(prefix)) == [("numpy-abi", "tensorflow", "error")]
+    expect(page.locator("#activity")).to_have_text("Watching")
+    page.screenshot(path=SCREENSHOTS / "overview.png")
+
+    desktop.click(on_toast)
+    page.goto(opened())
+    expect(page.locator("h1")).to_have_text("numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision")
+    page.screenshot(path=SCREENSHOTS / "incident.png")
+    desktop.click(icon, button=3)
+    run("sleep", 1)  # Only for the picture.
+    desktop.screenshot("menu")
+    run("xdotool", "key", "Escape", env=desktop.variables)
+
+    agent.stop()
+    expect(page.locator("#activity")).to_have_text("Disconnected")
+    agent = lab.watch(prefix, options=("--port", agent.port))
+    desktop.icon_on_screen("red")
+    expect(page.locator("#activity")).to_have_text("Watching")
+    assert changes_of(tensorflow_finding(agent.settled())) == NUMPY_2
+    assert len(desktop.toasts) == 1
+
+    page.get_by_role("button", name="Copy").first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == undo
+    apply({"shell": undo})
+    assert desktop.toast(2).title == "TensorFlow works again in vision"
+    desktop.icon_on_screen("green")
+    desktop.toast_on_screen("green")
+    desktop.screenshot("recovery")
+    expect(page.locator(".badge").first).to_have_text("resolved")
+    page.get_by_role("link", name="Timeline").click()
+    expect(page.locator(".timeline > li")).to_have_count(5)
+    page.screenshot(path=SCREENSHOTS / "timeline.png")
+    assert imports(prefix, "tensorflow")
+    assert agent.settled()["status"] == "ok" and len(desktop.toasts) == 2
+    assert (lab.home / ".bash_history").read_text() == history
+
+
+def break_and_undo(agent, desktop, prefix, install_numpy_2, tool):
+    install_numpy_2()
+    assert "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0" in desktop.toast(1).body
+    assert desktop.tray.colour() == "red" and not imports(prefix, "tensorflow")
+    finding = tensorflow_finding(agent.settled())
+    assert changes_of(finding) == NUMPY_2
+    assert finding["fixes"][0]["commands"][0][0] == str(tool)
+    apply(finding["fixes"][0])
+    assert "TensorFlow works again" in desktop.toast(2).title
+    assert agent.settled()["status"] == "ok" and imports(prefix, "tensorflow")
+    assert desktop.tray.colour() == "green" and len(desktop.toasts) == 2
+
+
+def test_harmless_installs_raise_no_alarm_and_uv_is_blamed(lab, prefix, desktop):
+    lab.variables["PATH"] += f":{UV.parent}"
+    agent = lab.watch(prefix)
+    pip(prefix, "install", "tqdm")
+    agent.has_recorded("tqdm")
+    pip(prefix, "install", "--force-reinstall", "numpy==1.26.4")
+    pip(prefix, "install", "--force-reinstall", "--no-deps", "tensorflow==2.10.0")
+    agent.has_recorded("tensorflow 2.10.0 was reinstalled")
+    run(UV, "pip", "install", "--python", prefix, "--reinstall", "--no-deps", "tensorflow==2.10.0", "numpy==1.26.4")
+    agent.settled()
+    assert desktop.toasts == [] and agent.events("opened") == []
+    break_and_undo(agent, desktop, prefix, lambda: run(UV, "pip", "install", "-p", prefix, "numpy==2.1.3"), UV)
+
+
+def test_micromamba(lab, desktop):
+    source = packages.conda_environment("tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip")
+    prefix = packages.clone(source, lab.home / "vision")
+    agent = lab.watch(prefix)
+    install = [MICROMAMBA, "install", "--yes", "--prefix", prefix, "--channel", "conda-forge", "--no-deps"]
+    run(*install, "tqdm")
+    agent.has_recorded("tqdm")
+    run(*install, "--force-reinstall", "numpy=1.26.4")
+    agent.has_recorded("numpy 1.26.4 was reinstalled")
+    assert desktop.toasts == [] and agent.events("opened") == []
+    break_and_undo(agent, desktop, prefix, lambda: run(*install, "numpy=2.1.3"), MICROMAMBA)
+
+
+def test_a_dependency_that_drops_what_tensorflow_uses(lab, prefix, desktop):
+    agent = lab.watch(prefix)
+    pip(prefix, "install", "protobuf==4.21.12")
+    assert "protobuf 3.19.6 → 4.21.12 broke TensorFlow 2.10.0" in desktop.toast(1).body
+    finding = only(agent.settled(), "import-failed")
+    assert "Descriptors cannot" in finding["summary"]
+    apply(finding["fixes"][0])
+    assert "works again" in desktop.toast(2).title and imports(prefix, "tensorflow")

@@ -1,0 +1,185 @@
+"""A user of gpuvigil with a home folder of their own: runs the real program, and its agent."""
+
+import json
+import os
+import re
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import jsonschema
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = ROOT / "build/native/gpuvigil"
+SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "schema/report.schema.json").read_text()))
+HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def wait_for(condition, what, patience=60):
+    """Gives the condition's first true value. The patience only ends a test that would hang."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def run(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    assert done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
+    return done.stdout
+
+
+def findings(report, severities=("error", "warning")):
+    """The findings of the machine and of every environment."""
+    holders = [report["machine"], *report["environments"]]
+    return [f for holder in holders for f in holder["findings"] if f["severity"] in severities]
+
+
+def problems(report):
+    return sorted((f["code"], f["subject"], f["severity"]) for f in findings(report))
+
+
+def only(report, code):
+    (finding,) = [f for f in findings(report, ("error", "warning", "note")) if f["code"] == code]
+    return finding
+
+
+def text_of(finding):
+    return "\n".join([finding["summary"], *finding["evidence"]])
+
+
+def changes_of(finding):
+    return [(c["kind"], c["name"], c["before"], c["after"]) for c in finding["cause"]["changes"]]
+
+
+def apply(fix):
+    """Pastes the fix into a shell, with the variables that let installers reach their index."""
+    run("bash", "-c", fix["shell"])
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.home.mkdir()
+        self.state = folder / "gpuvigil"
+        self.variables = {
+            "HOME": str(self.home),
+            "GPUVIGIL_HOME": str(self.state),
+            "PATH": "/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
+        }
+        self.agents = []
+
+    def library_path(self, *folders):
+        self.variables["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders)
+
+    def settings(self, text):
+        self.state.mkdir(exist_ok=True)
+        (self.state / "settings.toml").write_text(text)
+
+    def cli(self, *arguments, status=0):
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)], env=self.variables, cwd=self.home, capture_output=True, text=True
+        )
+        assert status is None or done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments):
+        return json.loads(self.cli(*arguments, "--json").stdout)
+
+    def check(self, environment, *options):
+        done = self.cli("check", "--json", "--env", environment, *options, status=None)
+        assert done.stdout, done.stderr
+        report = json.loads(done.stdout)
+        SCHEMA.validate(report)
+        inconclusive = any(f["inconclusive"] for f in findings(report, ("warning", "note")))
+        assert done.returncode == (1 if report["status"] == "broken" else 2 if inconclusive else 0)
+        return report
+
+    def start(self, *options):
+        self.agents.append(Agent(self, options))
+        self.agents[-1].settled()
+        return self.agents[-1]
+
+    def watch(self, *environments, options=("--inherit-variables",)):
+        return self.start(*options, *[word for each in environments for word in ("--env", each)])
+
+    def close(self):
+        for agent in self.agents:
+            agent.stop()
+
+
+class Agent:
+    def __init__(self, lab, options):
+        self.output = lab.folder / f"agent-{len(lab.agents)}.out"
+        with self.output.open("w") as output:
+            self.process = subprocess.Popen(
+                [PROGRAM, "run", *map(str, options)], env=lab.variables, stdout=output, stderr=output
+            )
+
+        def address():
+            assert self.process.poll() is None, self.output.read_text()
+            return re.search(r"http://localhost:(\d+)", self.output.read_text())
+
+        self.port = int(wait_for(address, "the dashboard's address")[1])
+        self.address = f"http://localhost:{self.port}"
+
+    def get(self, route):
+        with HTTP.open(f"{self.address}/api/v1/{route}") as response:
+            return json.load(response)
+
+    def post(self, route):
+        HTTP.open(f"{self.address}/api/v1/{route}", b"").close()
+
+    def until(self, condition, what, patience=60):
+        def met():
+            report = self.get("status")
+            return report if condition(report) else None
+
+        try:
+            report = wait_for(met, what, patience)
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{json.dumps(self.get('status'), indent=1)[:6000]}") from None
+        SCHEMA.validate(report)
+        return report
+
+    def becomes(self, status):
+        return self.until(lambda report: report["status"] == status, f"the status {status}")
+
+    def settled(self):
+        return self.until(lambda report: not report["scanning"], "the scans to end", patience=180)
+
+    def events(self, kind=None):
+        """Oldest first."""
+        return [e for e in reversed(self.get("timeline")["events"]) if kind in (None, e["kind"])]
+
+    def has_recorded(self, text):
+        """Waits until a change that mentions the text is in the history and has been dealt with."""
+        wait_for(
+            lambda: any(text in c["summary"] for e in self.events("changed") for c in e["changes"]),
+            f"a change with {text!r}",
+        )
+        return self.settled()
+
+    def stop(self):
+        if self.process.poll() is None:
+            self.process.terminate()
+            assert self.process.wait(20) == 0, self.output.read_text()
+
+
+def is_alive(process_id):
+    try:
+        return ") Z " not in Path(f"/proc/{process_id}/stat").read_text()
+    except OSError:
+        return False
+
+
+def cache_folder():
+    folder = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gpuvigil-tests"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

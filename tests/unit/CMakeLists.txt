@@ -1,0 +1,11 @@
+find_package(doctest REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE gpuvigil_cli doctest::doctest)
+gpuvigil_warnings(unit_tests)
+if(NOT MSVC)
+  target_compile_options(unit_tests PRIVATE -O0)  # They compile in half the time.
+endif()
+
+add_test(NAME unit COMMAND unit_tests)

@@ -1,0 +1,86 @@
+#include "fix/undo.hpp"
+#include "history/blame.hpp"
+#include "history/diff.hpp"
+#include "history/regression.hpp"
+#include "rules/rules.hpp"
+#include "workshop.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Snapshot with_numpy(const std::string& version, const std::string& installer = "pip") {
+  return {.environment = {"/env", "/env", "/env/bin/python", EnvironmentKind::Conda, true},
+          .depth = Depth::Load,
+          .python_version = "3.10.1",
+          .tools = {.conda = "mamba"},
+          .packages = {{"h5py", "3.9"}, {"numpy", version, "", installer}, {"pip", "24"}},
+          .numpy_version = version,
+          .numpy_uses = {{"h5py", {"h5py/x.so"}}}};
+}
+
+Past past_of(const Snapshot& snapshot) {
+  Past past{.findings = judge(snapshot).findings};
+  for (int depth = 0; depth <= static_cast<int>(snapshot.depth); ++depth)
+    past.baselines.at(depth) = {snapshot, finding_codes()};
+  return past;
+}
+
+std::vector<Finding> after_change(const Past& past, const Snapshot& snapshot) {
+  std::vector<Finding> findings = advance(past, snapshot, judge(snapshot), {});
+  add_undo_fixes(findings, snapshot);
+  return findings;
+}
+
+TEST_CASE("blame names only the changes that the rule depends on") {
+  Snapshot broken = with_numpy("2.1.3");
+  broken.packages.push_back({"six", "1.0"});
+  broken.variables.values["PATH"] = "/new";
+  const Finding finding = after_change(past_of(with_numpy("1.26.4")), broken).at(0);
+  CHECK(finding.regression);
+  CHECK(describe(finding.cause->changes, 9) == "numpy 1.26.4 → 2.1.3");
+  CHECK(shell_line(finding.fixes.at(0).commands) == "/env/bin/python -m pip install numpy==1.26.4");
+}
+
+TEST_CASE("a rule that the baseline did not have raises no regression") {
+  Past past = past_of(with_numpy("1.26.4"));
+  std::erase(past.baselines[0]->checked, "numpy-abi");
+  CHECK_FALSE(after_change(past, with_numpy("2.1.3")).at(0).regression);
+}
+
+TEST_CASE("only a scan of a finding's depth resolves it") {
+  Snapshot snapshot = with_numpy("1.26.4");
+  Past past = past_of(snapshot);
+  past.findings = {
+      {.code = "import-failed", .severity = Severity::Error, .subject = "h5py", .depth = Depth::Run}};
+  CHECK(after_change(past, snapshot).size() == 1);
+  snapshot.depth = Depth::Run;
+  CHECK(after_change(past, snapshot).empty());
+  CHECK(advance(past, snapshot, {.unchecked = {"import-failed"}}, {}).size() == 1);
+}
+
+TEST_CASE("conda's change is listed once and undone by conda, by force if two records disagree") {
+  Snapshot good = with_numpy("1.26.4", "conda");
+  good.conda_packages = {{"numpy", "1.26.4", "py_0"}};
+  Snapshot broken = with_numpy("2.1.3", "conda");
+  broken.conda_packages = {{"numpy", "2.1.3", "py_0"}};
+  CHECK(diff(good, broken).size() == 1);
+  const auto undo = [&] {
+    return shell_line(after_change(past_of(good), broken).at(0).fixes.at(0).commands);
+  };
+  CHECK(undo() == "mamba install --yes --prefix /env numpy==1.26.4");
+  broken.packages[1].duplicated = true;
+  CHECK(contains(undo(), "--force-reinstall"));
+}
+
+TEST_CASE("an edit of the search path is blamed only if it moved the library") {
+  const Finding finding{
+      .inputs = {{ChangeKind::Library, "libcudnn.so*"}, {ChangeKind::Variable, "LD_LIBRARY_PATH"}}};
+  const Change lost{ChangeKind::Library, "libcudnn.so.8", "/cuda/libcudnn.so.8", ""};
+  const Change harmless{ChangeKind::Variable, "LD_LIBRARY_PATH", "/cuda:/ros", "/cuda"};
+  const Change guilty{ChangeKind::Variable, "LD_LIBRARY_PATH", "/cuda/:/ros", "/ros"};
+  CHECK(blame(finding, {harmless, lost}, {}).changes.size() == 1);
+  CHECK(describe(blame(finding, {guilty, lost}, {}).changes, 9) == "LD_LIBRARY_PATH lost /cuda/");
+}
+
+}  // namespace
+}  // namespace gpuvigil

@@ -1,0 +1,80 @@
+#include <random>
+
+#include "model/messages.hpp"
+#include "model/names.hpp"
+#include "model/version.hpp"
+#include "workshop.hpp"
+
+namespace gpuvigil {
+namespace {
+
+TEST_CASE("versions compare by their numbers") {
+  CHECK(Version("2.10.0") > Version("2.9.3"));
+  CHECK(Version("2.0.0rc1") == Version("2"));
+  CHECK(Version("12.5.1+cu121").text(2) == "12.5");
+  CHECK(Version("unknown").empty());
+  CHECK(Version("99999999999999999999").empty());
+}
+
+TEST_CASE("patterns") {
+  CHECK(matches("lib*.so*", "libcuda.so.1"));
+  CHECK(matches("*", ""));
+  CHECK_FALSE(matches("a*a", "a"));
+  CHECK_FALSE(matches("lib*.so", "libcuda.so.1"));
+}
+
+TEST_CASE("paths") {
+  CHECK(paths::tidy("/a//b/./../c/") == "/a/c");
+  CHECK(paths::parent("/a") == "/");
+  CHECK_FALSE(paths::is_within("/envs/ab", "/envs/a"));
+  CHECK(paths::expand_home("${HOME}/x", "/h") == "/h/x");
+  CHECK(paths::expand_home("~other/x", "/h") == "~other/x");
+  CHECK(display_name("/home/u/project/.venv") == "project/.venv");
+}
+
+TEST_CASE("a field is read from a file as people save it") {
+  CHECK(field_of("\xEF\xBB\xBF Home = /张三/bin \r\nx = 1", "home", '=') == "/张三/bin");
+}
+
+TEST_CASE("times go to text and back") {
+  const Time time = from_iso("2026-12-25T14:05:09Z");
+  CHECK(time.time_since_epoch().count() == 1798207509000);
+  CHECK(to_iso(time) == "2026-12-25T14:05:09Z");
+}
+
+TEST_CASE("an argument of a message is never read as part of it") {
+  CHECK(say("list.and", {"{1}", "b"}) == "{1} and b");
+  CHECK(listed({"a", "b", "c", "d"}, 2) == "a, b and 2 more");
+}
+
+TEST_CASE("NVIDIA's libraries are told from others") {
+  CHECK(component_of("libcublasLt.so.11") == "cublasLt");
+  CHECK(component_of("libcudnn_ops_infer.so.8.9.7") == "cudnn_ops_infer");
+  CHECK(component_of("libcurl.so.4").empty());
+  CHECK(provides("nvidia-cuda-runtime-cu12", "cudart"));
+  CHECK_FALSE(provides("cudatoolkit", "cudnn_ops"));
+}
+
+TEST_CASE("what could not be checked is not ok") {
+  CHECK(name_of(status_of({{.inconclusive = true}})) == "unknown");
+  CHECK(name_of(status_of({{.inconclusive = true}, {.severity = Severity::Error}})) == "broken");
+}
+
+TEST_CASE_FIXTURE(Workshop, "any word survives quoting in a real shell") {
+  std::mt19937 random(3);
+  const Strings pieces = {"'", "\"", "\\", "$(id)", "`id`", " ", "*",     ";",
+                          "~", "#",  "张", "a",     "=",    "!", "{a,b}", "\n"};
+  Command command = {"printf", "%s|"};
+  std::string expected;
+  for (int i = 0; i < 200; ++i) {
+    std::string word;
+    for (auto count = random() % 5; count > 0; --count) word += pieces[random() % pieces.size()];
+    command.push_back(word);
+    expected += word + "|";
+  }
+  CHECK(sh(shell_line(command)) == expected);
+  CHECK(sh(shell_line({"bash", "-c", shell_line(command)})) == expected);
+}
+
+}  // namespace
+}  // namespace gpuvigil

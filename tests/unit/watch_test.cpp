@@ -1,0 +1,87 @@
+#include "watch/settling.hpp"
+#include "watch/watch_plan.hpp"
+#include "workshop.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::optional<RunningInstaller> installer(const std::string& line,
+                                          const ProcessContext& context = {{}, "/"}) {
+  return as_installer({.id = 1, .command = split(line, ' ')}, [&] { return context; });
+}
+
+TEST_CASE("installers are told from other processes") {
+  for (const char* line :
+       {"/e/bin/python /e/bin/pip3.10 install x", "python3 -u -m pip uninstall x", "python -mpip install x",
+        "uv sync", "uv pip install x", "/c/bin/python /c/bin/conda env update", "micromamba remove x",
+        "python -m venv e", "python /x/pip/__main__.py install x", "python setup.py develop",
+        "dpkg -i x.deb"}) {
+    INFO(line);
+    CHECK(installer(line).has_value());
+  }
+  for (const char* line :
+       {"python train.py install", "pip list", "python -m pip download x", "vim pip install",
+        "conda run python x.py install", "python", "python -c pip install", "poetry run pip install"}) {
+    INFO(line);
+    CHECK_FALSE(installer(line).has_value());
+  }
+  CHECK(installer("uv run train.py")->until_child);
+}
+
+TEST_CASE_FIXTURE(Workshop, "an installer holds up only the folders that it can change") {
+  write("a/pyvenv.cfg", "");
+  sh("mkdir a/bin && ln -s /bin/sh a/bin/python");
+  const std::string own = path("a/lib/site-packages");
+  const std::string other = path("ab/lib/site-packages");
+  const ProcessContext activated{{{"PATH", path("a/bin")}, {"VIRTUAL_ENV", path("a")}}, path(".")};
+  for (const char* line :
+       {"a/bin/python -m pip install x", "python -m pip install x", "uv pip install x",
+        "uv pip install --python=a/bin/python x", "mamba install -p ./a x", "conda install -n a x"}) {
+    INFO(line);
+    CHECK(installer(line, activated)->may_change(own));
+    CHECK_FALSE(installer(line, activated)->may_change(other));
+  }
+  CHECK(installer("/usr/bin/python3 -m pip install x")->may_change(other));
+  CHECK_FALSE(installer("apt-get upgrade")->may_change("/home/u/env"));
+}
+
+TEST_CASE("a change settles when its installer has exited, however long that is silent") {
+  const std::vector<RunningInstaller> pip = {{.id = 1}};
+  Settling settling("/env", 0s);
+  settling.note({"/env/site", "numpy"}, Area::Packages, 0s);
+  CHECK(settling.remaining(pip, 0s) > 0s);
+  CHECK(settling.remaining(pip, 30s) > 0s);
+  SUBCASE("exited") {
+    CHECK(settling.remaining({}, 30100ms) == 200ms);
+    CHECK(settling.remaining({}, 30300ms) == 0s);
+  }
+  SUBCASE("stopped for good") { CHECK(settling.remaining(pip, 61s) == 0s); }
+}
+
+TEST_CASE_FIXTURE(Workshop, "with no installer in sight, the quiet that is needed depends on the change") {
+  Settling settling(path("env"), 0s);
+  CHECK(settling.remaining({}, 0s) == 0s);
+  settling.note({path("cuda"), "libcudnn.so.8"}, Area::Other, 1s);
+  CHECK(settling.remaining({{.id = 1, .targets = {"/elsewhere/*"}}}, 1s) == 1s);
+  write("env/site/x-1.dist-info/INSTALLER", "pip\n");
+  settling.note({path("env/site"), "x-1.dist-info", true}, Area::Packages, 2s);
+  CHECK(settling.remaining({}, 3s) == 9s);
+  write("env/site/x-1.dist-info/INSTALLER", "uv");
+  CHECK(settling.remaining({}, 3s) == 0s);
+}
+
+TEST_CASE_FIXTURE(Workshop, "the way to a path is watched through links, as far as it exists") {
+  write("real/lib/x", "");
+  sh("mkdir links && ln -s ../real links/cuda && ln -s loop loop");
+  const WatchPlan plan =
+      plan_watches({{{path("links/cuda/lib/gone/libx.so")}, ""}, {{path("loop/x")}, ""}}, {});
+  CHECK(plan.at(path("links")).wants({"", "cuda"}));
+  CHECK(plan.at(path("real/lib")).wants({"", "gone"}));
+  CHECK_FALSE(plan.at(path("real/lib")).wants({"", "x"}));
+  CHECK_FALSE(plan.contains(path("real/lib/gone")));
+}
+
+}  // namespace
+}  // namespace gpuvigil

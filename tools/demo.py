@@ -1,0 +1,91 @@
+"""`./dev demo`: breaks a throwaway environment under a running agent, shows the blame, and undoes it."""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+# A small real package that was built for NumPy 1.x and, like TensorFlow 2.10, does not say so.
+PACKAGES = ["pip", "h5py==3.10.0", "numpy==1.26.4"]
+PYTHONS = ">=3.9,<3.13"  # Those that have wheels of both NumPys.
+
+
+class Demo:
+    def __init__(self, program: str, folder: Path, interactive: bool) -> None:
+        self.program = program
+        self.prefix = folder / "demo"
+        self.python = str(self.prefix / "bin/python")
+        self.variables = {**os.environ, "GPUVIGIL_HOME": str(folder / "gpuvigil")}
+        self.interactive = interactive
+
+    def show(self, *command: str) -> None:
+        shown = ["gpuvigil" if word == self.program else word for word in command]
+        print(f"$ {shlex.join(shown)}", flush=True)
+        subprocess.run(command, env=self.variables, check=True)
+
+    def await_status(self, wanted: str) -> Any:
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline:
+            command = [self.program, "status", "--json"]
+            answer = subprocess.run(command, env=self.variables, capture_output=True, text=True)
+            report = json.loads(answer.stdout or "{}")
+            if [each["status"] for each in report.get("environments", [])] == [wanted]:
+                return report
+            time.sleep(0.1)
+        sys.exit(f"The environment never became {wanted}.")
+
+    def pause(self, text: str, question: str) -> None:
+        print(f"\n{text}", flush=True)
+        if self.interactive:
+            input(f"Press Enter to {question}. ")
+
+    def tell(self) -> None:
+        address = self.await_status("ok")["dashboard"]
+        self.pause(f"2. All is well: see {address}", "install NumPy 2")
+        self.show(self.python, "-m", "pip", "install", "--quiet", "numpy==2.0.2")
+        finding = self.await_status("broken")["environments"][0]["findings"][0]
+        print("\n3. pip saw nothing wrong. gpuvigil did:", flush=True)
+        self.show(self.program, "status")
+        self.pause(f"4. The dashboard has it too: {address}/#/incidents/{finding['incident']}", "undo it")
+        for command in finding["fixes"][0]["commands"]:
+            self.show(*command, "--quiet")
+        self.await_status("ok")
+        self.show(self.python, "-c", "import h5py")
+        self.show(self.program, "history")
+        self.pause("5. It works again.", "stop the agent and delete the environment")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program")
+    parser.add_argument("uv")
+    parser.add_argument("--no-pause", action="store_true", help="do not wait for Enter")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory(prefix="gpuvigil-demo-") as folder:
+        demo = Demo(arguments.program, Path(folder).resolve(), sys.stdin.isatty() and not arguments.no_pause)
+        print("1. Making a throwaway environment with h5py 3.10 and NumPy 1.26 (a 25 MB download).", flush=True)
+        uv = [arguments.uv, "--quiet"]
+        subprocess.run([*uv, "venv", "--no-project", "--python", PYTHONS, demo.prefix], check=True)
+        subprocess.run([*uv, "pip", "install", "--python", demo.python, *PACKAGES], check=True)
+        command = [demo.program, "run", "--env", str(demo.prefix), "--inherit-variables"]
+        with subprocess.Popen(command, env=demo.variables) as agent:
+            try:
+                demo.tell()
+            finally:
+                agent.terminate()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (KeyboardInterrupt, EOFError):
+        sys.exit(130)
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"The demo stopped: {error}")
