@@ -28,4 +28,5 @@ function(gpuvigil_embed target)
     COMMENT "Embedding assets"
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -70,7 +70,9 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory(prefix="gpuvigil-demo-") as folder:
         demo = Demo(arguments.program, Path(folder).resolve(), sys.stdin.isatty() and not arguments.no_pause)
-        print("1. Making a throwaway environment with h5py 3.10 and NumPy 1.26 (a 25 MB download).", flush=True)
+        print(
+            "1. Making a throwaway environment with h5py 3.10 and NumPy 1.26 (a 25 MB download).", flush=True
+        )
         uv = [arguments.uv, "--quiet"]
         subprocess.run([*uv, "venv", "--no-project", "--python", PYTHONS, demo.prefix], check=True)
         subprocess.run([*uv, "pip", "install", "--python", demo.python, *PACKAGES], check=True)

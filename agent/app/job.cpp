@@ -10,12 +10,12 @@ namespace gpuvigil {
 constexpr auto names(JobKind) { return std::array{"terminal", "discovery", "scan"}; }
 constexpr auto names(JobOutcome) { return std::array{"failed", "unchanged", "moved", "done"}; }
 
-GPUVIGIL_DEFINE_JSON(DiscoveryRequest, variables, home, added, trusted, known, search_home)
+GPUVIGIL_DEFINE_JSON(DiscoveryRequest, variables, home, added, trusted, known, search_home);
 GPUVIGIL_DEFINE_JSON(ScanRequest, environment, depth, variables, assume_gpu, automatic, load_timeout_seconds,
-                     run_timeout_seconds, scratch)
-GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_file, fingerprint, fresh)
-GPUVIGIL_DEFINE_JSON(Watch, patterns, writes, packages)
-GPUVIGIL_DEFINE_JSON(JobResult, outcome, error, fingerprint, watches, variables, environments, snapshot)
+                     run_timeout_seconds, scratch);
+GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_file, fingerprint, fresh);
+GPUVIGIL_DEFINE_JSON(Watch, patterns, writes, packages);
+GPUVIGIL_DEFINE_JSON(JobResult, outcome, error, fingerprint, watches, variables, environments, snapshot);
 
 namespace {
 

@@ -27,54 +27,54 @@ void to_json(Json& json, const Change& value) {
           {"summary", describe(value)}};
 }
 void from_json(const Json& json, Change& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, name, before, after, where)
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, name, before, after, where);
 }
 
 void to_json(Json& json, const Fix& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo)
+  GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo);
   json["shell"] = shell_line(value.commands);
 }
-void from_json(const Json& json, Fix& value){GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo)}
+void from_json(const Json& json, Fix& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo); }
 
-GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed) GPUVIGIL_DEFINE_JSON(Input, kind, name)
-    GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause,
-                         incident, affected, framework, depth, inconclusive, items, new_items, inputs, latent)
-        GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable)
-            GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, cuda, cudnn, libraries)
-                GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits,
-                                     default_toolkit, findings)
+GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed);
+GPUVIGIL_DEFINE_JSON(Input, kind, name);
+GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
+                     affected, framework, depth, inconclusive, items, new_items, inputs, latent);
+GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
+GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, cuda, cudnn, libraries);
+GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits, default_toolkit, findings);
 
-                    void to_json(Json& json, const EnvironmentReport& value) {
+void to_json(Json& json, const EnvironmentReport& value) {
   json = {{"path", value.path}, {"name", display_name(value.path)}, {"status", value.status()}};
   GPUVIGIL_EACH(GPUVIGIL_PUT, findings, python, python_version, kind, trusted, depth, checked_at,
-                package_count, frameworks, runs)
+                package_count, frameworks, runs);
 }
 void from_json(const Json& json, EnvironmentReport& value) {
   GPUVIGIL_EACH(GPUVIGIL_TAKE, path, findings, python, python_version, kind, trusted, depth, checked_at,
-                package_count, frameworks, runs)
+                package_count, frameworks, runs);
 }
 
 void to_json(Json& json, const Report& value) {
   json = {{"schema", 1}, {"status", value.status()}};
-  GPUVIGIL_EACH(GPUVIGIL_PUT, scanning, paused, notices, machine, environments)
+  GPUVIGIL_EACH(GPUVIGIL_PUT, scanning, paused, notices, machine, environments);
 }
 void from_json(const Json& json, Report& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, scanning, paused, notices, machine, environments)
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, scanning, paused, notices, machine, environments);
 }
 
 void to_json(Json& json, const IncidentFinding& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, environment, open, finding)
+  GPUVIGIL_EACH(GPUVIGIL_PUT, environment, open, finding);
   json["name"] = display_name(value.environment);
 }
 
 void to_json(Json& json, const Incident& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, id, opened_at, resolved_at, findings)
+  GPUVIGIL_EACH(GPUVIGIL_PUT, id, opened_at, resolved_at, findings);
   json["summary"] = value.headline();
   json["changes"] = value.changes();
 }
 
 void to_json(Json& json, const Event& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, kind, at, environment, summary, scan, incident, changes)
+  GPUVIGIL_EACH(GPUVIGIL_PUT, kind, at, environment, summary, scan, incident, changes);
   json["name"] = display_name(value.environment);
 }
 

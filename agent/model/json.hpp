@@ -57,7 +57,7 @@ void take(const Json& json, const char* key, T& value) {
 
 #define GPUVIGIL_PUT(field) put(json, #field, value.field);
 #define GPUVIGIL_TAKE(field) take(json, #field, value.field);
-#define GPUVIGIL_EACH(action, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(action, __VA_ARGS__))
+#define GPUVIGIL_EACH(action, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(action, __VA_ARGS__))(void) 0
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define GPUVIGIL_DECLARE_JSON(Type)            \
@@ -65,9 +65,10 @@ void take(const Json& json, const char* key, T& value) {
   void from_json(const Json& json, Type& value);
 
 /// Defines the conversions of a struct whose JSON keys are the names of its fields.
-#define GPUVIGIL_DEFINE_JSON(Type, ...)                                                    \
-  void to_json(Json& json, const Type& value) { GPUVIGIL_EACH(GPUVIGIL_PUT, __VA_ARGS__) } \
-  void from_json(const Json& json, Type& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, __VA_ARGS__) }
+#define GPUVIGIL_DEFINE_JSON(Type, ...)                                                        \
+  void to_json(Json& json, const Type& value) { GPUVIGIL_EACH(GPUVIGIL_PUT, __VA_ARGS__); }    \
+  void from_json(const Json& json, Type& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, __VA_ARGS__); } \
+  static_assert(true)
 // NOLINTEND(bugprone-macro-parentheses)
 
 GPUVIGIL_DECLARE_JSON(Environment)

@@ -9,17 +9,6 @@
 #include <utility>
 
 namespace gpuvigil::os {
-namespace {
-
-/// Exceptions must not unwind through libuv, and one failed task must not end the agent. The task is
-/// a copy because it may destroy its own owner.
-void run_guarded(Task task) {  // NOLINT(performance-unnecessary-value-param)
-  try {
-    task();
-  } catch (const std::exception& error) {
-    spdlog::error("{}", error.what());
-  }
-}
 
 /// Owns a libuv handle, whose memory has to outlive the call that closes it.
 template <class T>
@@ -43,6 +32,18 @@ class Handle {
  private:
   T* handle_;
 };
+
+namespace {
+
+/// Exceptions must not unwind through libuv, and one failed task must not end the agent. The task is
+/// a copy because it may destroy its own owner.
+void run_guarded(Task task) {  // NOLINT(performance-unnecessary-value-param)
+  try {
+    task();
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+  }
+}
 
 class UvTimer final : public Timer {
  public:

@@ -22,8 +22,7 @@ def seconds(action):
 
 
 def resident_mib(process):
-    (line,) = [each for each in Path(f"/proc/{process.pid}/status").open() if each.startswith("VmRSS")]
-    return int(line.split()[1]) / 1024
+    return int(Path(f"/proc/{process.pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
 
 
 def measure(lab, desktop):

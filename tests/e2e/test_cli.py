@@ -8,7 +8,14 @@ from support.stand_ins import Environment
 
 @pytest.mark.parametrize(
     "arguments",
-    [[], ["chekc"], ["check", "--depth", "deep"], ["check", "--env", "/no/such"], ["run", "--port", "0"], ["why"]],
+    [
+        [],
+        ["chekc"],
+        ["check", "--depth", "deep"],
+        ["check", "--env", "/no/such"],
+        ["run", "--port", "0"],
+        ["why"],
+    ],
 )
 def test_bad_usage_exits_2_with_a_message(lab, arguments):
     assert lab.cli(*arguments, status=2).stderr
@@ -57,7 +64,10 @@ def test_checking_again_adds_nothing_to_the_history(lab, vision, cuda):
 
     def rows():
         database = sqlite3.connect(path)
-        counts = [database.execute(f"SELECT count(*) FROM {t}").fetchone() for t in ("snapshots", "scans", "changes")]
+        counts = [
+            database.execute(f"SELECT count(*) FROM {t}").fetchone()
+            for t in ("snapshots", "scans", "changes")
+        ]
         database.close()
         return counts
 

@@ -61,4 +61,6 @@ def test_names_stay_text(lab, cuda, desktop):
     body = desktop.toast(1).body
     assert "&lt;b&gt;a_b&amp;c" in body and "<b>" not in body
     assert "<b>" not in desktop.tray.property("ToolTip")[3]
-    assert wait_for(lambda: [label for label in desktop.tray.menu() if label.startswith("<b>a__b&c: ")], "the item")
+    assert wait_for(
+        lambda: [label for label in desktop.tray.menu() if label.startswith("<b>a__b&c: ")], "the item"
+    )

@@ -133,7 +133,10 @@ def test_condas_history_gives_a_likely_cause_and_its_own_tool(lab, vision, cuda)
     run("touch", "-d", "yesterday", vision.site / "tensorflow-2.10.0.dist-info")
     finding = only(lab.check(vision, "--depth", "read"), "numpy-abi")
     assert finding["cause"]["likely"]
-    assert finding["fixes"][0]["shell"] == f"mamba install --yes --prefix {vision} --channel conda-forge numpy==1.26.4"
+    assert (
+        finding["fixes"][0]["shell"]
+        == f"mamba install --yes --prefix {vision} --channel conda-forge numpy==1.26.4"
+    )
 
 
 def test_a_venv_whose_python_is_gone(lab, vision):

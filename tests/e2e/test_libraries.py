@@ -31,7 +31,14 @@ def test_another_cuda_generation_is_one_finding_that_names_both(lab, vision, dri
     finding = only(lab.check(vision), "cuda-library-missing")
     assert finding["severity"] == "error"
     assert "needs CUDA 11" in finding["summary"] and "12.4" in finding["summary"]
-    for name in ("cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "cusparse.so.11", "cudnn.so.8"):
+    for name in (
+        "cudart.so.11.0",
+        "cublas.so.11",
+        "cublasLt.so.11",
+        "cufft.so.10",
+        "cusparse.so.11",
+        "cudnn.so.8",
+    ):
         assert name in text_of(finding)
     assert "nvidia-cuda-runtime-cu11" in finding["fixes"][0]["shell"]
 
@@ -177,7 +184,9 @@ def test_cusolver_of_cuda_11_1_for_a_build_of_11_0(lab, driver):
         (lambda path: os.truncate(path, 2000), "read", "cut short at 2000 bytes"),
         (lambda path: library(path, "void gone(void); void f(void) { gone(); }"), "load", "undefined symbol"),
         (
-            lambda path: library(path, "__attribute__((constructor)) void f(void) { *(volatile int*)0 = 1; }"),
+            lambda path: library(
+                path, "__attribute__((constructor)) void f(void) { *(volatile int*)0 = 1; }"
+            ),
             "load",
             "crashed (Segmentation fault)",
         ),
@@ -190,7 +199,9 @@ def test_a_library_that_is_found_but_does_not_load(lab, vision, cuda, damage, de
     finding = only(report, "library-unloadable")
     assert words in text_of(finding) and "libcufft.so.10" in finding["summary"]
     assert finding["depth"] == depth
-    versions = {each["name"]: each["version"] for each in report["environments"][0]["frameworks"][0]["libraries"]}
+    versions = {
+        each["name"]: each["version"] for each in report["environments"][0]["frameworks"][0]["libraries"]
+    }
     assert versions["libcudnn.so.8"] == "8.9.7"
 
 
@@ -205,14 +216,19 @@ def test_a_damaged_library_is_outdone_by_a_sound_copy(lab, vision, cuda):
 
 def test_a_library_that_hangs_is_a_finding_and_not_a_pass(lab, vision, cuda):
     lab.settings("load_timeout_seconds = 3")
-    library(cuda / "libcufft.so.10", "#include <unistd.h>\n__attribute__((constructor)) void f(void) { pause(); }")
+    library(
+        cuda / "libcufft.so.10", "#include <unistd.h>\n__attribute__((constructor)) void f(void) { pause(); }"
+    )
     assert "libcufft.so.10" in only(lab.check(vision), "probe-hung")["summary"]
 
 
 def test_a_failing_driver(lab, vision, driver, cuda):
     stand_ins.driver(driver, init_result=803)
     report = lab.check(vision, "--assume-gpu")
-    assert problems(report) == [("driver-failed", "driver", "error"), ("driver-failed", "tensorflow", "error")]
+    assert problems(report) == [
+        ("driver-failed", "driver", "error"),
+        ("driver-failed", "tensorflow", "error"),
+    ]
     assert "803" in report["machine"]["findings"][0]["summary"]
 
 

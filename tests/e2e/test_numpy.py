@@ -83,7 +83,9 @@ def test_a_numpy_below_what_the_binaries_accept(lab):
 def test_only_what_numpy_2_refuses_is_an_error(lab):
     environment = stand_ins.Environment(lab.folder / "env")
     environment.add_numpy("2.1.3")
-    environment.add_extension("ancient", "1", "_ARRAY_API", "numpy.core.multiarray", "module compiled against ABI")
+    environment.add_extension(
+        "ancient", "1", "_ARRAY_API", "numpy.core.multiarray", "module compiled against ABI"
+    )
     environment.add_extension("binding", "1", "_ARRAY_API", "numpy.core.multiarray", "pybind11_builtins")
     environment.add_extension("talker", "1", "_ARRAY_API", "numpy.core.multiarray failed to import")
     found = lab.check(environment)["environments"][0]["findings"]

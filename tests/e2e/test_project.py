@@ -17,8 +17,14 @@ def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
 def test_every_code_is_registered_and_has_a_section_in_the_docs():
     listing = SOURCES[ROOT / "agent/rules/rules.cpp"].split("codes = split(")[1].split("' '")[0]
     registered = set(re.findall(r"[a-z-]+", listing))
-    rules = "".join(text for path, text in SOURCES.items() if path.parent.name == "rules" and path.stem != "rules")
-    raised = set(re.findall(r'(?<!say\()"((?:[a-z]+-)+(?:[a-z]+))"', rules)) - {"conda-forge", "nvidia-smi", "xdg-open"}
+    rules = "".join(
+        text for path, text in SOURCES.items() if path.parent.name == "rules" and path.stem != "rules"
+    )
+    raised = set(re.findall(r'(?<!say\()"((?:[a-z]+-)+(?:[a-z]+))"', rules)) - {
+        "conda-forge",
+        "nvidia-smi",
+        "xdg-open",
+    }
     assert {name for name in raised if not name.startswith(("nvidia-", "cuda-version"))} == registered
     assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered
 

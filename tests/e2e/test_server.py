@@ -10,7 +10,9 @@ import pytest
 
 def request(agent, method="GET", path="/api/v1/status", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", agent.port)
-    connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+    connection.request(
+        method, path, headers={name.replace("_", "-"): value for name, value in headers.items()}
+    )
     return connection.getresponse()
 
 
@@ -35,7 +37,8 @@ def test_a_write_from_another_site_is_refused(agent):
 
 def test_the_body_of_a_refused_request_is_not_taken_for_another(agent):
     inner = b"POST /api/v1/pause HTTP/1.1\r\nHost: localhost\r\n\r\n"
-    outer = f"POST / HTTP/1.1\r\nHost: localhost\r\nOrigin: http://a.example\r\nContent-Length: {len(inner)}\r\n\r\n"
+    outer = "POST / HTTP/1.1\r\nHost: localhost\r\nOrigin: http://a.example\r\n"
+    outer += f"Content-Length: {len(inner)}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", agent.port)) as connection:
         connection.sendall(outer.encode())
         assert b" 403 " in connection.recv(4096)

@@ -67,7 +67,9 @@ def test_a_shell_that_cannot_be_sampled_gives_unknown_and_no_alarm(lab, vision, 
 
 
 def test_what_a_start_up_file_launches_ends_with_the_sample(lab, vision):
-    (lab.home / ".bashrc").write_text("setsid sh -c 'echo $$ > ~/pid; exec sleep 600' &\nuntil [ -s ~/pid ]; do :; done\n")
+    (lab.home / ".bashrc").write_text(
+        "setsid sh -c 'echo $$ > ~/pid; exec sleep 600' &\nuntil [ -s ~/pid ]; do :; done\n"
+    )
     lab.watch(vision, options=())
     assert not is_alive(int((lab.home / "pid").read_text()))
 
@@ -108,7 +110,9 @@ def test_the_healthy_toast_can_be_turned_off(lab, vision, cuda, desktop):
 
 def test_an_uninstall_that_is_followed_by_an_install_is_no_incident(lab, vision, cuda):
     agent = lab.watch(vision)
-    (lab.folder / "pip").write_text("import shutil, sys, time\nshutil.rmtree(sys.argv[2])\nshutil.rmtree(sys.argv[3])\ntime.sleep(0.5)")
+    (lab.folder / "pip").write_text(
+        "import shutil, sys, time\nshutil.rmtree(sys.argv[2])\nshutil.rmtree(sys.argv[3])\ntime.sleep(0.5)"
+    )
     gone = [vision.site / "numpy", vision.site / "numpy-1.26.4.dist-info"]
     subprocess.run([vision.python, lab.folder / "pip", "uninstall", *gone], check=True)
     time.sleep(1.5)  # Well past the scan that follows the exit, and well within the hold.
@@ -155,7 +159,9 @@ def test_a_crash_and_a_hang_on_import_are_findings(lab, vision, cuda):
 def test_an_event_ends_the_environments_probe(lab, vision, cuda):
     agent = lab.watch(vision)
     marker = lab.folder / "pid"
-    vision.add("helper", "2.0", f"import os, time; open('{marker}', 'w').write(str(os.getpid())); time.sleep(600)")
+    vision.add(
+        "helper", "2.0", f"import os, time; open('{marker}', 'w').write(str(os.getpid())); time.sleep(600)"
+    )
     probe = int(wait_for(lambda: marker.exists() and marker.read_text(), "the probe"))
     vision.add("helper", "3.0", "def needed(): pass")
     wait_for(lambda: not is_alive(probe), "the probe's end")
@@ -164,7 +170,10 @@ def test_an_event_ends_the_environments_probe(lab, vision, cuda):
 
 def test_an_automatic_probe_stays_off_a_gpu_that_may_be_in_use(lab, vision, cuda):
     (observed,) = lab.watch(vision).settled()["environments"][0]["runs"]
-    assert {step["name"] for step in observed["steps"] if step["ending"] == "skipped"} == {"compute", "profile"}
+    assert {step["name"] for step in observed["steps"] if step["ending"] == "skipped"} == {
+        "compute",
+        "profile",
+    }
 
 
 def test_changes_and_incidents_outlive_the_agent(lab, vision, cuda, desktop):
@@ -179,7 +188,9 @@ def test_changes_and_incidents_outlive_the_agent(lab, vision, cuda, desktop):
     assert "not running" in lab.cli("status").stdout
     assert only(lab.json("status"), "numpy-abi")["cause"] == first["cause"]
     assert "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision" in lab.cli("history").stdout
-    assert [c["summary"] for c in lab.json("diff", "--env", vision)["diffs"][0]["changes"]] == ["numpy 1.26.4 → 2.1.3"]
+    assert [c["summary"] for c in lab.json("diff", "--env", vision)["diffs"][0]["changes"]] == [
+        "numpy 1.26.4 → 2.1.3"
+    ]
     assert only(lab.check(vision), "numpy-abi")["fixes"][0]["summary"] == "Go back to NumPy 1.26.4"
 
     again = only(lab.watch(vision).settled(), "numpy-abi")

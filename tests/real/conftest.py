@@ -17,7 +17,9 @@ def page():
     errors = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path())
-        page = browser.new_page(viewport={"width": 1100, "height": 720}, permissions=["clipboard-read", "clipboard-write"])
+        page = browser.new_page(
+            viewport={"width": 1100, "height": 720}, permissions=["clipboard-read", "clipboard-write"]
+        )
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         yield page

@@ -8,7 +8,6 @@ from support.lab import apply, changes_of, findings, only, problems, run, text_o
 from support.packages import MICROMAMBA, UV, imports, pip
 from support.real_desktop import SCREENSHOTS
 
-pytestmark = pytest.mark.story
 NUMPY_2 = [("package", "numpy", "1.26.4", "2.1.3")]
 
 
@@ -22,6 +21,7 @@ def tensorflow_finding(report):
     return finding
 
 
+@pytest.mark.story
 def test_pip_under_a_real_panel_and_in_a_real_browser(lab, prefix, real_desktop, page):
     desktop = real_desktop
     opened = fake_browser(lab)
@@ -105,14 +105,28 @@ def test_harmless_installs_raise_no_alarm_and_uv_is_blamed(lab, prefix, desktop)
     pip(prefix, "install", "--force-reinstall", "numpy==1.26.4")
     pip(prefix, "install", "--force-reinstall", "--no-deps", "tensorflow==2.10.0")
     agent.has_recorded("tensorflow 2.10.0 was reinstalled")
-    run(UV, "pip", "install", "--python", prefix, "--reinstall", "--no-deps", "tensorflow==2.10.0", "numpy==1.26.4")
+    run(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        prefix,
+        "--reinstall",
+        "--no-deps",
+        "tensorflow==2.10.0",
+        "numpy==1.26.4",
+    )
     agent.settled()
     assert desktop.toasts == [] and agent.events("opened") == []
-    break_and_undo(agent, desktop, prefix, lambda: run(UV, "pip", "install", "-p", prefix, "numpy==2.1.3"), UV)
+    break_and_undo(
+        agent, desktop, prefix, lambda: run(UV, "pip", "install", "-p", prefix, "numpy==2.1.3"), UV
+    )
 
 
 def test_micromamba(lab, desktop):
-    source = packages.conda_environment("tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip")
+    source = packages.conda_environment(
+        "tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip"
+    )
     prefix = packages.clone(source, lab.home / "vision")
     agent = lab.watch(prefix)
     install = [MICROMAMBA, "install", "--yes", "--prefix", prefix, "--channel", "conda-forge", "--no-deps"]

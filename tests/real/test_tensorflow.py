@@ -14,20 +14,28 @@ from support import packages, stand_ins
 from support.lab import apply, changes_of, only, problems, run, text_of
 from support.stand_ins import move
 
-NVIDIA = r"lib(?:cuda|cudart|cublas|cublasLt|cufft|curand|cusolver|cusparse|cudnn\w*|cupti|nccl|nvrtc|nvJitLink|nvinfer\w*)\.so"
+NVIDIA = r"lib(?:cuda|cudart|cublas|cublasLt|cufft|curand|cusolver|cusparse"
+NVIDIA += r"|cudnn\w*|cupti|nccl|nvrtc|nvJitLink|nvinfer\w*)\.so"
 ORACLE = """
 import json, tempfile, tensorflow as tf
 gpus = tf.config.experimental.list_physical_devices("GPU")
 if hasattr(tf.profiler, "experimental") and hasattr(tf.profiler.experimental, "start"):
     tf.profiler.experimental.start(tempfile.mkdtemp(dir="."))
     tf.profiler.experimental.stop()
-print(json.dumps({"gpus": len(gpus), "mapped": [l.split(None, 5)[-1].strip() for l in open("/proc/self/maps")]}))
+mapped = [line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")]
+print(json.dumps({"gpus": len(gpus), "mapped": mapped}))
 """
 
 
 def ask_tensorflow(lab, prefix):
     script = '[ ! -f "$0/bin/activate" ] || . "$0/bin/activate"; LD_DEBUG=files "$0/bin/python" -B -c "$1"'
-    done = subprocess.run(["bash", "-c", script, prefix, ORACLE], env=lab.variables, cwd=lab.folder, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-c", script, prefix, ORACLE],
+        env=lab.variables,
+        cwd=lab.folder,
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     answer = json.loads(done.stdout.splitlines()[-1])
     return SimpleNamespace(
@@ -43,7 +51,9 @@ def assert_agreement(lab, prefix):
     report = lab.check(prefix)
     libraries = report["environments"][0]["frameworks"][0]["libraries"]
     assert real.mapped <= {each["real_path"] for each in libraries}
-    assert {each["real_path"] for each in libraries if each["need"] in ("gpu", "import") and each["usable"]} <= real.mapped
+    assert {
+        each["real_path"] for each in libraries if each["need"] in ("gpu", "import") and each["usable"]
+    } <= real.mapped
     for name in real.asked - {each["name"] for each in libraries}:
         assert name.startswith(("libcupti", "libcudnn_")), f"{name} was not predicted"
     assert real.lists_gpu == (report["status"] != "broken"), problems(report)
@@ -53,7 +63,9 @@ def assert_agreement(lab, prefix):
 @pytest.fixture
 def driver(driver):
     """TensorFlow 2.22 also wants NVML, which comes with the real driver."""
-    stand_ins.library(driver / "libnvidia-ml.so.1", "int nvmlInit(void) { return 0; } int nvmlInit_v2(void) { return 0; }")
+    stand_ins.library(
+        driver / "libnvidia-ml.so.1", "int nvmlInit(void) { return 0; } int nvmlInit_v2(void) { return 0; }"
+    )
     return driver
 
 
@@ -74,7 +86,9 @@ def test_cupti_moved_to_extras(lab, conda_build, desktop):
     move(conda_build.glob("lib/libcupti*"), extras)
     assert str(extras) in desktop.toast(1).body
     report = agent.settled()
-    assert problems(report) == problems(lab.check(conda_build)) == [("cupti-missing", "tensorflow", "warning")]
+    assert (
+        problems(report) == problems(lab.check(conda_build)) == [("cupti-missing", "tensorflow", "warning")]
+    )
     finding = only(report, "cupti-missing")
     assert changes_of(finding) == [("library", "libcupti.so", f"{conda_build}/lib/libcupti.so", None)]
     assert not any("cupti" in path for path in ask_tensorflow(lab, conda_build).mapped)
@@ -140,7 +154,9 @@ def test_a_release_that_falls_back_to_the_cpu_gets_its_gpu_from_the_fixes(lab, d
 
 
 def test_a_release_that_links_its_libraries(lab, driver):
-    prefix = packages.wheel_environment(lab.folder / "envs/tf", "3.6", "tensorflow-gpu==1.1.0", "protobuf<3.20")
+    prefix = packages.wheel_environment(
+        lab.folder / "envs/tf", "3.6", "tensorflow-gpu==1.1.0", "protobuf<3.20"
+    )
     finding = only(lab.check(prefix, "--depth", "run"), "cuda-library-missing")
     assert "needs CUDA 8.0" in finding["summary"] and "cuDNN 5.1" in text_of(finding)
     assert "on import: ImportError: libcublas.so.8.0: cannot open shared object file" in text_of(finding)

@@ -45,7 +45,9 @@ def find_python(*versions):
                 return Path(python)
     if MICROMAMBA:
         return conda_environment(f"python-{versions[0]}", f"python={versions[0]}") / "bin/python"
-    folder = cached(f"uv-python-{versions[0]}", lambda to: run(UV, "python", "install", "--no-bin", "-i", to, versions[0]))
+    folder = cached(
+        f"uv-python-{versions[0]}", lambda to: run(UV, "python", "install", "--no-bin", "-i", to, versions[0])
+    )
     return next(folder.glob(f"cpython-{versions[0]}.*/bin/python"))
 
 
@@ -77,4 +79,9 @@ def pip(prefix, *arguments):
 
 
 def imports(prefix, module):
-    return subprocess.run([prefix / "bin/python", "-B", "-c", f"import {module}"], capture_output=True).returncode == 0
+    return (
+        subprocess.run(
+            [prefix / "bin/python", "-B", "-c", f"import {module}"], capture_output=True
+        ).returncode
+        == 0
+    )

@@ -16,7 +16,9 @@ from .desktop import Tray, as_toast
 from .lab import ROOT, run, wait_for
 
 SCREENSHOTS = ROOT / "build/screenshots"
-WATCHER = DBusAddress("/StatusNotifierWatcher", "org.kde.StatusNotifierWatcher", "org.kde.StatusNotifierWatcher")
+WATCHER = DBusAddress(
+    "/StatusNotifierWatcher", "org.kde.StatusNotifierWatcher", "org.kde.StatusNotifierWatcher"
+)
 DUNST = "[global]\nwidth = 520\norigin = top-right\noffset = 10x40\nfont = DejaVu Sans 10\nmarkup = full\n"
 DUNST += "mouse_left_click = do_action\n"
 for urgency in ("low", "normal", "critical"):

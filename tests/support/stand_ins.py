@@ -28,7 +28,19 @@ def library(path, code="", *flags, soname=None):
     path.unlink(missing_ok=True)
     key = (code, flags, soname or path.name)
     if key not in _built:
-        run("cc", "-shared", "-fPIC", "-o", path, f"-Wl,-soname,{key[2]}", "-xc", "-", "-xnone", *flags, input=code)
+        run(
+            "cc",
+            "-shared",
+            "-fPIC",
+            "-o",
+            path,
+            f"-Wl,-soname,{key[2]}",
+            "-xc",
+            "-",
+            "-xnone",
+            *flags,
+            input=code,
+        )
         _built[key] = path.read_bytes()
     path.write_bytes(_built[key])
     return path
@@ -46,14 +58,18 @@ def cudnn(folder, version="8.9.7", name=None):
     parts = [f"libcudnn_{part}.so.8" for part in CUDNN_8_PARTS] if major == 8 else []
     code = f"long cudnnGetVersion(void) {{ return {number}; }}"
     code += "".join(f'const char* part{i} = "{part}";' for i, part in enumerate(parts))
-    real = library(folder / f"libcudnn.so.{version}", code, "-Wl,-rpath,$ORIGIN", soname=f"libcudnn.so.{major}")
+    real = library(
+        folder / f"libcudnn.so.{version}", code, "-Wl,-rpath,$ORIGIN", soname=f"libcudnn.so.{major}"
+    )
     (folder / (name or f"libcudnn.so.{major}")).symlink_to(real.name)
     for part in parts:
         library(folder / part)
 
 
 def cupti(folder, suffix="11.2", calls=CUPTI_CALLS):
-    return library(folder / f"libcupti.so.{suffix}", "".join(f"void cupti{c}(void) {{}}" for c in calls.split()))
+    return library(
+        folder / f"libcupti.so.{suffix}", "".join(f"void cupti{c}(void) {{}}" for c in calls.split())
+    )
 
 
 def toolkit(root, version="11.2", names=CUDA_11, with_cudnn="8.9.7"):
@@ -103,7 +119,9 @@ class Environment:
         (record / "RECORD").write_text("".join(f"{file},,\n" for file in files))
 
     def add_numpy(self, version, installer="uv"):
-        folder = self.add("numpy", version, (ROOT / "tests/fixtures/stand_in_numpy.py").read_text(), installer)
+        folder = self.add(
+            "numpy", version, (ROOT / "tests/fixtures/stand_in_numpy.py").read_text(), installer
+        )
         (folder / "version.py").write_text(f'version = "{version}"\n')
 
     def add_extension(self, name, version, *constants):
@@ -117,7 +135,9 @@ class Environment:
         opened = [f"lib{name}" for name in names] + [f"libcudnn.so.{cudnn_major}"]
         (folder / "names.txt").write_text("\n".join(opened))
         flags = ["-Wl,-rpath,$ORIGIN/:$ORIGIN/..", "-Wl,--enable-new-dtags", "-Wl,--no-as-needed"]
-        library(folder / "python/_pywrap_tensorflow_internal.so", OPENER + strings_code(NUMPY_1), *flags, *linked)
+        library(
+            folder / "python/_pywrap_tensorflow_internal.so", OPENER + strings_code(NUMPY_1), *flags, *linked
+        )
         (folder / "python/__init__.py").touch()
         if not linked:
             (folder / "python/platform").mkdir()

@@ -39,7 +39,7 @@ Pipe make_pipe() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-void send(const Pipe& pipe, Notice notice) {
+void tell(const Pipe& pipe, Notice notice) {
   [[maybe_unused]] const ssize_t ignored = write(pipe.writer.get(), &notice, sizeof notice);
 }
 
@@ -70,7 +70,7 @@ std::vector<char*> pointers(Strings& words) {
   if (chdir(launch.folder.c_str()) == 0) {
     execve(arguments[0].c_str(), pointers(arguments).data(), pointers(variables).data());
   }
-  send(notices, {.start_error = errno});
+  tell(notices, {.start_error = errno});
   _exit(127);
 }
 
@@ -106,12 +106,12 @@ void kill_descendants() {
 
   const pid_t child = fork();
   if (child == 0) execute(launch, output, notices);
-  if (child < 0) send(notices, {.start_error = errno});
+  if (child < 0) tell(notices, {.start_error = errno});
   output.writer.close();
   while (child > 0 && sigwaitinfo(&awaited, nullptr) != SIGTERM) {
     int status = 0;
     if (waitpid(child, &status, WNOHANG) == child) {
-      send(notices, {.wait_status = status});
+      tell(notices, {.wait_status = status});
       break;
     }
   }
