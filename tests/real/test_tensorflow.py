@@ -19,7 +19,7 @@ NVIDIA += r"|cudnn\w*|cupti|nccl|nvrtc|nvJitLink|nvinfer\w*)\.so"
 ORACLE = """
 import json, tempfile, tensorflow as tf
 gpus = tf.config.experimental.list_physical_devices("GPU")
-if hasattr(tf.profiler, "experimental") and hasattr(tf.profiler.experimental, "start"):
+if hasattr(getattr(getattr(tf, "profiler", None), "experimental", None), "start"):
     tf.profiler.experimental.start(tempfile.mkdtemp(dir="."))
     tf.profiler.experimental.stop()
 mapped = [line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")]
@@ -36,7 +36,7 @@ def ask_tensorflow(lab, prefix):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stderr[-3000:]
+    assert done.returncode == 0, re.sub(r"(?m)^ +\d+:\t.*\n", "", done.stderr)
     answer = json.loads(done.stdout.splitlines()[-1])
     return SimpleNamespace(
         lists_gpu=answer["gpus"] > 0,
