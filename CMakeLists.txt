@@ -16,6 +16,14 @@ option(GPUVIGIL_TESTS "Build the unit tests" ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 
+if(WIN32)
+  enable_language(RC)
+  add_compile_definitions(UNICODE _UNICODE WIN32_LEAN_AND_MEAN NOMINMAX _WIN32_WINNT=0x0A00)
+endif()
+if(MSVC)
+  add_compile_options(/utf-8 /bigobj /Zc:preprocessor)
+endif()
+
 add_subdirectory(agent)
 
 if(GPUVIGIL_TESTS)

@@ -50,3 +50,9 @@ def cuda(lab, driver):
 def vision(lab):
     """An environment with a stand-in TensorFlow 2.10."""
     return stand_ins.Environment(lab.folder / "envs/vision").add_tensorflow()
+
+
+@pytest.fixture
+def set_driver(driver):
+    """Replaces the stand-in driver by one with other claims."""
+    return lambda **claims: stand_ins.driver(driver, **claims)

@@ -2,11 +2,13 @@
 
 #include <spdlog/spdlog.h>
 
+#include "history/blame.hpp"
 #include "history/journal.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/terminal.hpp"
 #include "model/json.hpp"
 #include "model/messages.hpp"
+#include "model/paths.hpp"
 #include "rules/rule.hpp"
 #include "rules/rules.hpp"
 
@@ -75,7 +77,8 @@ Result<Done> Agent::trust(const std::string& path) {
 }
 
 Job Agent::make_job(const Ticket& ticket) {
-  Job job{.cache_file = options_.folders.cache + "/" + digest(ticket.key) + ".json", .fresh = ticket.fresh};
+  Job job{.cache_file = paths::join(options_.folders.cache, digest(ticket.key) + ".json"),
+          .fresh = ticket.fresh};
   if (!ticket.deep && !ticket.fresh) job.fingerprint = value_of(fingerprints_, ticket.key);
   Variables variables = variables_.value_or(Variables());
   if (ticket.key == terminal_key) {
@@ -93,6 +96,7 @@ Job Agent::make_job(const Ticket& ticket) {
         scan_request(environment, ticket.deep ? Depth::Run : Depth::Load, variables, options_.settings);
     job.scan.assume_gpu = options_.assume_gpu;
     job.scan.automatic = true;
+    job.scan.known_folders = library_folders_[ticket.key];
     job.scan.scratch = options_.folders.scratch();
   }
   return job;
@@ -188,6 +192,7 @@ void Agent::took_environments(std::vector<Environment> environments) {
     environments_.erase(path);
     reports_.erase(path);
     fingerprints_.erase(path);
+    library_folders_.erase(path);
     scheduler_.remove(path);
     if (!identify_environment(os::real_disk(), path))
       with_history([&] { Journal(database_).record_gone(path, os::now()); });
@@ -229,6 +234,8 @@ void Agent::show(const Snapshot& snapshot, std::vector<Finding> findings, Time a
   if (snapshot.environment.is_machine()) {
     machine_ = report_machine(snapshot, std::move(findings));
   } else {
+    for (const std::string& folder : library_folders_of(snapshot, findings))
+      add_once(library_folders_[snapshot.environment.path], folder);
     reports_[snapshot.environment.path] = report_environment(snapshot, std::move(findings), at);
   }
 }

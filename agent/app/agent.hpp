@@ -69,6 +69,7 @@ class Agent {
   StringMap fingerprints_;  ///< By the scheduler's key.
   MachineReport machine_;
   std::map<std::string, EnvironmentReport> reports_;
+  std::map<std::string, Strings> library_folders_;
   StringMap notices_;
   bool announcement_due_ = false;
   bool publication_due_ = false;

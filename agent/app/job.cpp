@@ -10,11 +10,13 @@ namespace gpuvigil {
 constexpr auto names(JobKind) { return std::array{"terminal", "discovery", "scan"}; }
 constexpr auto names(JobOutcome) { return std::array{"failed", "unchanged", "moved", "done"}; }
 
-GPUVIGIL_DEFINE_JSON(DiscoveryRequest, variables, home, added, trusted, known, search_home);
+GPUVIGIL_DEFINE_JSON(DiscoveryRequest, variables, home, added, trusted, known, drives, search_home);
 GPUVIGIL_DEFINE_JSON(ScanRequest, environment, depth, variables, assume_gpu, automatic, load_timeout_seconds,
-                     run_timeout_seconds, scratch);
+                     run_timeout_seconds, known_folders, scratch);
 GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_file, fingerprint, fresh);
+namespace os {
 GPUVIGIL_DEFINE_JSON(Watch, patterns, writes, packages);
+}
 GPUVIGIL_DEFINE_JSON(JobResult, outcome, error, fingerprint, watches, variables, environments, snapshot);
 
 namespace {
@@ -30,6 +32,7 @@ Rows to_rows(const os::Stamps& stamps) {
 /// Covers the question, the answers from the disk, and what the kernel says of the GPU.
 std::string fingerprint_of(Job job, const Rows& rows) {
   job.discovery.known.clear();
+  job.scan.known_folders.clear();
   return digest(dump(job.discovery) + dump(job.scan) + dump(os::gpu_hardware()) + dump(rows));
 }
 

@@ -147,6 +147,7 @@ void Scheduler::tick() {
     if (target.child && now >= target.deadline) overdue.push_back(key);
   }
   for (const std::string& key : overdue) finish(key, {.error = say("notice.scan-hung")});
+  if (os::platform() == Platform::Windows) make_way();
   settle(now);
   start_jobs(now);
   // Once per round of scans rather than once per scan.
@@ -154,6 +155,18 @@ void Scheduler::tick() {
       std::ranges::none_of(targets_, [](const auto& each) { return each.second.ready; });
   if (watches_stale_ && queue_is_empty) apply_watches();
   hooks_.state_changed();
+}
+
+/// Windows cannot delete a DLL that a probe has loaded, so there the first event would come too late.
+void Scheduler::make_way() {
+  for (const auto& [key, target] : targets_) {
+    if (!target.child || !target.running.deep) continue;
+    const auto in_its_way = [&folder = target.folder](const RunningInstaller& each) {
+      return each.may_change(folder);
+    };
+    if (std::ranges::any_of(running_installers(), in_its_way)) request(key);
+    wake_in(200ms);
+  }
 }
 
 void Scheduler::settle(Duration now) {
@@ -229,11 +242,13 @@ void Scheduler::finish(const std::string& key, JobResult result) {
 }
 
 void Scheduler::apply_watches() {
-  std::map<std::string, os::Attention> folders = {{settings_folder_, os::Attention::Writes}};
+  WatchPlan folders = {{settings_folder_, {.patterns = {"*.*"}, .writes = true}}};
   for (const auto& [key, target] : targets_) {
     for (const auto& [folder, watch] : target.watches) {
-      os::Attention& attention = folders[folder];
-      if (watch.writes) attention = os::Attention::Writes;
+      os::Watch& merged = folders[folder];
+      append(merged.patterns, watch.patterns);
+      merged.writes = merged.writes || watch.writes;
+      merged.packages = merged.packages || watch.packages;
     }
   }
   watches_complete_ = watcher_->watch(folders);

@@ -77,6 +77,7 @@ class Scheduler {
   void on_event(const os::FileEvent& event);
   void wake_in(Duration delay);
   void tick();
+  void make_way();
   void settle(Duration now);
   void start_jobs(Duration now);
   void start(Target& target, const Ticket& ticket, Duration now);

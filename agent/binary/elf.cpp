@@ -1,7 +1,5 @@
 #include "binary/elf.hpp"
 
-#include <functional>
-
 #include "binary/bytes.hpp"
 #include "model/messages.hpp"
 
@@ -29,24 +27,23 @@ constexpr std::uint64_t section_size = 64;
 constexpr std::uint64_t symbol_size = 24;
 constexpr std::uint64_t flag_no_default_folders = 0x800;
 constexpr std::uint64_t flag_program = 0x8000000;
-constexpr std::uint64_t largest_read = std::uint64_t{4} << 20;
 constexpr int most_links = 4096;  // Of any chain within the file, which could be a loop.
 
 }  // namespace
 
 Result<ElfFile> ElfFile::open(os::Disk& disk, const std::string& path) {
   auto file = disk.open(path);
-  if (!file) return Error{say("elf.unreadable")};
+  if (!file) return Error{say("binary.unreadable")};
   return parse(std::move(file));
 }
 
 Result<ElfFile> ElfFile::parse(std::unique_ptr<os::File> file) {
   ElfFile elf(std::move(file));
   const std::uint64_t size = elf.file_->size();
-  const Error cut_short{say("elf.truncated", {std::to_string(size)})};
+  const Error cut_short{say("binary.truncated", {std::to_string(size)})};
   const std::string header = elf.header_ = elf.read(0, header_size);
-  if (size == 0) return Error{say("elf.empty")};
-  if (!header.starts_with("\177ELF")) return Error{say("elf.not-elf")};
+  if (size == 0) return Error{say("binary.empty")};
+  if (!header.starts_with("\177ELF")) return Error{say("binary.not-elf")};
   if (header.size() < header_size) return cut_short;
   if (header[4] != 2 || header[5] != 1) return elf;
   elf.machine_ = static_cast<int>(number_at(header, 18, 2));
@@ -69,11 +66,6 @@ Result<ElfFile> ElfFile::parse(std::unique_ptr<os::File> file) {
     elf.dynamic_.emplace(number_at(dynamic, at, 8), number_at(dynamic, at + 8, 8));
   }
   return elf;
-}
-
-std::string ElfFile::read(std::uint64_t offset, std::uint64_t size) const {
-  if (offset >= file_->size()) return {};
-  return file_->read(offset, std::min({size, file_->size() - offset, largest_read}));
 }
 
 std::uint64_t ElfFile::tag(std::uint64_t which) const {
@@ -192,42 +184,14 @@ std::vector<ElfFile::Range> ElfFile::constant_ranges() const {
   return ranges;
 }
 
-void ElfFile::search(Range range, const std::string& text, size_t most, Strings& found) const {
-  constexpr std::uint64_t chunk_size = std::uint64_t{256} << 10;
-  constexpr std::uint64_t longest = 512;  // Of the part of a string on either side of the text.
-  const std::boyer_moore_horspool_searcher searcher(text.begin(), text.end());
-  for (std::uint64_t done = 0; done < range.size; done += chunk_size) {
-    const std::string chunk =
-        read(range.offset + done, std::min(range.size - done, chunk_size + text.size()));
-    if (chunk.empty()) return;
-    for (auto hit = chunk.begin(); (hit = std::search(hit, chunk.end(), searcher)) != chunk.end(); ++hit) {
-      const std::uint64_t position = done + static_cast<std::uint64_t>(hit - chunk.begin());
-      const std::uint64_t lead = std::min(position, longest);
-      const std::string around = read(range.offset + position - lead, lead + longest);
-      const size_t end = around.find('\0', lead);
-      const size_t start = around.rfind('\0', lead) + 1;
-      if (end != std::string::npos) add_once(found, around.substr(start, end - start));
-      if (found.size() >= most) return;
-    }
-  }
-}
-
-bool ElfFile::names_mention(const std::string& text) const {
-  Strings found;
-  search({table(string_table), tag(string_table_size)}, text, 1, found);
-  return !found.empty();
-}
-
-Strings ElfFile::constants_with(const std::string& text) const {
-  Strings found;
-  for (const Range& range : constant_ranges()) search(range, text, 256, found);
-  return found;
-}
-
-bool ElfFile::has_fewer_names_than_constants() const {
+bool ElfFile::may_use_python() const {
+  // NVIDIA's libraries hold hundreds of megabytes of constants, but few names and none of Python's.
   std::uint64_t constants = 0;
   for (const Range& range : constant_ranges()) constants += range.size;
-  return tag(string_table_size) < constants;
+  if (tag(string_table_size) >= constants) return true;
+  Strings found;
+  search({table(string_table), tag(string_table_size)}, "PyObject_GetAttr", 1, found);
+  return !found.empty();
 }
 
 }  // namespace gpuvigil

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "binary/binary_file.hpp"
 #include "model/result.hpp"
-#include "os/disk.hpp"
 
 namespace gpuvigil {
 
@@ -23,9 +23,8 @@ struct ElfLinks {
   Strings defined_versions;
 };
 
-/// A 64-bit little-endian ELF file, read piece by piece. Nothing in it is trusted: every count and
-/// offset is bounded, and what does not add up reads as empty.
-class ElfFile {
+/// A 64-bit little-endian ELF file.
+class ElfFile final : public BinaryFile {
  public:
   /// The error says what is wrong with the file: not ELF, or cut short.
   static Result<ElfFile> parse(std::unique_ptr<os::File> file);
@@ -38,36 +37,24 @@ class ElfFile {
   ElfLinks links() const;
   /// Whether it exports the symbol.
   bool defines(const std::string& symbol) const;
-  /// Whether `text` occurs in its table of imported and exported names.
-  bool names_mention(const std::string& text) const;
-  /// The NUL-terminated strings in its constant data that contain `text`, each once.
-  Strings constants_with(const std::string& text) const;
-  /// Whether its names are quicker to search than its constants.
-  bool has_fewer_names_than_constants() const;
+  bool may_use_python() const override;
 
  private:
-  struct Range {
-    std::uint64_t offset = 0;
-    std::uint64_t size = 0;
-  };
   struct Segment {
     Range range;
     std::uint64_t address = 0;
     bool writable = false;
   };
 
-  explicit ElfFile(std::unique_ptr<os::File> file) : file_(std::move(file)) {}
-  std::string read(std::uint64_t offset, std::uint64_t size) const;
+  explicit ElfFile(std::unique_ptr<os::File> file) : BinaryFile(std::move(file)) {}
   std::uint64_t tag(std::uint64_t which) const;
   /// The file offset of the address that a dynamic tag holds; zero if there is none.
   std::uint64_t table(std::uint64_t which) const;
   std::string name_at(std::uint64_t index) const;
   bool symbol_is(std::uint64_t index, const std::string& name) const;
   void read_versions(ElfLinks& links) const;
-  std::vector<Range> constant_ranges() const;
-  void search(Range range, const std::string& text, size_t most, Strings& found) const;
+  std::vector<Range> constant_ranges() const override;
 
-  std::unique_ptr<os::File> file_;
   std::string header_;
   int machine_ = 0;
   std::vector<Segment> segments_;

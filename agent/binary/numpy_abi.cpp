@@ -4,9 +4,8 @@
 
 namespace gpuvigil {
 
-NumpyAbi numpy_abi_of(const ElfFile& file) {
-  // NVIDIA's libraries hold hundreds of megabytes of constants, but few names and none of Python's.
-  if (file.has_fewer_names_than_constants() && !file.names_mention("PyObject_GetAttr")) return {};
+NumpyAbi numpy_abi_of(const BinaryFile& file) {
+  if (!file.may_use_python()) return {};
 
   // Linkers store a string that is the end of another only once, so only the end can be matched.
   // "numpy.core.multiarray failed to import" is mere message text and must not count.

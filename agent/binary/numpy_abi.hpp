@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "binary/elf.hpp"
+#include "binary/binary_file.hpp"
 
 namespace gpuvigil {
 
@@ -14,6 +14,6 @@ struct NumpyAbi {
 };
 
 /// Tells from the strings that NumPy's headers and pybind11 leave in every binary that uses them.
-NumpyAbi numpy_abi_of(const ElfFile& file);
+NumpyAbi numpy_abi_of(const BinaryFile& file);
 
 }  // namespace gpuvigil

@@ -3,6 +3,7 @@
 #include "cli/context.hpp"
 #include "cli/output.hpp"
 #include "fix/undo.hpp"
+#include "history/blame.hpp"
 #include "history/history.hpp"
 #include "inventory/terminal.hpp"
 #include "model/json.hpp"
@@ -33,8 +34,8 @@ std::vector<Finding> findings_of(const Snapshot& snapshot, Past past) {
   });
   // This terminal's variables may differ from those in the history without anything having changed.
   for (std::optional<Baseline>& baseline : past.baselines) {
-    if (baseline && value_of(baseline->snapshot.variables.values, "LD_LIBRARY_PATH") !=
-                        value_of(snapshot.variables.values, "LD_LIBRARY_PATH")) {
+    if (baseline && value_of(baseline->snapshot.variables.values, library_variable(snapshot.platform)) !=
+                        value_of(snapshot.variables.values, library_variable(snapshot.platform))) {
       baseline.reset();
     } else if (baseline) {
       baseline->snapshot.variables = snapshot.variables;
@@ -71,8 +72,11 @@ Exit check(const Arguments& arguments) {
     ScanRequest request = scan_request(environment, from_name<Depth>(arguments.depth).value_or(Depth::Load),
                                        inherited_variables(), context->settings);
     request.assume_gpu = arguments.assume_gpu;
+    Past past = past_of(context->folders, environment.path);
+    if (const auto& last = past.baselines.front())
+      request.known_folders = library_folders_of(last->snapshot, past.findings);
     const Snapshot snapshot = scan(request, memo).snapshot;
-    std::vector<Finding> findings = findings_of(snapshot, past_of(context->folders, environment.path));
+    std::vector<Finding> findings = findings_of(snapshot, std::move(past));
     if (environment.is_machine()) {
       report.machine = report_machine(snapshot, std::move(findings));
     } else {

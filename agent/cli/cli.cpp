@@ -3,10 +3,15 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include <sstream>
 #include "app/job.hpp"
 #include "cli/commands.hpp"
+#include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "inventory/shell.hpp"
+#include "os/console.hpp"
 #include "os/process.hpp"
+#include "os/system.hpp"
 #include "probe/driver_probe.hpp"
 
 namespace gpuvigil {
@@ -17,35 +22,53 @@ constexpr int bad_usage = 2;
 /// `gpuvigil internal ...` is how the program starts children of itself. It is no public interface.
 int run_internal(const Strings& words) {
   if (words.size() == 2) return answer_driver_question(words[0], words[1]);
+  if (words[0] == "variables") {
+    os::write_text(os::Stream::Output, variable_dump());
+    return 0;
+  }
   os::end_with_parent();
   std::string job;
   std::getline(std::cin, job);
-  std::cout << perform_job(job) << std::flush;
+  os::write_text(os::Stream::Output, perform_job(job));
   return 0;
+}
+
+/// The setting, else the shell that this was started from. What starts at login has none.
+Shell preferred_shell(Face face) {
+  if (os::platform() == Platform::Linux) return Shell::Posix;
+  const auto settings = load_settings(Folders::locate().settings_file());
+  if (settings && settings->shell) return *settings->shell;
+  return face == Face::Windowed ? Shell::PowerShell : os::calling_shell();
 }
 
 class Parser {
  public:
-  Parser() {
+  explicit Parser(Face face) {
+    arguments_.windowed = face == Face::Windowed;
     app_.set_version_flag("--version", "gpuvigil " GPUVIGIL_VERSION);
     app_.require_subcommand(0, 1);
     add_agent_commands();
     add_checking_commands();
     add_history_commands();
     add_environment_commands();
+    if (os::platform() == Platform::Windows) add_path_commands();
   }
 
-  Exit run(int count, char** words) {
+  Exit run(const Strings& words) {
     try {
-      app_.parse(count, words);
+      app_.parse(Strings(words.rbegin(), words.rend()));
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? 0 : bad_usage;
+      if (arguments_.windowed && error.get_exit_code() != 0) return Error{error.what()};
+      std::ostringstream text;
+      const bool fine = app_.exit(error, text, text) == 0;
+      os::write_text(fine ? os::Stream::Output : os::Stream::Error, text.str());
+      return fine ? 0 : bad_usage;
     }
     // A command is declared before its own subcommands, so the last one that was named is meant.
     for (auto each = commands_.rbegin(); each != commands_.rend(); ++each) {
       if (each->first->parsed()) return each->second(arguments_);
     }
-    std::cerr << app_.help();
+    os::write_text(os::Stream::Error, app_.help());
     return bad_usage;
   }
 
@@ -140,6 +163,16 @@ class Parser {
     with_path("forget", "Take back add, trust and ignore", forget_environment);
   }
 
+  void add_path_commands() {
+    CLI::App* path = app_.add_subcommand("path", "Change where DLLs are looked for, as fixes do");
+    path->require_subcommand(1);
+    for (CLI::App* command : {add(*path, "add", "Add folders to the end of your PATH", add_to_path),
+                              add(*path, "remove", "Take folders off your PATH", remove_from_path)}) {
+      command->add_option("FOLDER", arguments_.folders)->required();
+      with_environments(command, "Change only this environment, through a .pth file; its folders go first");
+    }
+  }
+
   CLI::App app_{"Tells you which change broke a GPU Python environment, and how to undo it.", "gpuvigil"};
   Arguments arguments_;
   std::vector<std::pair<CLI::App*, Handler>> commands_;
@@ -147,18 +180,25 @@ class Parser {
 
 }  // namespace
 
-int run_command_line(int count, char** arguments) {
+int run_command_line(int count, char** arguments, Face face) {
   std::string problem;
   try {
-    if (count > 2 && std::string_view(arguments[1]) == "internal")
-      return run_internal({arguments + 2, arguments + count});
-    const Exit exit = Parser().run(count, arguments);
+    Strings words = os::start_process(count, arguments);
+    if (words.size() > 1 && words[0] == "internal") return run_internal({words.begin() + 1, words.end()});
+    if (face == Face::Windowed && (words.empty() || words[0].starts_with('-')))
+      words.insert(words.begin(), "run");
+    set_user_shell(preferred_shell(face));
+    const Exit exit = Parser(face).run(words);
     if (exit) return *exit;
     problem = exit.error().message;
   } catch (const std::exception& error) {
     problem = error.what();
   }
-  std::cerr << "gpuvigil: " << printable(problem) << '\n';
+  if (face == Face::Windowed) {
+    os::alert(problem);
+  } else {
+    os::write_text(os::Stream::Error, "gpuvigil: " + printable(problem) + "\n");
+  }
   return bad_usage;
 }
 

@@ -2,7 +2,10 @@
 
 namespace gpuvigil {
 
-/// Runs the command that the arguments name, and gives the exit status.
-int run_command_line(int count, char** arguments);
+/// The windowed program runs the agent unless it is told otherwise, and shows its errors in a dialog.
+enum class Face { Console, Windowed };
+
+/// Gives the exit status.
+int run_command_line(int count, char** arguments, Face face);
 
 }  // namespace gpuvigil

@@ -15,6 +15,7 @@ struct Arguments {
   Strings environments;
   std::string depth = "load";
   std::string operand;  ///< A library's name or an environment's path.
+  Strings folders;
   std::vector<std::int64_t> scans;
   int port = 0;
   int limit = 30;
@@ -24,6 +25,7 @@ struct Arguments {
   bool no_tray = false;
   bool inherit_variables = false;
   bool capture = false;
+  bool windowed = false;
 };
 
 /// An exit status. An Error is printed, and gives 2.
@@ -45,5 +47,8 @@ Exit add_environment(const Arguments& arguments);
 Exit trust_environment(const Arguments& arguments);
 Exit ignore_environment(const Arguments& arguments);
 Exit forget_environment(const Arguments& arguments);
+
+Exit add_to_path(const Arguments& arguments);
+Exit remove_from_path(const Arguments& arguments);
 
 }  // namespace gpuvigil

@@ -22,8 +22,12 @@ Result<Context> Context::load() {
 }
 
 std::string absolute_path(const std::string& typed) {
-  std::string path = paths::join(os::current_folder(), paths::expand_home(typed, os::current_user().home));
-  if (contains(typed, "/") || os::real_disk().stat(path).kind != os::FileKind::Absent) return path;
+  // In "C:\My Envs\" the last backslash makes the quote part of the argument.
+  const std::string meant = os::platform() == Platform::Windows ? trim(typed, "\" ") : typed;
+  std::string path = paths::join(os::current_folder(), paths::expand_home(meant, os::current_user().home));
+  if (typed.find_first_of("/\\") != std::string::npos ||
+      os::real_disk().stat(path).kind != os::FileKind::Absent)
+    return path;
   const std::string program = os::real_disk().find_program(typed, value_of(os::own_variables(), "PATH"));
   return program.empty() ? path : program;
 }
@@ -33,10 +37,10 @@ Result<Environment> named_environment(const std::string& typed) {
   const std::string path = absolute_path(typed);
   auto environment = identify_environment(os::real_disk(), path);
   if (!environment) {
+    if (paths::folded(path).starts_with("//wsl"))
+      return Error{path + " is in WSL, which is watched by running gpuvigil for Linux inside it"};
     if (os::real_disk().stat(path).kind == os::FileKind::Absent) return Error{path + " does not exist"};
-    return Error{
-        path +
-        " is not a Python environment: name its folder (the one that holds bin/python) or its interpreter"};
+    return Error{path + " is not a Python environment: name its top folder or its interpreter"};
   }
   environment->trusted = true;
   return *environment;

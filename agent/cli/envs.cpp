@@ -5,6 +5,7 @@
 #include "inventory/discovery.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/terminal.hpp"
+#include "inventory/windows_discovery.hpp"
 #include "model/json.hpp"
 
 namespace gpuvigil {
@@ -49,8 +50,14 @@ Exit list_environments(const Arguments& arguments) {
               (captured ? " (with captured variables)" : ""),
           ignored ? Style::Dim : Style::Plain);
   }
+  const Strings wsl = wsl_distributions(os::real_disk());
+  for (const std::string& name : arguments.json ? Strings() : wsl) {
+    print(padded("unwatched", 11) + padded("wsl", 21) + name +
+              " (to watch it, run gpuvigil for Linux inside it)",
+          Style::Dim);
+  }
   if (arguments.json) {
-    print_json(dump({{"schema", 1}, {"environments", rows}}, 2));
+    print_json(dump({{"schema", 1}, {"environments", rows}, {"wsl", wsl}}, 2));
   } else if (rows.empty()) {
     print("No Python environment was found. Name one with `gpuvigil envs add PATH`.");
   } else if (any_untrusted) {

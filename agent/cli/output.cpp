@@ -1,9 +1,10 @@
 #include "cli/output.hpp"
 
-#include <iostream>
+#include <array>
 
 #include "model/messages.hpp"
 #include "model/names.hpp"
+#include "os/console.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
 
@@ -45,6 +46,7 @@ std::string describe_machine(const MachineReport& machine) {
   if (!machine.kernel_driver.empty()) parts.push_back("driver " + machine.kernel_driver);
   for (const Toolkit& toolkit : machine.toolkits)
     parts.push_back("CUDA " + toolkit.version + " at " + toolkit.root);
+  for (const Toolkit& cudnn : machine.cudnn) parts.push_back("cuDNN " + cudnn.cudnn + " at " + cudnn.root);
   return parts.empty() ? "This machine" : "This machine: " + join(parts, ", ");
 }
 
@@ -78,11 +80,13 @@ void print(const std::string& line, Style style) {
   static const bool colour = os::output_is_terminal() && value_of(os::own_variables(), "NO_COLOR").empty() &&
                              value_of(os::own_variables(), "TERM") != "dumb";
   const std::array codes = {"0", "1", "2", "31", "33", "32"};
-  if (colour) std::cout << "\033[" << codes.at(static_cast<size_t>(style)) << 'm';
-  std::cout << printable(line) << (colour ? "\033[0m\n" : "\n") << std::flush;
+  const std::string shown = printable(line);
+  os::write_text(os::Stream::Output,
+                 colour ? join({"\033[", codes.at(static_cast<size_t>(style)), "m", shown, "\033[0m\n"}, "")
+                        : shown + "\n");
 }
 
-void print_json(const std::string& json) { std::cout << json << '\n'; }
+void print_json(const std::string& json) { os::write_text(os::Stream::Output, json + "\n"); }
 
 std::string padded(const std::string& text, size_t width) {
   return text + std::string(width - std::min(width - 1, text.size()), ' ');

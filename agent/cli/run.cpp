@@ -2,6 +2,7 @@
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/spdlog.h>
 
+#include <filesystem>
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
@@ -25,8 +26,9 @@ class TerminalSink final : public spdlog::sinks::base_sink<std::mutex> {
 void start_logging(const Folders& folders) {
   constexpr size_t file_size = size_t{1} << 20;
   constexpr size_t older_files = 3;
-  const auto file =
-      std::make_shared<spdlog::sinks::rotating_file_sink_mt>(folders.log_file(), file_size, older_files);
+  const std::string path = folders.log_file();
+  const auto file = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
+      std::filesystem::path(std::u8string(path.begin(), path.end())).native(), file_size, older_files);
   const auto terminal = std::make_shared<TerminalSink>();
   terminal->set_level(spdlog::level::info);
   const auto logger = std::make_shared<spdlog::logger>("gpuvigil", spdlog::sinks_init_list{file, terminal});
@@ -57,6 +59,7 @@ Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) 
     return Error{running + "; `gpuvigil stop` it to start one with other options"};
   }
   print("gpuvigil: " + running);
+  if (arguments.windowed && port) os::open_in_browser(dashboard_address(*port));
   return 0;
 }
 
@@ -71,7 +74,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
   const DesktopActions actions{.open =
                                    [&](const std::string& page) {
                                      if (!os::open_in_browser(address + page))
-                                       spdlog::warn("xdg-open is missing; open {}{}", address, page);
+                                       spdlog::warn("No browser could be started; open {}{}", address, page);
                                    },
                                .check_now = [&] { agent.check_now(); },
                                .set_paused = [&](bool paused) { agent.set_paused(paused); },
@@ -116,6 +119,7 @@ Exit run_agent(const Arguments& arguments) {
   for (const std::string& stale : os::real_disk().glob(folders.cache, "*")) os::remove_tree(stale);
   if (const auto made = os::make_private_folder(folders.scratch()); !made) return made.error();
 
+  os::leave_current_folder();
   start_logging(folders);
   auto database = Database::open(folders.history_file(), Access::Write);
   if (!database) return database.error();

@@ -3,7 +3,7 @@
 #include "cli/context.hpp"
 #include "cli/output.hpp"
 #include "inventory/terminal.hpp"
-#include "loader/glibc_loader.hpp"
+#include "loader/loader.hpp"
 #include "model/json.hpp"
 #include "rules/rule.hpp"
 #include "scan/scan.hpp"
@@ -44,13 +44,17 @@ std::vector<Explanation> explain(const Snapshot& snapshot, const std::string& ty
   }
   if (explanations.empty()) {
     // No framework asks for it by that name. It is looked for as one would, or else as Python would.
-    GlibcLoader loader(os::real_disk(), os::loader_defaults(), snapshot.variables.values,
-                       snapshot.environment.python);
-    if (!caller.empty()) loader.import(caller);
-    const Library library{
-        .attempts = {loader.open(
-            contains(typed, ".so") ? typed : (typed.starts_with("lib") ? "" : "lib") + typed + ".so",
-            caller)}};
+    const auto loader = start_python(os::real_disk(), snapshot);
+    if (!caller.empty()) loader->import(caller);
+    const bool complete = contains(lower(typed), snapshot.on_windows() ? ".dll" : ".so");
+    const std::string stem = !snapshot.on_windows() && typed.starts_with("lib") ? typed.substr(3) : typed;
+    const std::string name = complete ? typed : library_file(snapshot.platform, stem, "");
+    // What keeps a framework from being imported is looked for as Python looks for it.
+    const bool linked =
+        snapshot.on_windows() && std::ranges::any_of(snapshot.frameworks, [&](const Framework& each) {
+          return each.import_fault && lower(each.import_fault->name) == lower(name);
+        });
+    const Library library{.attempts = {linked ? loader->import(name).front() : loader->open(name, caller)}};
     explanations.push_back({path, "", library.result()});
     if (library.result().fault) explanations.back().remarks = {load_problem(snapshot, library)};
   }

@@ -52,20 +52,27 @@ void describe_incident(const Incident& incident, os::Toast& toast) {
   toast.title = error ? say("toast.broken", subject) : say("toast.fault", subject);
   toast.urgency = error ? os::Urgency::Alarm : os::Urgency::Normal;
   toast.icon = draw_icon(error ? Signal::Red : Signal::Amber, 48);
-  Strings lines = {
-      say("toast.cause", {shortened(incident.headline(), 300), os::local_time(incident.opened_at, "%H:%M")})};
-  if (!error || !first.cause || first.cause->changes.front().kind != ChangeKind::Package ||
-      first.fixes.empty() || !first.fixes[0].undo) {
-    lines.push_back(shortened(first.summary, 200) + ".");
-  }
+
+  // A command that is cut short must never be shown: it might be typed. The rest gives way to it.
+  const size_t capacity = os::toast_capacity();
+  std::string advice;
   if (!first.fixes.empty()) {
-    // A command that is cut short must never be shown: it might be typed.
     const Fix& fix = first.fixes.front();
     const std::string command = shell_line(fix.commands);
-    const std::string advice =
-        command.size() <= 400 && (fix.undo || fix.commands.front().size() > 1) ? command : fix.summary;
-    lines.push_back(fix.undo ? say("toast.undo", {advice}) : say("toast.fix", {advice}));
+    const bool fits = command.size() <= std::min<size_t>(400, capacity - 90) &&
+                      (fix.undo || fix.commands.front().size() > 1);
+    const Strings what = {fits ? command : shortened(fix.summary, capacity / 2)};
+    advice = fix.undo ? say("toast.undo", what) : say("toast.fix", what);
   }
+  const size_t room = capacity - advice.size() - 16;
+  Strings lines = {say("toast.cause", {shortened(incident.headline(), std::min<size_t>(300, room)),
+                                       os::local_time(incident.opened_at, "%H:%M")})};
+  const bool speaks_for_itself = error && first.cause &&
+                                 first.cause->changes.front().kind == ChangeKind::Package &&
+                                 !first.fixes.empty() && first.fixes[0].undo;
+  const std::string summary = shortened(first.summary, 200) + ".";
+  if (!speaks_for_itself && lines[0].size() + summary.size() < room) lines.push_back(summary);
+  if (!advice.empty()) lines.push_back(advice);
   toast.body = join(lines, "\n");
 }
 
@@ -75,7 +82,7 @@ os::Tray tray_for(const Report& report, const DesktopActions& actions) {
   const Signal signal = signal_of(report);
   const os::Task open_dashboard = [open = actions.open] { open("/"); };
   os::Tray tray{.title = "gpuvigil: " + state_of(report, signal), .clicked = open_dashboard};
-  for (const int size : {16, 22, 32, 48}) tray.icon.push_back(draw_icon(signal, size));
+  for (const int size : {16, 20, 22, 24, 32, 40, 48}) tray.icon.push_back(draw_icon(signal, size));
 
   tray.menu = problems_in(report, actions);
   if (tray.menu.size() > most_problems) {
@@ -106,7 +113,8 @@ os::Toast toast_for(const Announcement& announcement, const DesktopActions& acti
       .action = say("toast.open"),
       .clicked = [open = actions.open, page = incident ? incident_page(incident->id) : "/"] { open(page); }};
   if (!announcement.changes.empty())
-    toast.body = say("toast.recovered.body", {shortened(describe(announcement.changes, 3), 300)});
+    toast.body = say("toast.recovered.body", {shortened(describe(announcement.changes, 3),
+                                                        std::min<size_t>(300, os::toast_capacity() - 100))});
   if (!incident) {
     Strings names;
     for (const std::string& path : announcement.environments) names.push_back(display_name(path));
@@ -120,6 +128,10 @@ os::Toast toast_for(const Announcement& announcement, const DesktopActions& acti
     toast.title =
         say("toast.recovered",
             {first.subject == "driver" ? first.affected : before(first.affected, " "), incident->places()});
+    if (std::ranges::any_of(announcement.changes,
+                            [](const Change& each) { return each.kind == ChangeKind::Variable; })) {
+      toast.body += "\n" + say("toast.restart");
+    }
   } else {
     toast.title = say("toast.recovered.partly", {incident->places()});
   }

@@ -2,6 +2,8 @@
 
 #include "model/messages.hpp"
 #include "model/paths.hpp"
+#include "os/disk.hpp"
+#include "rules/exposing.hpp"
 #include "rules/installers.hpp"
 
 namespace gpuvigil {
@@ -26,6 +28,12 @@ bool needs_force(const Snapshot& snapshot, const Change& change) {
   const Package* record = snapshot.conda_package(change.name);
   return (package != nullptr && package->duplicated) ||
          (change.where == "conda" && record != nullptr && record->version == change.before);
+}
+
+bool shares_files(const Snapshot& snapshot, const std::string& package) {
+  return package == "xprof" || std::ranges::any_of(snapshot.frameworks, [&](const Framework& each) {
+           return has(each.owners, package);
+         });
 }
 
 std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& finding,
@@ -53,6 +61,11 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
   Fix fix;
   if (!restored.empty()) {
     fix.summary = say("undo.packages", {listed(restored, 3)});
+    // What came in beside it and shares its files, such as tensorflow-intel, has to go first.
+    for (auto [installer, names] : to_remove) {
+      std::erase_if(names, [&](const std::string& name) { return !shares_files(snapshot, name); });
+      if (!names.empty()) append(fix.commands, uninstall(snapshot, installer, names));
+    }
     for (const auto& [way, wanted] : to_restore)
       append(fix.commands, install(snapshot, way.first, wanted, way.second));
   } else if (!removed.empty() && finding.inputs.empty() && finding.regression) {
@@ -70,7 +83,7 @@ std::optional<Fix> undo_variable(const Snapshot& snapshot, const Change& change)
   // Files of the system are not the user's to edit, and /etc/environment is no script.
   const std::string script = paths::is_within(file, "/etc") ? snapshot.tools.startup_file : file;
   if (script.empty()) return std::nullopt;
-  if (!change.name.ends_with("PATH")) {
+  if (!is_search_path(change.name)) {
     return Fix{say("undo.variable", {change.name, script}),
                {set_variable(script, change.name, trim(change.before, "\""))}};
   }
@@ -83,7 +96,44 @@ std::optional<Fix> undo_variable(const Snapshot& snapshot, const Change& change)
              {extend_search_path(script, change.name, lost, Place::First)}};
 }
 
+std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& change) {
+  const bool by_user = change.where.starts_with("HKEY_CURRENT_USER");
+  const bool in_registry = os::is_registry_key(change.where);
+  if (change.name != "PATH") {
+    if (!in_registry) return std::nullopt;
+    return Fix{
+        by_user ? say("undo.variable.registry", {change.name}) : say("undo.variable.elevated", {change.name}),
+        {set_variable(change.where, change.name, trim(change.before, "\""))}};
+  }
+  // PATH is shared with every other program, so only the entries that hold the libraries are touched.
+  const auto with_libraries = [&](Strings entries) {
+    std::erase_if(entries, [&](const std::string& entry) {
+      const auto is_there = [&](const std::string& file) { return paths::same(paths::parent(file), entry); };
+      return std::ranges::none_of(snapshot.copies, is_there, &Copy::path) &&
+             std::ranges::none_of(snapshot.frameworks, [&](const Framework& each) {
+               return std::ranges::any_of(
+                   each.libraries, [&](const Library& library) { return is_there(library.result().path); });
+             });
+    });
+    return entries;
+  };
+  const Strings lost = with_libraries(entries_only_in(change.before, change.after));
+  const Strings gained = with_libraries(entries_only_in(change.after, change.before));
+  if (!gained.empty() && !by_user) return std::nullopt;
+  std::optional<Fix> fix;
+  if (!gained.empty())
+    fix = {say("undo.path.remove", {listed(gained, 2)}), {user_path_command(snapshot, "remove", gained)}};
+  if (lost.empty()) return fix;
+  if (!in_registry) return Fix{say("fix.path.startup", {listed(lost, 2)}), path_commands(snapshot, lost)};
+  if (!fix) fix.emplace();
+  fix->summary = say("undo.path.user", {listed(lost, 2)});
+  fix->commands.push_back(user_path_command(snapshot, "add", lost));
+  return fix;
+}
+
 std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
+  if (snapshot.on_windows())
+    return change.kind == ChangeKind::Variable ? undo_on_windows(snapshot, change) : std::nullopt;
   if (change.kind == ChangeKind::Variable && change.name != "PATH") return undo_variable(snapshot, change);
   const auto still_installed = [&](const Toolkit& toolkit) { return toolkit.root == change.before; };
   if (change.kind == ChangeKind::Toolkit && paths::is_absolute(change.name) &&

@@ -1,5 +1,6 @@
 // From version 8, libcudnn is a thin front that opens its parts at first use. It loads and gives its
 // version with any of them missing; the process then ends in the middle of a convolution.
+#include "binary/library_file.hpp"
 #include "frameworks/framework.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
@@ -17,12 +18,17 @@ Strings essential_parts(int major) {
 
 }  // namespace
 
-std::vector<Library> request_cudnn_parts(os::Disk& disk, GlibcLoader& loader, const Resolution& cudnn) {
+std::vector<Library> request_cudnn_parts(os::Disk& disk, Loader& loader, const Resolution& cudnn) {
+  const Platform platform = paths::platform_of(cudnn.path);
   const Version version(suffix_of(cudnn.soname.empty() ? cudnn.name : cudnn.soname));
-  const std::string suffix = ".so." + version.text(1);
-  const Strings beside = disk.glob(paths::parent(cudnn.path), "libcudnn_*" + suffix);
-  const auto front = ElfFile::open(disk, cudnn.path);
-  if (version[0] < 8 || (beside.empty() && (!front || front->constants_with("libcudnn_").empty()))) return {};
+  const auto file_of = [&](const std::string& part, const std::string& suffix) {
+    return library_file(platform, "cudnn_" + part, suffix);
+  };
+  const Strings beside = disk.glob(paths::parent(cudnn.path), file_of("*", version.text(1)));
+  const auto front = open_binary(disk, cudnn.path);
+  if (version[0] < 8 ||
+      (beside.empty() && (!front || front->constants_with(before(file_of("*", ""), "*")).empty())))
+    return {};
 
   const Strings essential = essential_parts(version[0]);
   Strings parts = essential;
@@ -31,16 +37,16 @@ std::vector<Library> request_cudnn_parts(os::Disk& disk, GlibcLoader& loader, co
   const Version exact(suffix_of(paths::name(cudnn.real_path)));
   std::vector<Library> libraries;
   for (const std::string& part : parts) {
-    const std::string stem = "libcudnn_" + part;
-    Strings names = {stem + suffix};
-    if (version[0] >= 9) {  // It tries the longest version first, and at last none.
-      if (exact.size() >= 3)
-        names = {stem + ".so." + exact.text(3), stem + ".so." + exact.text(2), stem + suffix};
-      names.push_back(stem + ".so");
+    const std::string name = file_of(part, version.text(1));
+    Strings names = {name};
+    if (version[0] >= 9 &&
+        platform == Platform::Linux) {  // It tries the longest version first, and at last none.
+      if (exact.size() >= 3) names = {file_of(part, exact.text(3)), file_of(part, exact.text(2)), name};
+      names.push_back(file_of(part, ""));
     }
     libraries.push_back(
         request_library(loader, cudnn.path, has(essential, part) ? Need::Operation : Need::Optional, names));
-    libraries.back().name = stem + suffix;
+    libraries.back().name = name;
   }
   return libraries;
 }

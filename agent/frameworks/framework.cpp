@@ -5,19 +5,14 @@
 
 namespace gpuvigil {
 
-GlibcLoader Inspection::start_python() const {
-  return {disk, os::loader_defaults(), snapshot.variables.values, snapshot.environment.python};
-}
-
-const Package* Inspection::owner_of(const std::string& site, const std::string& file) const {
-  // Of packages that share files, the one installed last has overwritten the others.
-  const Package* owner = nullptr;
+std::vector<const Package*> Inspection::owners_of(const std::string& site, const std::string& file) const {
+  std::vector<const Package*> owners;
   for (const Package& package : snapshot.packages) {
-    if (site_of(package) != site || (owner != nullptr && package.installed_ms <= owner->installed_ms))
-      continue;
-    if (has(files_of(details, package, paths::name(file)), file)) owner = &package;
+    if (site_of(package) == site && has(files_of(details, package, paths::name(file)), file))
+      owners.push_back(&package);
   }
-  return owner;
+  std::ranges::stable_sort(owners, std::greater(), &Package::installed_ms);
+  return owners;
 }
 
 std::vector<Framework> inspect_frameworks(const Inspection& inspection) {
@@ -28,7 +23,7 @@ std::vector<Framework> inspect_frameworks(const Inspection& inspection) {
   return frameworks;
 }
 
-Library request_library(GlibcLoader& loader, const std::string& caller, Need need, const Strings& names) {
+Library request_library(Loader& loader, const std::string& caller, Need need, const Strings& names) {
   Library library{.component = component_of(names.front()), .need = need, .name = names.front()};
   for (const std::string& name : names) {
     library.attempts.push_back(loader.open(name, caller));
@@ -37,7 +32,7 @@ Library request_library(GlibcLoader& loader, const std::string& caller, Need nee
   return library;
 }
 
-void add_dependencies(GlibcLoader& loader, Framework& framework) {
+void add_dependencies(Loader& loader, Framework& framework) {
   // cuBLASLt 11 does not link NVRTC, but opens it as it starts if it is there.
   if (const Library* lt = framework.library("cublasLt");
       lt != nullptr && lt->name.ends_with(".11") && lt->result().loads()) {
@@ -49,6 +44,11 @@ void add_dependencies(GlibcLoader& loader, Framework& framework) {
     for (const auto& [name, path] : library.result().load_order) {
       if (component_of(name).empty() || framework.library(component_of(name)) != nullptr) continue;
       framework.libraries.push_back(request_library(loader, library.result().path, library.need, {name}));
+    }
+    for (const std::string& name : library.result().delayed) {
+      if (component_of(name).empty() || framework.library(component_of(name)) != nullptr) continue;
+      framework.libraries.push_back(
+          request_library(loader, library.result().path, Need::Optional, {library_name_in(name)}));
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "loader/glibc_loader.hpp"
+#include "loader/loader.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuvigil {
@@ -15,23 +15,22 @@ struct Inspection {
   os::Disk& details;  ///< For the rest, which only changes along with its package.
   const Snapshot& snapshot;
 
-  /// The model of a newly started interpreter.
-  GlibcLoader start_python() const;
-  /// The package that installed `file`, a path relative to `site`; null if none claims it.
-  const Package* owner_of(const std::string& site, const std::string& file) const;
+  /// The packages that claim `file`, a path relative to `site`. The first was installed last, and so
+  /// has overwritten the others.
+  std::vector<const Package*> owners_of(const std::string& site, const std::string& file) const;
 };
 
 /// Recognises each framework by its import folder, and works out what it would load.
 std::vector<Framework> inspect_frameworks(const Inspection& inspection);
 
 /// Tries `names` in turn, as the framework does.
-Library request_library(GlibcLoader& loader, const std::string& caller, Need need, const Strings& names);
+Library request_library(Loader& loader, const std::string& caller, Need need, const Strings& names);
 
 /// Adds the NVIDIA libraries that those in the list bring in with them, such as nvJitLink.
-void add_dependencies(GlibcLoader& loader, Framework& framework);
+void add_dependencies(Loader& loader, Framework& framework);
 
 /// The libraries that a cuDNN, which loads, goes on to open by itself.
-std::vector<Library> request_cudnn_parts(os::Disk& disk, GlibcLoader& loader, const Resolution& cudnn);
+std::vector<Library> request_cudnn_parts(os::Disk& disk, Loader& loader, const Resolution& cudnn);
 
 std::optional<Framework> inspect_tensorflow(const Inspection& inspection);
 

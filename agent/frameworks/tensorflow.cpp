@@ -5,6 +5,9 @@
 // function that calls dlopen, and the first of them to be loaded serves all the others. That is
 // _pywrap_tensorflow_internal.so in 2.4 to 2.10 and libtensorflow_framework.so before and after,
 // which is why 2.16.1 misses wheels that libtensorflow_cc.so's run path does name.
+//
+// On Windows it calls LoadLibrary with a bare name, so PATH counts whatever the Python.
+#include "binary/elf.hpp"
 #include "frameworks/framework.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
@@ -28,12 +31,30 @@ class BuildFiles {
   }
 
   /// A value from build_info.py, whether it is an assignment, a dictionary or a list of pairs.
-  std::string info(const std::string& key) const {
+  std::string info(const std::string& key, const char* ends = "',)}\r\n") const {
     const std::string text = replace_all(info_, "\"", "'");
     std::string rest = after(text, "'" + key + "'");
     if (rest.empty()) rest = after("\n" + text, "\n" + key + " ");
     rest = trim(rest, " =:,'");
-    return rest.substr(0, rest.find_first_of("',)}\r\n"));
+    return rest.substr(0, rest.find_first_of(ends));
+  }
+
+  /// The compute capabilities that it was compiled for, the lowest first.
+  std::vector<Version> capabilities() const {
+    std::vector<Version> all;
+    const std::string listed = before(after(info_, "cuda_compute_capabilities"), "]");
+    for (const std::string& word :
+         split(listed + "," + macro("TF_CUDA_COMPUTE_CAPABILITIES") + "," + macro("TF_CUDA_CAPABILITIES"),
+               ',')) {
+      const size_t digit = word.find_first_of("0123456789");
+      if (digit == std::string::npos) continue;
+      const Version number(word.substr(digit));  // "sm_75", "75" or CudaVersion("7.5")
+      all.push_back(number.size() > 1
+                        ? number
+                        : Version(std::to_string(number[0] / 10) + "." + std::to_string(number[0] % 10)));
+    }
+    std::ranges::sort(all);
+    return all;
   }
 
   std::string macro(const std::string& name) const {
@@ -50,6 +71,11 @@ std::string first_given(const Strings& values) {
   return found != nullptr ? *found : "";
 }
 
+/// Builds for Windows spell 11.2 as "64_112".
+std::string dotted(const std::string& version) {
+  return version.starts_with("64_") ? suffix_of("cudart" + version + ".dll") : version;
+}
+
 bool calls_dlopen(os::Disk& disk, const std::string& path) {
   const auto elf = ElfFile::open(disk, path);
   return elf && (elf->defines("_ZN3tsl8internal18LoadDynamicLibraryEPKcPPv") ||
@@ -57,22 +83,47 @@ bool calls_dlopen(os::Disk& disk, const std::string& path) {
                  elf->defines("_ZN10tensorflow8internal11LoadLibraryEPKcPPv"));
 }
 
+/// What Python loads on importing TensorFlow, in order.
+Strings native_modules(os::Disk& disk, const BuildFiles& build, const std::string& folder) {
+  const bool windows = paths::is_windows(folder);
+  Strings modules;
+  for (const std::string name :
+       {"platform/_pywrap_cpu_feature_guard", "_pywrap_tensorflow_internal", "_pywrap_tensorflow"}) {
+    const std::string path = paths::join(folder, "python/" + name + (windows ? ".pyd" : ".so"));
+    if (disk.is_file(path)) modules.push_back(path);
+  }
+  // It refuses to start without these, whether or not it links them.
+  for (const std::string& name : split(windows ? build.info("msvcp_dll_names", "'") : "", ','))
+    modules.push_back(name);
+  return modules;
+}
+
+/// The fault at the end of a chain, unless a library of NVIDIA's is on the way.
+std::optional<LinkFault> foreign_fault(const Resolution& link) {
+  const std::optional<LinkFault> fault =
+      link.path.empty() ? LinkFault{FaultKind::Missing, link.name, "", link.requester} : link.fault;
+  const bool of_nvidia =
+      fault && !(component_of(fault->name) + component_of(paths::name(fault->needed_by))).empty();
+  return of_nvidia ? std::nullopt : fault;
+}
+
 /// Replays the import. Notes the NVIDIA libraries that are linked, and gives the file that opens the rest.
-std::string import_native_modules(os::Disk& disk, GlibcLoader& loader, Framework& framework) {
-  const std::string guard = framework.folder + "/python/platform/_pywrap_cpu_feature_guard.so";
+std::string import_native_modules(os::Disk& disk, Loader& loader, const BuildFiles& build,
+                                  Framework& framework) {
   Strings own_files;
-  for (const std::string& module : {guard, framework.folder + "/python/_pywrap_tensorflow_internal.so",
-                                    framework.folder + "/python/_pywrap_tensorflow.so"}) {
-    if (!disk.is_file(module)) continue;
+  for (const std::string& module : native_modules(disk, build, framework.folder)) {
     for (Resolution& link : loader.import(module)) {
       const std::string component = component_of(link.name);
-      if (!component.empty() && framework.library(component) == nullptr) {
-        framework.libraries.push_back({component, Need::Import, link.name, {std::move(link)}});
-      } else if (paths::is_within(link.path, framework.folder)) {
-        if (link.path != guard) own_files.push_back(link.path);
-        if (link.fault && link.fault->kind == FaultKind::Invalid && link.fault->path == link.path) {
-          framework.doubt = say("framework.damaged", {link.path, link.fault->detail});
-        }
+      const bool own = paths::is_within(link.path, framework.folder);
+      if (!component.empty()) {
+        if (framework.library(component) == nullptr)
+          framework.libraries.push_back({component, Need::Import, link.name, {std::move(link)}});
+      } else if (own && link.fault && link.fault->kind == FaultKind::Invalid &&
+                 link.fault->path == link.path) {
+        framework.doubt = say("framework.damaged", {link.path, link.fault->detail});
+      } else {
+        if (!framework.import_fault) framework.import_fault = foreign_fault(link);
+        if (own && !contains(link.path, "_cpu_feature_guard")) own_files.push_back(link.path);
       }
     }
   }
@@ -91,11 +142,16 @@ void read_versions(const BuildFiles& build, const Version& release, Framework& f
     return library != nullptr ? suffix_of(library->name) : "";
   };
   const TestedBuild tested = tested_build("tensorflow", release);
-  framework.cuda_version = first_given({build.macro("TF_CUDA_VERSION"), build.info("cuda_version"),
-                                        build.info("cuda_version_number"), linked("cudart"), tested.cuda});
+  framework.cuda_version =
+      dotted(first_given({build.macro("TF_CUDA_VERSION"), build.info("cuda_version"),
+                          build.info("cuda_version_number"), linked("cudart"), tested.cuda}));
   if (!framework.cuda_version.empty()) framework.cuda_version = Version(framework.cuda_version).text(2);
-  framework.cudnn_version = first_given({build.macro("TF_CUDNN_VERSION"), build.info("cudnn_version"),
-                                         build.info("cudnn_version_number"), linked("cudnn"), tested.cudnn});
+  framework.cudnn_version =
+      dotted(first_given({build.macro("TF_CUDNN_VERSION"), build.info("cudnn_version"),
+                          build.info("cudnn_version_number"), linked("cudnn"), tested.cudnn}));
+  if (const auto capabilities = build.capabilities(); !capabilities.empty()) {
+    framework.architectures = {capabilities.front().text(2), capabilities.back().text(2)};
+  }
   framework.exact_cudnn = release < Version("1.8");
   if (const std::string minor = build.macro("CUDNN_MINOR"); !minor.empty()) {
     framework.cudnn_version = build.macro("CUDNN_MAJOR") + "." + minor;
@@ -107,20 +163,20 @@ void read_versions(const BuildFiles& build, const Version& release, Framework& f
 }
 
 std::string library_name(const BuildFiles& build, const Framework& framework, const std::string& component) {
-  std::string upper = before(component, "Lt");
-  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   const std::string usual = component == "cudnn" ? Version(framework.cudnn_version).text(1)
                                                  : library_suffix(component, Version(framework.cuda_version));
-  return "lib" + component + ".so." + first_given({build.macro("TF_" + upper + "_VERSION"), usual});
+  const std::string built = dotted(build.macro("TF_" + upper(before(component, "Lt")) + "_VERSION"));
+  return library_file(paths::platform_of(framework.folder), component, first_given({built, usual}));
 }
 
-void request_libraries(os::Disk& disk, GlibcLoader& loader, const std::string& caller,
-                       const BuildFiles& build, const Version& release, Framework& framework) {
+void request_libraries(os::Disk& disk, Loader& loader, const std::string& caller, const BuildFiles& build,
+                       const Version& release, Framework& framework) {
   const auto request = [&](Need need, const Strings& names) {
     if (framework.library(component_of(names.front())) != nullptr) return;
     framework.libraries.push_back(request_library(loader, caller, need, names));
   };
-  request(Need::Driver, {"libcuda.so.1"});
+  const Platform platform = paths::platform_of(framework.folder);
+  request(Need::Driver, {driver_file(platform)});
   for (const std::string& component :
        split("cudart cublas cublasLt cufft curand cusolver cusparse cudnn", ' ')) {
     const bool unused = (component == "cublasLt" && release < Version("2.4")) ||
@@ -133,9 +189,12 @@ void request_libraries(os::Disk& disk, GlibcLoader& loader, const std::string& c
   }
 
   Strings cupti = {library_name(build, framework, "cupti")};
-  if (release >= Version("2.3")) cupti.emplace_back("libcupti.so");
+  if (release >= Version("2.3")) cupti.push_back(library_file(platform, "cupti", ""));
   request(Need::Profiling, cupti);
-  if (const std::string tensorrt = build.macro("TF_TENSORRT_VERSION"); !tensorrt.empty()) {
+  // The wheels do not record their TensorRT.
+  const std::string tensorrt =
+      first_given({build.macro("TF_TENSORRT_VERSION"), tested_build("tensorflow", release).tensorrt});
+  if (!tensorrt.empty() && platform == Platform::Linux && build.info("is_tensorrt_build") != "False") {
     request(Need::Optional, {"libnvinfer.so." + tensorrt});
     request(Need::Optional, {"libnvinfer_plugin.so." + tensorrt});
   }
@@ -151,8 +210,13 @@ std::optional<Framework> inspect_tensorflow(const Inspection& inspection) {
   if (site == nullptr) return std::nullopt;
 
   Framework framework{.module = "tensorflow", .title = "TensorFlow", .package = "tensorflow"};
-  const Package* owner = inspection.owner_of(*site, "tensorflow/__init__.py");
-  if (owner == nullptr) owner = inspection.snapshot.package("tensorflow");
+  const std::vector<const Package*> owners = inspection.owners_of(*site, "tensorflow/__init__.py");
+  for (const Package* each : owners) framework.owners.push_back(each->name);
+  // On Windows, `tensorflow` may be an empty package that brings in `tensorflow-intel`.
+  const Package* owner = inspection.snapshot.package("tensorflow");
+  if (!owners.empty() &&
+      (owner == nullptr || owners[0]->name != "tensorflow-intel" || owners[0]->version != owner->version))
+    owner = owners[0];
   if (owner != nullptr) {
     framework.package = owner->name;
     framework.version = owner->version;
@@ -163,11 +227,12 @@ std::optional<Framework> inspect_tensorflow(const Inspection& inspection) {
   const Version release(framework.version.empty() ? "9999" : framework.version);
   const bool split_package = !disk.is_file(*site + "/tensorflow/python/__init__.py") &&
                              disk.is_folder(*site + "/tensorflow_core/python");
-  framework.folder = *site + (split_package ? "/tensorflow_core" : "/tensorflow");
+  framework.folder = paths::join(*site, split_package ? "tensorflow_core" : "tensorflow");
 
-  GlibcLoader loader = inspection.start_python();
-  const std::string caller = import_native_modules(disk, loader, framework);
+  const std::unique_ptr<Loader> process = start_python(disk, inspection.snapshot);
+  Loader& loader = *process;
   const BuildFiles build(inspection.details, framework.folder);
+  const std::string caller = import_native_modules(disk, loader, build, framework);
   const std::string declared = build.info("is_cuda_build");
   framework.cuda_build =
       declared.empty() ? framework.library("cudart") != nullptr || !build.macro("TF_CUDA_VERSION").empty()
@@ -182,7 +247,12 @@ std::optional<Framework> inspect_tensorflow(const Inspection& inspection) {
   request_libraries(disk, loader, caller, build, release, framework);
   add_dependencies(loader, framework);
   framework.search_folders = loader.folders_searched_by(caller);
-  if (has(framework.search_folders, framework.folder)) framework.link_folder = framework.folder;
+  const auto is_own = [&](const std::string& folder) {
+    if (!inspection.snapshot.on_windows()) return folder == framework.folder;
+    return paths::is_within(folder, inspection.snapshot.environment.prefix) &&
+           !inspection.snapshot.windows_python.packaged && disk.is_folder(folder);
+  };
+  if (const std::string* own = first_where(framework.search_folders, is_own)) framework.link_folder = *own;
   return framework;
 }
 

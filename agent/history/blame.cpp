@@ -12,6 +12,7 @@ bool depends_on(const Finding& finding, const Change& change) {
     if (input.kind != change.kind) return false;
     if (!input.name.starts_with("lib:")) return matches(input.name, change.name);
     const std::string component = after(input.name, ":");
+    if (change.kind != ChangeKind::Package) return component_of(change.name) == component;
     return !component.empty() && provides(change.name, component);
   });
 }
@@ -42,7 +43,8 @@ void drop_bystanders(std::vector<Change>& changes) {
   const std::vector<Change> all = changes;
   if (any_of_kind(all, ChangeKind::Library)) {
     std::erase_if(changes, [&](const Change& change) {
-      const bool about_places = change.kind == ChangeKind::Toolkit || change.name == "LD_LIBRARY_PATH";
+      const bool about_places =
+          change.kind == ChangeKind::Toolkit || change.name == "LD_LIBRARY_PATH" || change.name == "PATH";
       return about_places && !explains_a_library(change, all);
     });
   }
@@ -68,6 +70,21 @@ Cause blame(const Finding& finding, std::vector<Change> changes, Time at) {
   if (!relevant.empty()) return {.at = at, .changes = std::move(relevant)};
   drop_reinstalls(changes);
   return {.at = at, .changes = std::move(changes), .narrowed = false};
+}
+
+Strings library_folders_of(const Snapshot& snapshot, const std::vector<Finding>& findings) {
+  Strings folders;
+  for (const Framework& framework : snapshot.frameworks) {
+    for (const Library& library : framework.libraries)
+      add_once(folders, paths::parent(library.result().path));
+  }
+  for (const Finding& finding : findings) {
+    for (const Change& change : finding.cause ? finding.cause->changes : std::vector<Change>()) {
+      if (change.kind == ChangeKind::Library) add_once(folders, paths::parent(change.before));
+    }
+  }
+  std::erase(folders, "");
+  return folders;
 }
 
 std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot) {

@@ -14,4 +14,7 @@ Cause blame(const Finding& finding, std::vector<Change> changes, Time at);
 /// explain the finding.
 std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot);
 
+/// The folders that libraries are found in, and those that the findings' causes say they were found in.
+Strings library_folders_of(const Snapshot& snapshot, const std::vector<Finding>& findings);
+
 }  // namespace gpuvigil

@@ -4,6 +4,7 @@
 
 #include "inventory/variables.hpp"
 #include "model/messages.hpp"
+#include "model/paths.hpp"
 #include "rules/library_fixes.hpp"
 
 namespace gpuvigil {
@@ -95,6 +96,7 @@ void diff_machine(Changes& changes, const Machine& before, const Machine& after)
       parts[say("change.toolkit", {toolkit.root})] = toolkit.version;
       parts[say("change.toolkit.cudnn", {toolkit.root})] = toolkit.cudnn;
     }
+    for (const Toolkit& cudnn : machine.cudnn) parts[say("change.toolkit.cudnn", {cudnn.root})] = cudnn.cudnn;
     return parts;
   };
   compare(changes, ChangeKind::Toolkit, toolkits(before), toolkits(after));
@@ -125,7 +127,7 @@ void diff_library(Changes& changes, const Snapshot& after, const Library& old, c
   if (b.path.empty()) {
     const auto copies = usable_copies(after, now);
     const bool still_there =
-        std::ranges::any_of(copies, [&](const Copy* copy) { return copy->path == a.path; });
+        std::ranges::any_of(copies, [&](const Copy* copy) { return paths::same(copy->path, a.path); });
     if (!copies.empty()) change.where = still_there ? a.path : copies.front()->path;
   }
   changes.push_back(std::move(change));
@@ -133,12 +135,11 @@ void diff_library(Changes& changes, const Snapshot& after, const Library& old, c
 
 void diff_libraries(Changes& changes, const Snapshot& before, const Snapshot& after) {
   if (after.environment.is_machine()) {
-    compare(changes, ChangeKind::Library, "libcuda.so.1", before.machine.driver.library,
+    compare(changes, ChangeKind::Library, driver_file(after.platform), before.machine.driver.library,
             after.machine.driver.library);
   }
   for (const Framework& framework : after.frameworks) {
-    const Framework* earlier = first_where(
-        before.frameworks, [&](const Framework& each) { return each.module == framework.module; });
+    const Framework* earlier = before.framework(framework.module);
     if (earlier == nullptr) continue;
     for (const Library& library : framework.libraries) {
       if (const Library* old = earlier->library(library.component))

@@ -30,7 +30,9 @@ void look_for_regression(Finding& finding, const Finding* old, const Past& past,
   if (added.empty() || !baseline || !has(baseline->checked, finding.code)) return;
 
   Cause cause = blame(finding, diff(baseline->snapshot, snapshot), now);
-  if (cause.changes.empty() || (finding.severity == Severity::Note && !lost_a_library(cause))) return;
+  if (cause.changes.empty() ||
+      (finding.severity == Severity::Note && !finding.is_loss && !lost_a_library(cause)))
+    return;
   if (finding.cause) {
     for (const Change& change : finding.cause->changes) add_once(cause.changes, change);
   }

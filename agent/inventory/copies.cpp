@@ -1,6 +1,6 @@
 #include "inventory/copies.hpp"
 
-#include "binary/elf.hpp"
+#include "binary/library_file.hpp"
 #include "inventory/toolkits.hpp"
 #include "inventory/walk.hpp"
 #include "model/paths.hpp"
@@ -11,13 +11,16 @@ namespace {
 
 Strings wheel_folders(os::Disk& disk, const std::string& site) {
   Strings folders;
-  for (const std::string& package : disk.glob(site + "/nvidia", "*/")) folders.push_back(package + "/lib");
+  for (const std::string& package : disk.glob(site + "/nvidia", "*/"))
+    folders.push_back(paths::join(package, wheel_library_folder(paths::platform_of(site))));
   return folders;
 }
 
 /// Where the libraries of a prefix can be: in it, as in a toolkit, or in wheels installed there.
 Strings prefix_folders(os::Disk& disk, const std::string& prefix) {
   Strings folders = toolkit_library_folders(disk, prefix);
+  if (paths::is_windows(prefix))
+    append(folders, wheel_folders(disk, paths::join(prefix, "Lib/site-packages")));
   for (const std::string& lib : disk.glob(prefix + "/lib", "python*/")) {
     append(folders, wheel_folders(disk, lib + "/site-packages"));
   }
@@ -25,7 +28,8 @@ Strings prefix_folders(os::Disk& disk, const std::string& prefix) {
 }
 
 bool is_crowded(os::Disk& disk, const std::string& folder) {
-  return std::ranges::any_of(Strings{"libstdc++.so*", "libpython*", "libz.so*", "libtorch*"},
+  return std::ranges::any_of(Strings{"libstdc++.so*", "libpython*", "libz.so*", "libtorch*", "python*.dll",
+                                     "zlib.dll", "torch*.dll"},
                              [&](const std::string& pattern) { return !disk.glob(folder, pattern).empty(); });
 }
 
@@ -33,18 +37,25 @@ bool is_borrowed(os::Disk& disk, const Snapshot& snapshot, const std::string& fo
   const auto holds_it = [&](const std::string& own) { return paths::is_within(folder, own); };
   if (holds_it(snapshot.environment.prefix) || std::ranges::any_of(snapshot.site_folders, holds_it))
     return false;
-  return contains(folder, "/site-packages/") || disk.is_folder(paths::parent(folder) + "/conda-meta");
+  const std::string above = paths::parent(folder);
+  return contains(paths::folded(folder), "/site-packages/") || disk.is_folder(folder + "/conda-meta") ||
+         disk.is_folder((paths::name(above) == "Library" ? paths::parent(above) : above) + "/conda-meta");
 }
 
 /// cuDNN, cuRAND and others keep their names from one CUDA to the next, so their company has to tell.
 int generation_of(os::Disk& disk, const std::string& folder) {
-  for (const std::string& near : {folder, paths::parent(paths::parent(folder)) + "/cuda_runtime/lib"}) {
+  const Platform platform = paths::platform_of(folder);
+  const std::string runtime_wheel =
+      paths::parent(paths::parent(folder)) + "/cuda_runtime/" + wheel_library_folder(platform);
+  for (const std::string& place : {folder, runtime_wheel}) {
     std::vector<int> majors;
-    for (const std::string& path : disk.glob(near, "libcudart.so.*")) {
+    for (const std::string& path : disk.glob(place, library_file(platform, "cudart", "*"))) {
       add_once(majors, Version(suffix_of(paths::name(path)))[0]);
     }
     if (!majors.empty()) return majors.size() == 1 ? majors[0] : 0;
   }
+  const std::string folded = paths::folded(folder);
+  if (contains(folded, "/nvidia/cudnn/v")) return Version(after(after(folded, "/cudnn/v"), "/bin/"))[0];
   return Version(after(folder, "_cuda"))[0];  // As in cudnn-linux-x86_64-8.9.7.29_cuda12-archive.
 }
 
@@ -72,9 +83,11 @@ Strings wanted_components(const Snapshot& snapshot) {
 Strings search_for_library_folders(os::Disk& disk, const Snapshot& snapshot, const std::string& home) {
   Strings roots = {home, paths::parent(snapshot.environment.prefix), "/opt", "/usr/local"};
   std::erase(roots, "/");
+  if (snapshot.on_windows())
+    roots = {home, roots[1], paths::parent(value_of(snapshot.variables.values, "SYSTEMROOT"))};
   Strings found;
   const auto look_in = [&](const std::string& folder) {
-    const Strings files = disk.glob(folder, "lib*.so*");
+    const Strings files = disk.glob(folder, library_pattern(snapshot.platform));
     if (std::ranges::any_of(
             files, [](const std::string& file) { return !component_of(paths::name(file)).empty(); })) {
       add_once(found, folder);
@@ -109,14 +122,20 @@ std::vector<Copy> find_copies(os::Disk& disk, const Snapshot& snapshot, const St
   for (const MistypedEntry& entry : snapshot.mistyped) {
     if (!entry.meant.empty()) folders.push_back(entry.meant);
   }
+  append(folders, snapshot.newer_folders);
   for (const Framework& framework : snapshot.frameworks) append(folders, framework.search_folders);
+  for (const std::string& entry : paths::split_list(
+           snapshot.windows_python.packaged ? value_of(snapshot.variables.values, "PATH") : "")) {
+    if (paths::is_absolute(entry)) folders.push_back(paths::tidy(entry));
+  }
+  for (const Toolkit& cudnn : snapshot.machine.cudnn) folders.push_back(cudnn.root);
   for (const Toolkit& toolkit : snapshot.machine.toolkits)
     append(folders, toolkit_library_folders(disk, toolkit.root));
   for (const auto& each : snapshot.machine.cached_libraries) folders.push_back(paths::parent(each.second));
   append(folders, more_folders);
 
   const Strings components = wanted_components(snapshot);
-  const auto python = ElfFile::open(disk, snapshot.environment.python);
+  const std::optional<int> machine = machine_of(disk, snapshot.environment.python);
   std::vector<Copy> copies;
   Strings seen;
   for (const std::string& folder : folders) {
@@ -124,15 +143,17 @@ std::vector<Copy> find_copies(os::Disk& disk, const Snapshot& snapshot, const St
     if (real_folder.empty() || has(seen, real_folder) || paths::name(folder) == "stubs") continue;
     seen.push_back(real_folder);
     std::optional<Copy> copy;
-    for (const std::string& path : disk.glob(folder, "lib*.so*")) {
+    for (const std::string& path : disk.glob(folder, library_pattern(snapshot.platform))) {
       if (!has(components, before(component_of(paths::name(path)), "_"))) continue;
-      const auto elf = ElfFile::open(disk, path);
-      if (!elf || !elf->is_library() || (python && elf->machine() != python->machine())) continue;
+      const auto library = describe_library(disk, path);
+      if (!library || library->machine != machine.value_or(library->machine)) continue;
       if (!copy)
-        copy = {"", "", is_crowded(disk, folder), is_borrowed(disk, snapshot, folder),
-                generation_of(disk, folder)};
+        copy = {.crowded = is_crowded(disk, folder),
+                .borrowed = is_borrowed(disk, snapshot, folder),
+                .generation = generation_of(disk, folder)};
       copy->path = path;
-      copy->soname = elf->links().soname;
+      copy->soname = library->soname;
+      copy->version = library->version;
       copies.push_back(*copy);
     }
   }

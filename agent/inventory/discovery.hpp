@@ -14,7 +14,8 @@ struct DiscoveryRequest {
   std::string home;
   Strings added;
   Strings trusted;
-  Strings known;  ///< Found before: kept even if the bounded search does not reach them this time.
+  Strings known;   ///< Found before: kept even if the bounded search does not reach them this time.
+  Strings drives;  ///< Searched near their roots for portable Pythons.
   bool search_home = true;
 };
 

@@ -1,5 +1,6 @@
 #include "inventory/environment.hpp"
 
+#include "inventory/windows_environment.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
 
@@ -53,12 +54,13 @@ void add_import_folder(os::Disk& disk, Strings& import_path, const std::string& 
   if (paths::is_absolute(folder) && disk.is_folder(folder)) add_once(import_path, disk.real_path(folder));
 }
 
-Strings import_path_of(os::Disk& disk, const Strings& site_folders, const StringMap& variables) {
-  Strings import_path;
-  for (const std::string& folder : split(value_of(variables, "PYTHONPATH"), ':')) {
+void complete_import_path(os::Disk& disk, const StringMap& variables, Layout& layout) {
+  Strings& import_path = layout.import_path;
+  for (const std::string& folder :
+       paths::split_list(layout.isolated ? "" : value_of(variables, "PYTHONPATH"))) {
     add_import_folder(disk, import_path, folder);
   }
-  for (const std::string& site : site_folders) {
+  for (const std::string& site : layout.site_folders) {
     add_import_folder(disk, import_path, site);
     for (const std::string& file : disk.glob(site, "*.pth")) {
       for (const std::string& line : lines_of(disk.text(file))) {
@@ -67,12 +69,12 @@ Strings import_path_of(os::Disk& disk, const Strings& site_folders, const String
       }
     }
   }
-  return import_path;
 }
 
 }  // namespace
 
 std::optional<Environment> identify_environment(os::Disk& disk, const std::string& path) {
+  if (paths::is_windows(path)) return identify_windows_environment(disk, path);
   std::string python;
   std::string prefix = path;
   if (!disk.is_folder(path)) {
@@ -109,8 +111,20 @@ std::optional<Environment> identify_environment(os::Disk& disk, const std::strin
   return Environment{python, prefix, python, EnvironmentKind::System};
 }
 
+std::string exact_python_version(os::Disk& disk, const std::string& include_folder,
+                                 const std::string& version) {
+  const Version exact(
+      after(after(disk.text(paths::join(include_folder, "patchlevel.h")), "#define PY_VERSION "), "\""));
+  return exact.size() == 3 && exact.text(2) == version ? exact.text(3) : version;
+}
+
 Layout layout_of(os::Disk& disk, const Environment& environment, const StringMap& variables,
                  const std::string& home) {
+  if (paths::is_windows(environment.prefix)) {
+    Layout layout = windows_layout_of(disk, environment, variables);
+    complete_import_path(disk, variables, layout);
+    return layout;
+  }
   const std::string name = library_name(disk, environment);
   if (name.empty()) return {};
 
@@ -139,12 +153,11 @@ Layout layout_of(os::Disk& disk, const Environment& environment, const StringMap
     if (disk.is_folder(layout.user_site)) layout.user_site = disk.real_path(layout.user_site);
   }
   if (sees_base) append(layout.site_folders, site_folders_of(base, name));
-  layout.import_path = import_path_of(disk, layout.site_folders, variables);
+  complete_import_path(disk, variables, layout);
 
   layout.python_version = Version(name.substr(6)).text(2);
   for (const std::string& folder : disk.glob(base + "/include", name + "*")) {
-    const Version exact(after(after(disk.text(folder + "/patchlevel.h"), "#define PY_VERSION "), "\""));
-    if (exact.size() == 3 && exact.text(2) == layout.python_version) layout.python_version = exact.text(3);
+    layout.python_version = exact_python_version(disk, folder, layout.python_version);
   }
   return layout;
 }

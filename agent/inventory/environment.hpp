@@ -19,9 +19,15 @@ struct Layout {
   Strings import_path;   ///< The existing ones, with PYTHONPATH and the folders that .pth files add.
   std::string user_site;
   bool externally_managed = false;
+  bool isolated = false;  ///< It ignores PYTHONPATH.
+  WindowsPython windows_python;
 };
 
 Layout layout_of(os::Disk& disk, const Environment& environment, const StringMap& variables,
                  const std::string& home);
+
+/// "3.10.13" if the headers in that folder are those of `version`, "3.10"; else `version`.
+std::string exact_python_version(os::Disk& disk, const std::string& include_folder,
+                                 const std::string& version);
 
 }  // namespace gpuvigil

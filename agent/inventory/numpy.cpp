@@ -1,5 +1,6 @@
 #include "inventory/numpy.hpp"
 
+#include "binary/library_file.hpp"
 #include "binary/numpy_abi.hpp"
 #include "inventory/packages.hpp"
 #include "model/paths.hpp"
@@ -10,7 +11,7 @@ namespace {
 
 /// Debian's packages, among others, hold one extension for each of several Pythons.
 bool is_for_other_python(const std::string& file, const std::string& python_version) {
-  const Version tag(after(paths::name(file), ".cpython-"));
+  const Version tag(after(paths::name(file), file.ends_with(".pyd") ? ".cp" : ".cpython-"));
   return !tag.empty() && tag.text(1) != replace_all(Version(python_version).text(2), ".", "");
 }
 
@@ -44,10 +45,10 @@ std::vector<NumpyUse> numpy_uses(os::Disk& disk, const Snapshot& snapshot) {
   for (const Package& package : snapshot.packages) {
     if (package.name == "numpy") continue;
     NumpyUse use{.package = package.name};
-    for (const std::string& file : files_of(disk, package, "*.so*")) {
+    for (const std::string& file : files_of(disk, package, snapshot.on_windows() ? "*.pyd" : "*.so*")) {
       if (is_for_other_python(file, snapshot.python_version)) continue;
-      const auto elf = ElfFile::open(disk, paths::join(site_of(package), file));
-      const NumpyAbi abi = elf ? numpy_abi_of(*elf) : NumpyAbi{};
+      const auto binary = open_binary(disk, paths::join(site_of(package), file));
+      const NumpyAbi abi = binary ? numpy_abi_of(*binary) : NumpyAbi{};
       if (abi.needs_numpy1) use.numpy1_files.push_back(file);
       if (abi.old_pybind11) use.pybind11_files.push_back(file);
       // The lowest counts: h5py, for one, has a single module for NumPy 2 that it loads only there.

@@ -54,7 +54,7 @@ Strings files_by_walking(os::Disk& disk, const Package& package, const std::stri
   std::erase_if(files, [&](const std::string& file) {
     return !paths::is_within(file, site) || !matches(pattern, paths::name(file));
   });
-  for (std::string& file : files) file.erase(0, site.size() + 1);
+  for (std::string& file : files) file = replace_all(file.substr(site.size() + 1), "\\", "/");
   return files;
 }
 
@@ -89,6 +89,21 @@ std::vector<Package> list_packages(os::Disk& disk, const Strings& import_path) {
   return packages;
 }
 
+Strings find_leftovers(os::Disk& disk, const Snapshot& snapshot) {
+  Strings folders = snapshot.site_folders;
+  for (const Framework& framework : snapshot.frameworks) {
+    folders.push_back(framework.folder);
+    append(folders, disk.glob(framework.folder, "*/"));
+  }
+  Strings leftovers;
+  for (const std::string& folder : folders) {
+    // PYTHONPATH and .pth files bring in folders of the user's own, where a tilde may mean anything.
+    if (contains(paths::folded(folder), "-packages") && !paths::name(folder).starts_with('~'))
+      append(leftovers, disk.glob(folder, "~*/"));
+  }
+  return leftovers;
+}
+
 std::string site_of(const Package& package) { return paths::parent(package.record); }
 
 Strings files_of(os::Disk& disk, const Package& package, const std::string& pattern) {
@@ -101,7 +116,8 @@ Strings files_of(os::Disk& disk, const Package& package, const std::string& patt
   for (size_t at = record.find(clue); at != std::string::npos; at = record.find(clue, at)) {
     const size_t start = record.rfind('\n', at) + 1;
     at = record.find('\n', at);
-    std::string file = recorded_path(std::string_view(record).substr(start, at - start));
+    std::string file =
+        replace_all(recorded_path(std::string_view(record).substr(start, at - start)), "\\", "/");
     if (matches(pattern, paths::name(file))) files.push_back(std::move(file));
   }
   return files;

@@ -15,6 +15,9 @@ std::string normalise_name(const std::string& name);
 /// earliest folder, and within a folder the one installed last.
 std::vector<Package> list_packages(os::Disk& disk, const Strings& import_path);
 
+/// The folders that pip renamed in order to delete them, such as ~umpy, and then could not.
+Strings find_leftovers(os::Disk& disk, const Snapshot& snapshot);
+
 /// The folder that a package was installed into.
 std::string site_of(const Package& package);
 

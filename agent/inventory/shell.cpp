@@ -28,11 +28,17 @@ std::string variable_dump_command() {
   return "exec /bin/sh -c 'printf gpuvigil-%s start; /usr/bin/env -0; printf gpuvigil-%s end'";
 }
 
+std::string variable_dump() {
+  std::string text = start_mark;
+  for (const auto& [name, value] : os::own_variables()) text += join({name, value}, "=") + '\0';
+  return text + end_mark;
+}
+
 Result<StringMap> capture_variables(const Command& shell, StringMap variables) {
   constexpr std::chrono::seconds patience(15);
   variables = with_basic_variables(std::move(variables));
   variables["PYTHONDONTWRITEBYTECODE"] = "1";
-  const std::string home = variables["HOME"];
+  const std::string home = os::current_user().home;
   const os::Exit exit = os::run({.command = shell,
                                  .variables = variables,
                                  .folder = os::real_disk().is_folder(home) ? home : "/",

@@ -13,6 +13,9 @@ namespace gpuvigil {
 /// A command, valid in any shell, that prints its variables for `capture_variables`.
 std::string variable_dump_command();
 
+/// What that command prints, for this process. cmd has no such command, and runs gpuvigil instead.
+std::string variable_dump();
+
 /// Runs a shell that ends in that command, and gives the relevant variables.
 Result<StringMap> capture_variables(const Command& shell, StringMap variables);
 

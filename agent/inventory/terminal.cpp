@@ -1,5 +1,6 @@
 #include "inventory/terminal.hpp"
 
+#include "inventory/registry_variables.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/variables.hpp"
 #include "model/paths.hpp"
@@ -65,6 +66,7 @@ StringMap clean_start(os::Disk& disk, const std::string& shell) {
 }  // namespace
 
 Variables sample_terminal(os::Disk& disk, const os::User& user) {
+  if (paths::is_windows(user.home)) return registry_variables(disk, with_basic_variables({}));
   // The start-up files are consulted before the shell runs, so that an edit in between is noticed.
   // Those that they source are consulted after it, since some are rewritten at every start.
   Strings files = startup_files(disk, user);
@@ -91,6 +93,7 @@ Variables sample_terminal(os::Disk& disk, const os::User& user) {
 }
 
 std::string main_startup_file(const os::User& user) {
+  if (paths::is_windows(user.home)) return user_variables_key;
   const StringMap by_shell = {{"bash", ".bashrc"}, {"zsh", ".zshrc"}, {"fish", ".config/fish/config.fish"}};
   const std::string file = value_of(by_shell, paths::name(user.shell));
   return paths::join(user.home, file.empty() ? ".profile" : file);

@@ -5,6 +5,9 @@
 
 namespace gpuvigil {
 
+/// "gpuvigil" if that starts this program, else its path.
+std::string own_command(os::Disk& disk, const StringMap& variables);
+
 /// The installers that a fix for this environment can use.
 Tools find_tools(os::Disk& disk, const Environment& environment, const Layout& layout,
                  const StringMap& variables, const os::User& user);

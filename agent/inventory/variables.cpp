@@ -1,5 +1,6 @@
 #include "inventory/variables.hpp"
 
+#include "inventory/registry_variables.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/terminal.hpp"
 #include "model/change.hpp"
@@ -11,7 +12,9 @@ namespace gpuvigil {
 namespace {
 
 /// The folder that `entry` would name without its typing mistake, if it has one.
-std::string corrected(const std::string& entry, const std::string& home) {
+std::string corrected(const std::string& entry, const std::string& home, const StringMap& variables) {
+  // cmd forgives quotes on PATH, and the loader does not. In a plain registry value, %NAME% stays as it is.
+  if (paths::is_windows(home)) return expand_variables(trim(replace_all(entry, "\"", "")), variables);
   std::string meant = paths::expand_home(trim(entry, " \t\r\"'"), home);
   if (meant.starts_with("$/")) meant.erase(0, 1);
   if (contains(meant, "/") && !contains("/.$", meant.substr(0, 1))) meant.insert(0, "/");
@@ -47,16 +50,30 @@ StringMap relevant_variables(const StringMap& all) {
   static const Strings locating = split(
       "VIRTUAL_ENV CONDA_PREFIX CONDA_EXE CONDA_ENVS_PATH CONDA_ENVS_DIRS MAMBA_EXE MAMBA_ROOT_PREFIX "
       "PIXI_HOME PYENV_ROOT WORKON_HOME UV_PYTHON_INSTALL_DIR UV_TOOL_DIR POETRY_VIRTUALENVS_PATH "
-      "POETRY_CACHE_DIR XDG_DATA_HOME XDG_CACHE_HOME",
+      "POETRY_CACHE_DIR XDG_DATA_HOME XDG_CACHE_HOME SYSTEMROOT PROGRAMFILES PROGRAMDATA APPDATA "
+      "LOCALAPPDATA",
       ' ');
   StringMap kept;
   for (const auto& [name, value] : all) {
-    if (has(loading_variables(), name) || has(locating, name)) kept[name] = value;
+    if (has(loading_variables(), name) || has(locating, name) || name.starts_with("CUDA_PATH_V"))
+      kept[name] = value;
   }
   return kept;
 }
 
 StringMap with_basic_variables(StringMap variables) {
+  if (os::platform() == Platform::Windows) {
+    static const Strings basic = split(
+        "SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT OS TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH "
+        "APPDATA LOCALAPPDATA PROGRAMDATA ALLUSERSPROFILE PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 "
+        "COMMONPROGRAMFILES "
+        "NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE",
+        ' ');
+    for (const auto& each : os::own_variables()) {
+      if (has(basic, each.first)) variables.insert(each);
+    }
+    return variables;
+  }
   const os::User user = os::current_user();
   const std::string language = value_of(os::own_variables(), "LANG");
   variables.insert({{"HOME", user.home},
@@ -67,24 +84,27 @@ StringMap with_basic_variables(StringMap variables) {
   return variables;
 }
 
-std::vector<MistypedEntry> mistyped_entries(os::Disk& disk, const Variables& all, const os::User& user) {
-  const StringMap& variables = all.values;
+std::vector<MistypedEntry> mistyped_entries(os::Disk& disk, const Variables& variables,
+                                            const os::User& user) {
+  const std::string pattern = library_pattern(paths::platform_of(user.home));
   std::vector<MistypedEntry> found;
   for (const std::string variable : {"LD_LIBRARY_PATH", "PATH"}) {
-    const Strings entries = split(value_of(variables, variable), ':');
-    for (const std::string& entry : entries_only_in(value_of(variables, variable), "")) {
-      const std::string meant = corrected(entry, user.home);
+    const Strings entries = paths::split_list(value_of(variables.values, variable));
+    for (const std::string& entry : entries_only_in(value_of(variables.values, variable), "")) {
+      const std::string meant = corrected(entry, user.home, variables.values);
       if (meant == entry || (paths::is_absolute(entry) && disk.is_folder(entry))) continue;
       const bool exists = paths::is_absolute(meant) && disk.is_folder(meant);
-      const bool holds_cuda = exists && !has(entries, meant) &&
+      const bool holds_cuda = exists && !paths::among(entries, meant) &&
                               (disk.is_file(meant + "/nvcc") ||
-                               std::ranges::any_of(disk.glob(meant, "lib*.so*"), [](const std::string& path) {
+                               std::ranges::any_of(disk.glob(meant, pattern), [](const std::string& path) {
                                  return !component_of(paths::name(path)).empty();
                                }));
       // PATH holds much that is none of gpuvigil's business, and ./lib may be meant as it stands.
-      if (holds_cuda || entry.starts_with("$/") || (variable != "PATH" && exists)) {
-        found.push_back({variable, entry, exists ? meant : "", holds_cuda,
-                         script_with(disk, all, variable, entry, user)});
+      if (holds_cuda || (entry.starts_with("$/") && !paths::is_windows(user.home)) ||
+          (variable != "PATH" && exists)) {
+        found.push_back(
+            {variable, entry, exists ? meant : "", holds_cuda,
+             paths::is_windows(user.home) ? "" : script_with(disk, variables, variable, entry, user)});
       }
     }
   }

@@ -85,13 +85,13 @@ SearchStep GlibcLoader::examine(Source source, const std::string& path) {
   };
   const os::FileKind kind = disk_.stat(path).kind;
   if (kind == os::FileKind::Absent) return step(Outcome::Absent, "");
-  if (kind != os::FileKind::File) return step(Outcome::Invalid, say("elf.not-a-file"));
+  if (kind != os::FileKind::File) return step(Outcome::Invalid, say("binary.not-a-file"));
   auto file = disk_.open(path);
-  if (!file) return step(Outcome::Skipped, say("elf.unreadable"));
+  if (!file) return step(Outcome::Skipped, say("binary.unreadable"));
   const auto elf = ElfFile::parse(std::move(file));
   if (!elf) return step(Outcome::Invalid, elf.error().message);
-  if (elf->machine() != machine_) return step(Outcome::Skipped, say("elf.foreign"));
-  if (!elf->is_library()) return step(Outcome::Invalid, say("elf.not-a-library"));
+  if (elf->machine() != machine_) return step(Outcome::Skipped, say("binary.foreign"));
+  if (!elf->is_library()) return step(Outcome::Invalid, say("binary.not-a-library"));
   return step(Outcome::Found, "");
 }
 
@@ -156,6 +156,7 @@ GlibcLoader::Lookup GlibcLoader::find(const std::string& name, const Object& req
   const os::FileInfo info = disk_.stat(winner->path);
   resolution.path = winner->path;
   resolution.real_path = copies.front();
+  resolution.version = suffix_of(paths::name(resolution.real_path));
   resolution.size = info.size;
   resolution.modified_ms = info.modified_ns / 1'000'000;
   const auto elf = ElfFile::open(disk_, resolution.path);

@@ -5,35 +5,23 @@
 #include <vector>
 
 #include "binary/elf.hpp"
-#include "model/library.hpp"
-#include "os/disk.hpp"
+#include "loader/loader.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
 
-/// A model of one process under glibc's loader. It answers what `dlopen` would do, from files alone.
-///
-/// Which file a name means depends on who asks and on what was loaded before, so the model replays
-/// the loads in order and keeps what they brought in.
-class GlibcLoader {
+/// A process under glibc's loader.
+class GlibcLoader final : public Loader {
  public:
   /// Starts `program` with LD_LIBRARY_PATH and LD_PRELOAD from `variables`. A program that is not an
   /// ELF file counts as one with no search path of its own.
   GlibcLoader(os::Disk& disk, os::LoaderDefaults defaults, const StringMap& variables,
               const std::string& program);
 
-  /// `dlopen(name)`, called from the loaded file `caller`, or else from the program. A load that
-  /// fails leaves nothing behind.
-  Resolution open(const std::string& name, const std::string& caller = {});
-
-  /// Loads a module by its path as far as that goes, and keeps it even if it could not be loaded.
-  /// Gives the module, then each dependency that had to be searched for, in the order of loading.
-  std::vector<Resolution> import(const std::string& path);
-
-  /// The folders in which `caller` looks, in order, up to the cache.
-  Strings folders_searched_by(const std::string& caller);
-
-  const StringMap& cache() const { return cache_; }
+  Resolution open(const std::string& name, const std::string& caller = {}) override;
+  std::vector<Resolution> import(const std::string& path) override;
+  Strings folders_searched_by(const std::string& caller) override;
+  StringMap cache() const override { return cache_; }
 
  private:
   struct Object {

@@ -1,6 +1,7 @@
 #include "model/change.hpp"
 
 #include "model/messages.hpp"
+#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -15,7 +16,7 @@ std::string describe_plainly(const Change& change) {
 }
 
 std::string describe_variable(const Change& change) {
-  if (!change.name.ends_with("PATH")) return describe_plainly(change);
+  if (!is_search_path(change.name)) return describe_plainly(change);
   const std::string lost = listed(entries_only_in(change.before, change.after), 3);
   const std::string gained = listed(entries_only_in(change.after, change.before), 3);
   if (lost.empty() && gained.empty()) return say("change.path.reordered", {change.name});
@@ -34,11 +35,15 @@ std::string describe_library(const Change& change) {
 
 }  // namespace
 
+bool is_search_path(const std::string& variable) {
+  return variable.ends_with("PATH") && variable != "CUDA_PATH";
+}
+
 Strings entries_only_in(const std::string& from, const std::string& other) {
-  const Strings others = split(other, ':');
+  const Strings others = paths::split_list(other);
   Strings entries;
-  for (const std::string& entry : split(from, ':')) {
-    if (!entry.empty() && !has(others, entry)) add_once(entries, entry);
+  for (const std::string& entry : paths::split_list(from)) {
+    if (!entry.empty() && !paths::among(others, entry)) add_once(entries, entry);
   }
   return entries;
 }
@@ -46,6 +51,9 @@ Strings entries_only_in(const std::string& from, const std::string& other) {
 std::string describe(const Change& change) {
   switch (change.kind) {
     case ChangeKind::Variable:
+      if (change.where.starts_with("HKEY_CURRENT_USER"))
+        return say("change.in.user", {describe_variable(change)});
+      if (change.where.starts_with("HKEY_")) return say("change.in.machine", {describe_variable(change)});
       return change.where.empty() ? describe_variable(change)
                                   : say("change.in", {describe_variable(change), change.where});
     case ChangeKind::Library: return describe_library(change);

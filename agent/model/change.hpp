@@ -35,6 +35,8 @@ struct Cause {
 std::string describe(const Change& change);
 /// The first `most` of several, as one phrase.
 std::string describe(const std::vector<Change>& changes, size_t most);
+/// Whether a variable holds a list of folders.
+bool is_search_path(const std::string& variable);
 /// The folders of the search path `from` that `other` lacks.
 std::vector<std::string> entries_only_in(const std::string& from, const std::string& other);
 

@@ -21,8 +21,8 @@ struct Fix {
   bool undo = false;  ///< It returns to the state before the blamed change.
 };
 
-/// Changes that a finding depends on. `name` may hold `*`; the package "lib:cudnn" stands for any
-/// that provides that component.
+/// Changes that a finding depends on. `name` may hold `*`; "lib:cudnn" stands for that component's
+/// library, or for any package that provides it.
 struct Input {
   ChangeKind kind = ChangeKind::Package;
   std::string name;
@@ -45,6 +45,7 @@ struct Finding {
   Strings items;              ///< What exactly is wrong. A new item is a new regression.
   std::vector<Input> inputs;  ///< Empty if the rule cannot tell which changes matter.
   bool latent = false;        ///< Not worth showing unless it is a regression.
+  bool is_loss = false;       ///< Though a note, it is a regression if it worked before.
 
   // From the history.
   bool regression = false;

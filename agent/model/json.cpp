@@ -33,16 +33,20 @@ void from_json(const Json& json, Change& value) {
 void to_json(Json& json, const Fix& value) {
   GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo);
   json["shell"] = shell_line(value.commands);
+  if (user_shell() == Shell::Posix) return;
+  for (const Shell shell : {Shell::PowerShell, Shell::Cmd})
+    json["shells"][name_of(shell)] = shell_line(value.commands, shell);
 }
 void from_json(const Json& json, Fix& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo); }
 
 GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed);
 GPUVIGIL_DEFINE_JSON(Input, kind, name);
 GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
-                     affected, framework, depth, inconclusive, items, new_items, inputs, latent);
+                     affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss);
 GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
 GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, cuda, cudnn, libraries);
-GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits, default_toolkit, findings);
+GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits, cudnn, default_toolkit,
+                     findings);
 
 void to_json(Json& json, const EnvironmentReport& value) {
   json = {{"path", value.path}, {"name", display_name(value.path)}, {"status", value.status()}};

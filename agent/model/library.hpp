@@ -5,12 +5,30 @@
 #include <string>
 #include <vector>
 
+#include "model/platform.hpp"
 #include "model/text.hpp"
 
 namespace gpuvigil {
 
 /// The part of the search order that named a place.
-enum class Source { Loaded, Direct, Rpath, LibraryPath, Runpath, Cache, Default };
+enum class Source {
+  Loaded,
+  Direct,
+  Rpath,
+  LibraryPath,
+  Runpath,
+  Cache,
+  Default,
+  // Windows
+  ApiSet,
+  KnownDll,
+  DllFolder,
+  ProgramFolder,
+  AddedFolder,
+  System,
+  CurrentFolder,
+  Path
+};
 
 enum class Outcome { Found, Absent, Skipped, Invalid, Shadowed };
 
@@ -22,7 +40,7 @@ struct SearchStep {
   std::string reason;  ///< For Skipped and Invalid.
 };
 
-enum class FaultKind { Missing, Invalid, SymbolVersion };
+enum class FaultKind { Missing, Invalid, SymbolVersion, Function };
 
 /// Why a library that was found cannot be loaded. The culprit may be far down its dependencies.
 struct LinkFault {
@@ -30,7 +48,17 @@ struct LinkFault {
   std::string name;       ///< The culprit, as it was asked for.
   std::string path;       ///< The culprit's file, unless it is missing.
   std::string needed_by;  ///< The file that asked for it.
-  std::string detail;     ///< What is wrong with the file, or the symbol version that it lacks.
+  std::string detail;     ///< What is wrong with the file, or the symbol version or function that it lacks.
+};
+
+/// A library that lies where the loader does not look, or under another name.
+struct Copy {
+  std::string path;
+  std::string soname;
+  std::string version;
+  bool crowded = false;   ///< Its folder holds other software, so it must not go on a search path.
+  bool borrowed = false;  ///< It belongs to another Python environment, and may go with it at any time.
+  int generation = 0;     ///< The major version of the CUDA that it came with; zero if that is not known.
 };
 
 /// What the loader does when asked for one name.
@@ -38,14 +66,17 @@ struct Resolution {
   std::string name;
   std::string path;  ///< Empty if nothing was found.
   std::string real_path;
-  std::string soname;
+  std::string soname;   ///< The name that the file was built under.
+  std::string version;  ///< As far as the file says.
   std::uint64_t size = 0;
   std::int64_t modified_ms = 0;
   std::optional<LinkFault> fault;
+  std::vector<Copy> shadowed;  ///< On Windows: the copies further along the search.
 
   // These serve the scan that made them and are not stored.
   std::string requester;
   std::vector<SearchStep> trace;
+  Strings delayed;  ///< The DLLs that it loads at their first use.
   std::vector<std::pair<std::string, std::string>> load_order;  ///< Name and path, dependencies first.
 
   bool loads() const { return !path.empty() && !fault; }
@@ -72,19 +103,24 @@ struct Library {
   const Resolution& result() const;
 };
 
-/// A library that lies where the loader does not look, or under another name.
-struct Copy {
-  std::string path;
-  std::string soname;
-  bool crowded = false;   ///< Its folder holds other software, so it must not go on a search path.
-  bool borrowed = false;  ///< It belongs to another Python environment, and may go with it at any time.
-  int generation = 0;     ///< The major version of the CUDA that it came with; zero if that is not known.
-};
-
-/// "libcublasLt.so.11" gives "cublasLt". A name that is not one of NVIDIA's gives nothing.
+/// "libcublasLt.so.11" and "cublasLt64_11.dll" give "cublasLt". A name that is not NVIDIA's gives nothing.
 std::string component_of(const std::string& file_name);
-/// "libcudnn.so.8.9.7" gives "8.9.7".
+/// "libcudnn.so.8.9.7" gives "8.9.7", and "cudart64_110.dll" gives "11.0".
 std::string suffix_of(const std::string& file_name);
+/// The reverse of those two. An empty suffix gives the name without a version.
+std::string library_file(Platform platform, const std::string& component, const std::string& suffix);
+/// The name of the driver's own library.
+std::string driver_file(Platform platform);
+/// The file name in a path. That of a DLL of NVIDIA's comes in their spelling, whatever its case on disk.
+std::string library_name_in(const std::string& path);
+/// What the name of any library fits.
+std::string library_pattern(Platform platform);
+/// Where NVIDIA's wheels keep their libraries.
+inline const char* wheel_library_folder(Platform platform) {
+  return platform == Platform::Windows ? "bin" : "lib";
+}
+/// Whether a DLL belongs to Microsoft's Visual C++ runtime, which is no part of Windows.
+bool is_visual_cpp_runtime(const std::string& file_name);
 /// Whether a package of this name is one that installs the component.
 bool provides(const std::string& package, const std::string& component);
 

@@ -12,18 +12,22 @@ namespace gpuvigil {
 // What each enumerator is called in JSON, in the history and on the command line, in the order of
 // their declaration. These spellings are public: they may be added to, never changed.
 constexpr auto names(Depth) { return std::array{"read", "load", "run"}; }
+constexpr auto names(Platform) { return std::array{"linux", "windows"}; }
+constexpr auto names(Shell) { return std::array{"posix", "powershell", "cmd"}; }
 constexpr auto names(Severity) { return std::array{"note", "warning", "error"}; }
 constexpr auto names(Status) { return std::array{"ok", "unknown", "warning", "broken"}; }
 constexpr auto names(EnvironmentKind) { return std::array{"system", "venv", "conda", "standalone"}; }
 constexpr auto names(Ending) { return std::array{"skipped", "ok", "failed", "crashed", "hung"}; }
-constexpr auto names(FaultKind) { return std::array{"missing", "invalid", "symbol-version"}; }
+constexpr auto names(FaultKind) { return std::array{"missing", "invalid", "symbol-version", "function"}; }
 constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved"}; }
 constexpr auto names(Outcome) { return std::array{"found", "absent", "skipped", "invalid", "shadowed"}; }
 constexpr auto names(Need) {
   return std::array{"import", "gpu", "operation", "profiling", "optional", "driver"};
 }
 constexpr auto names(Source) {
-  return std::array{"loaded", "direct", "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "cache", "default"};
+  return std::array{"loaded",         "direct",       "RPATH",   "LD_LIBRARY_PATH", "RUNPATH",
+                    "cache",          "default",      "api-set", "KnownDLLs",       "DLL folder",
+                    "program folder", "added folder", "system",  "current folder",  "PATH"};
 }
 constexpr auto names(ChangeKind) {
   return std::array{"package",      "python", "variable", "toolkit",

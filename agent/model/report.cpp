@@ -2,8 +2,6 @@
 
 #include <tuple>
 
-#include "model/paths.hpp"
-
 namespace gpuvigil {
 namespace {
 
@@ -19,7 +17,7 @@ LibraryReport report_library(const Snapshot& snapshot, const Library& library) {
                        .need = library.need,
                        .path = result.path,
                        .real_path = result.real_path,
-                       .version = suffix_of(paths::name(result.real_path)),
+                       .version = result.version,
                        .usable = result.loads()};
   if (const LoadResult* load = snapshot.load_of(result.path)) {
     if (!load->version.empty()) report.version = load->version;
@@ -76,6 +74,7 @@ MachineReport report_machine(const Snapshot& snapshot, std::vector<Finding> find
           .kernel_driver = snapshot.machine.hardware.kernel_driver,
           .driver = snapshot.machine.driver,
           .toolkits = snapshot.machine.toolkits,
+          .cudnn = snapshot.machine.cudnn,
           .default_toolkit = snapshot.machine.default_toolkit,
           .findings = shown(std::move(findings))};
 }

@@ -46,6 +46,7 @@ struct MachineReport {
   std::string kernel_driver;
   Driver driver;
   std::vector<Toolkit> toolkits;
+  std::vector<Toolkit> cudnn;
   std::string default_toolkit;
   std::vector<Finding> findings;
 };

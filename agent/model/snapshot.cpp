@@ -10,13 +10,19 @@ std::string display_name(const std::string& environment_path) {
   std::string name = paths::name(environment_path);
   const std::string folder = paths::parent(environment_path);
   if (paths::name(folder) == "bin") return environment_path;
-  if (folder.ends_with("/.pixi/envs")) return paths::name(paths::parent(paths::parent(folder))) + "/" + name;
-  if (has(Strings{".venv", "venv", ".env", "env"}, name)) return paths::name(folder) + "/" + name;
+  if (paths::folded(folder).ends_with("/.pixi/envs"))
+    return paths::name(paths::parent(paths::parent(folder))) + "/" + name;
+  if (has(Strings{".venv", "venv", ".env", "env", "python_embeded"}, name))
+    return paths::name(folder) + "/" + name;
   return name;
 }
 
 const Library* Framework::library(const std::string& component) const {
   return first_where(libraries, [&](const Library& each) { return each.component == component; });
+}
+
+const Framework* Snapshot::framework(const std::string& module) const {
+  return first_where(frameworks, [&](const Framework& each) { return each.module == module; });
 }
 
 const Package* Snapshot::package(const std::string& name) const {

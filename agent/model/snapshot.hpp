@@ -59,7 +59,7 @@ struct Toolkit {
 /// What the kernel says, without any NVIDIA code being run.
 struct Hardware {
   bool has_gpu = false;
-  std::string kernel_driver;  ///< The version of the loaded module.
+  std::string kernel_driver;  ///< The version of the loaded module, or of Windows' display driver.
 };
 
 /// A folder on a search path that does not exist as it is written.
@@ -75,8 +75,17 @@ struct Machine {
   Hardware hardware;
   Driver driver;
   std::vector<Toolkit> toolkits;
+  std::vector<Toolkit> cudnn;   ///< Those that cuDNN's own installer for Windows put in place.
+  std::vector<Copy> strays;     ///< NVIDIA's DLLs that someone put into System32 or a toolkit's bin.
+  Strings wsl;                  ///< The names of the WSL distributions.
   std::string default_toolkit;  ///< Where /usr/local/cuda points.
   StringMap cached_libraries;   ///< The NVIDIA entries of the loader's cache, by name.
+};
+
+/// The GPUs that a build has code for, by compute capability.
+struct Architectures {
+  std::string lowest;  ///< Empty if its files do not say.
+  std::string highest;
 };
 
 struct Framework {
@@ -92,9 +101,12 @@ struct Framework {
   bool exact_cudnn = false;       ///< It also refuses a later minor version.
   std::string cuda_extra;         ///< The extra of its package that installs CUDA, if it has one.
   std::string doubt;              ///< Why its libraries could not be worked out, if so.
+  Strings owners;                 ///< Every distribution that claims the folder, the last installed first.
+  Architectures architectures;
+  std::optional<LinkFault> import_fault;  ///< What keeps it from loading, NVIDIA's libraries aside.
   std::vector<Library> libraries;
   Strings search_folders;   ///< Where it looks for them, in order, existing or not.
-  std::string link_folder;  ///< One of those that belongs to this package alone.
+  std::string link_folder;  ///< One of those that belongs to this package or environment alone.
 
   std::string label() const { return version.empty() ? title : title + " " + version; }
   const Library* library(const std::string& component) const;
@@ -110,6 +122,24 @@ struct NumpyUse {
   std::string declared;  ///< The versions of NumPy that its metadata asks for: "~=1.19.2".
 };
 
+/// What there is of TensorBoard and its profile plugin, beyond their packages.
+struct TensorBoard {
+  bool lacks_pkg_resources = false;     ///< It imports that module, which is not there.
+  std::string plugin;                   ///< The package of the profile plugin; empty if there is none.
+  bool plugin_lacks_extension = false;  ///< It calls a native module that neither it nor TensorFlow has.
+  std::string unloadable_extension;     ///< What it ships in place of one.
+  std::string command;  ///< What `tensorboard` starts, if that is of an environment without TensorFlow.
+  std::string command_owner;
+  bool active = false;  ///< This environment is the one that `python` starts.
+};
+
+/// How Python starts on Windows, as far as that decides which DLLs it finds.
+struct WindowsPython {
+  std::string program;    ///< The real one, which a venv's python.exe only starts.
+  bool packaged = false;  ///< It is from the Microsoft Store.
+  Strings dll_folders;    ///< Those that are given to os.add_dll_directory at every start.
+};
+
 /// How packages are installed into the environment.
 struct Tools {
   std::string uv;     ///< A command that runs it, if one was found.
@@ -117,6 +147,8 @@ struct Tools {
   bool conda_forge = false;
   bool pixi = false;
   bool externally_managed = false;
+  std::string self = "gpuvigil";  ///< A command that runs gpuvigil.
+  std::string home;
   std::string user_site;
   std::string activation_file;  ///< Where a line can be added that runs at activation.
   std::string startup_file;     ///< Likewise, for every new terminal.
@@ -126,14 +158,17 @@ struct Tools {
 /// Everything that one scan learned, with no judgement.
 struct Snapshot {
   Environment environment;
+  Platform platform = Platform::Linux;
   Depth depth = Depth::Read;
   bool exists = true;
   bool has_interpreter = true;
   bool assume_gpu = false;
   std::string python_version;
+  WindowsPython windows_python;
   Strings site_folders;
   Variables variables;  ///< After the environment's activation.
   std::vector<MistypedEntry> mistyped;
+  Strings newer_folders;  ///< Library folders that a new terminal would have, and this one lacks.
   Machine machine;
   Tools tools;
   std::vector<Package> packages;
@@ -141,11 +176,15 @@ struct Snapshot {
   std::string numpy_version;  ///< Empty without NumPy.
   std::vector<NumpyUse> numpy_uses;
   std::vector<Framework> frameworks;
+  TensorBoard tensorboard;
+  Strings leftovers;  ///< The folders that pip set aside and could not delete.
   std::vector<Copy> copies;
   std::string probe_doubt;  ///< Why the load probe could not be run, if so.
   std::vector<LoadResult> loads;
   std::vector<RunReport> runs;
 
+  bool on_windows() const { return platform == Platform::Windows; }
+  const Framework* framework(const std::string& module) const;
   const Package* package(const std::string& name) const;
   const Package* conda_package(const std::string& name) const;
   const LoadResult* load_of(const std::string& path) const;

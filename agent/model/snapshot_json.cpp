@@ -11,22 +11,28 @@ GPUVIGIL_DEFINE_JSON(Hardware, has_gpu, kernel_driver);
 GPUVIGIL_DEFINE_JSON(MistypedEntry, variable, entry, meant, holds_cuda, file);
 GPUVIGIL_DEFINE_JSON(Gpu, name, capability);
 GPUVIGIL_DEFINE_JSON(Driver, library, ending, message, result, cuda_version, gpus);
-GPUVIGIL_DEFINE_JSON(Machine, hardware, driver, toolkits, default_toolkit, cached_libraries);
+GPUVIGIL_DEFINE_JSON(Copy, path, soname, version, crowded, borrowed, generation);
+GPUVIGIL_DEFINE_JSON(Machine, hardware, driver, toolkits, cudnn, strays, wsl, default_toolkit,
+                     cached_libraries);
 GPUVIGIL_DEFINE_JSON(LinkFault, kind, name, path, needed_by, detail);
-GPUVIGIL_DEFINE_JSON(Resolution, name, path, real_path, soname, size, modified_ms, fault);
+GPUVIGIL_DEFINE_JSON(Resolution, name, path, real_path, soname, version, size, modified_ms, fault, shadowed);
 GPUVIGIL_DEFINE_JSON(Library, component, need, name, attempts);
-GPUVIGIL_DEFINE_JSON(Copy, path, soname, crowded, borrowed, generation);
+GPUVIGIL_DEFINE_JSON(Architectures, lowest, highest);
 GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_build, cuda_version,
-                     cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, libraries,
-                     search_folders, link_folder);
+                     cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, owners, architectures,
+                     import_fault, libraries, search_folders, link_folder);
 GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared);
-GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, pixi, externally_managed, user_site, activation_file,
-                     startup_file, conda_previous);
+GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, pixi, externally_managed, self, home, user_site,
+                     activation_file, startup_file, conda_previous);
 GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols);
 GPUVIGIL_DEFINE_JSON(RunStep, name, ending, message, log);
 GPUVIGIL_DEFINE_JSON(RunReport, module, steps, gpus, mapped);
-GPUVIGIL_DEFINE_JSON(Snapshot, environment, depth, exists, has_interpreter, assume_gpu, python_version,
-                     site_folders, variables, mistyped, machine, tools, packages, conda_packages,
-                     numpy_version, numpy_uses, frameworks, copies, probe_doubt, loads, runs);
+GPUVIGIL_DEFINE_JSON(TensorBoard, lacks_pkg_resources, plugin, plugin_lacks_extension, unloadable_extension,
+                     command, command_owner, active);
+GPUVIGIL_DEFINE_JSON(WindowsPython, program, packaged, dll_folders);
+GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, has_interpreter, assume_gpu,
+                     python_version, windows_python, site_folders, variables, mistyped, newer_folders,
+                     machine, tools, packages, conda_packages, numpy_version, numpy_uses, frameworks,
+                     tensorboard, leftovers, copies, probe_doubt, loads, runs);
 
 }  // namespace gpuvigil

@@ -17,8 +17,9 @@ Strings split(std::string_view text, char separator);
 Strings lines_of(std::string_view text);
 std::string join(const Strings& pieces, std::string_view separator);
 std::string trim(std::string_view text, std::string_view characters = " \t\r\n");
-/// Lowers ASCII letters only.
+/// These change ASCII letters only.
 std::string lower(std::string text);
+std::string upper(std::string text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 /// What stands before, or after, the first `mark`. Without one: the whole text, or nothing.
 std::string before(std::string_view text, std::string_view mark);

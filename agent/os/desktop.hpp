@@ -42,6 +42,9 @@ struct Toast {
   Task clicked;
 };
 
+/// The most characters that the body of a toast can hold.
+size_t toast_capacity();
+
 /// The tray and the notifications. Without a desktop every call does nothing, and one that appears
 /// later is given the icon.
 class Desktop {

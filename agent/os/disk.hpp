@@ -24,7 +24,17 @@ struct FileInfo {
 };
 
 /// Whether a folder's entry fits a pattern with `*` in it. A final `/` asks for folders, not links to them.
+/// Case counts as it does on this system.
 bool fits(std::string_view pattern, std::string_view name, bool is_folder);
+
+/// One key of Windows' registry. Only its text values are given, by their names in upper case.
+struct RegistryKey {
+  StringMap values;
+  Strings expandable;  ///< The names of those in which %NAME% stands for a variable.
+  Strings subkeys;
+};
+
+inline bool is_registry_key(std::string_view path) { return path.starts_with("HKEY_"); }
 
 /// An open regular file.
 class File {
@@ -50,11 +60,15 @@ class Disk {
   /// Null unless `path` is a readable regular file. Never blocks on a pipe or a device.
   virtual std::unique_ptr<File> open(const std::string& path) = 0;
 
+  /// `key` starts with HKEY_LOCAL_MACHINE or HKEY_CURRENT_USER. Empty if there is no such key.
+  virtual RegistryKey registry(const std::string& /*key*/) { return {}; }
+
   bool is_file(const std::string& path) { return stat(path).kind == FileKind::File; }
   bool is_folder(const std::string& path) { return stat(path).kind == FileKind::Folder; }
   /// The start of a file, up to `limit` bytes; empty if absent.
   std::string text(const std::string& path, size_t limit = text_limit);
-  /// The first executable `name` in the folders of `search_path`; empty if none.
+  /// The first executable `name` in the folders of `search_path`, with .exe in those of Windows;
+  /// empty if none.
   std::string find_program(const std::string& name, const std::string& search_path);
 };
 

@@ -117,6 +117,7 @@ class Child final : public Subscription {
     uv_process_options_t options{};
     options.file = arguments[0];
     options.args = arguments.data();
+    options.flags = UV_PROCESS_WINDOWS_HIDE;
     options.stdio = streams.data();
     options.stdio_count = static_cast<int>(streams.size());
     options.exit_cb = [](uv_process_t* process, std::int64_t, int) {

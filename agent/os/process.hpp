@@ -16,6 +16,9 @@ struct Launch {
   Duration patience{};  ///< How long it may take, counted from the last `progress_mark`.
   std::string progress_mark;
   std::string end_mark;  ///< Once this has been printed, the process is no longer waited for.
+  /// On Windows, where its open files would be in the way: it is killed as soon as another process
+  /// wants to rename or delete one of these folders.
+  Strings yields;
 };
 
 enum class ExitKind { NotStarted, Exited, Crashed, Killed, TimedOut, Flooded };
@@ -43,7 +46,8 @@ struct ProcessInfo {
 
 /// Nothing once the process has ended, and for a thread of the kernel.
 std::optional<ProcessInfo> process(int id);
-/// The living processes, kernel threads aside.
+/// The living processes, kernel threads aside. On Windows each command is only the program's name:
+/// the rest lies in the process's memory, which is read only for those that `process` is asked about.
 std::vector<ProcessInfo> processes();
 /// Empty where the process belongs to another user.
 StringMap variables_of(int id);
@@ -51,6 +55,9 @@ std::string folder_of(int id);
 
 /// A path that starts this very program, even after its file has been replaced.
 std::string own_program();
+/// The path by which a user can start this program in a terminal.
+std::string program_for_users();
+/// On Windows the names are in upper case.
 StringMap own_variables();
 /// Has this process killed when its parent ends.
 void end_with_parent();

@@ -14,9 +14,17 @@ std::string stamp_of(const FileInfo& info) {
 
 std::string stamp_of(const Strings& entries) { return digest(join(entries, "\n")); }
 
+std::string stamp_of(const RegistryKey& key) {
+  Strings parts = key.subkeys;
+  append(parts, key.expandable);
+  for (const auto& [name, value] : key.values) append(parts, {name, value});
+  return stamp_of(parts);
+}
+
 }  // namespace
 
 std::string stamp_of(Disk& disk, const Query& query) {
+  if (is_registry_key(query.path)) return stamp_of(disk.registry(query.path));
   return query.pattern.empty() ? stamp_of(disk.stat(query.path))
                                : stamp_of(disk.glob(query.path, query.pattern));
 }
@@ -40,6 +48,12 @@ Strings RecordingDisk::glob(const std::string& folder, const std::string& patter
   Strings entries = disk_.glob(folder, pattern);
   stamps_.emplace(Query{folder, pattern}, stamp_of(entries));
   return entries;
+}
+
+RegistryKey RecordingDisk::registry(const std::string& key) {
+  RegistryKey content = disk_.registry(key);
+  stamps_.emplace(Query{key, ""}, stamp_of(content));
+  return content;
 }
 
 std::string RecordingDisk::real_path(const std::string& path) {

@@ -7,7 +7,8 @@
 
 namespace gpuvigil::os {
 
-/// A question that was put to the disk: about one path or, with a pattern, about a folder's entries.
+/// A question that was put to the disk: about one path or registry key or, with a pattern, about a folder's
+/// entries.
 struct Query {
   std::string path;
   std::string pattern;
@@ -32,6 +33,7 @@ class RecordingDisk final : public Disk {
   Strings glob(const std::string& folder, const std::string& pattern) override;
   std::string real_path(const std::string& path) override;
   std::unique_ptr<File> open(const std::string& path) override;
+  RegistryKey registry(const std::string& key) override;
 
   const Stamps& stamps() const { return stamps_; }
 

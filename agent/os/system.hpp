@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
+#include "model/result.hpp"
 #include "model/snapshot.hpp"
 #include "model/time.hpp"
 
@@ -13,7 +15,7 @@ struct User {
   std::string shell;
 };
 
-/// The platform's folders for one user's settings, lasting state and cache.
+/// gpuvigil's folders, in the platform's places, for one user's settings, lasting state and cache.
 struct UserFolders {
   std::string config;
   std::string state;
@@ -28,10 +30,15 @@ struct LoaderDefaults {
   std::string platform_token;  ///< What $PLATFORM stands for.
 };
 
+Platform platform();
 User current_user();
 UserFolders user_folders();
 std::string host_name();
 std::string current_folder();
+/// Moves this process to where it keeps no folder of the user's from being deleted.
+void leave_current_folder();
+/// The roots of Windows' local drives.
+Strings fixed_drives();
 /// Differs after each start of the machine.
 std::string boot_id();
 LoaderDefaults loader_defaults();
@@ -39,8 +46,9 @@ Hardware gpu_hardware();
 /// Paths that come or go with the kernel's driver.
 Strings driver_paths();
 bool on_battery();
-/// Whether standard output is a terminal.
-bool output_is_terminal();
+/// Rewrites the user's own PATH in Windows' registry, and tells running programs. `edit` gets its
+/// entries as they are written, %NAME% and all.
+Result<Done> edit_user_path(const std::function<void(Strings& entries)>& edit);
 
 Time now();
 /// Time that never jumps, from an arbitrary start.

@@ -9,19 +9,26 @@
 
 namespace gpuvigil::os {
 
-/// How much is reported about a folder's entries.
-enum class Attention {
-  Entries,  ///< They appear, vanish or are renamed.
-  Writes,   ///< Also: a file's content changes.
-};
-
 struct FileEvent {
   std::string folder;
-  std::string name;  ///< Empty if the folder itself went away.
+  std::string name;  ///< Empty if it is not known, or if the folder itself went away.
   bool is_folder = false;
 };
 
-/// Reports changes among the direct entries of a set of folders.
+/// What matters in one folder.
+struct Watch {
+  Strings patterns;       ///< For `fits`.
+  bool writes = false;    ///< The content of those entries matters, not only that they exist.
+  bool packages = false;  ///< Installers work here.
+
+  bool wants(const FileEvent& event) const;
+  bool operator==(const Watch&) const = default;
+};
+
+/// By folder or registry key. The folders exist and their paths hold no symbolic links.
+using WatchPlan = std::map<std::string, Watch>;
+
+/// Reports changes among the direct entries of a set of folders, perhaps more than were asked for.
 class FolderWatcher {
  public:
   struct Callbacks {
@@ -34,7 +41,7 @@ class FolderWatcher {
   virtual ~FolderWatcher() = default;
 
   /// Watches exactly these folders from now on. False if a limit of the system left some out.
-  virtual bool watch(const std::map<std::string, Attention>& folders) = 0;
+  virtual bool watch(const WatchPlan& folders) = 0;
 };
 
 }  // namespace gpuvigil::os

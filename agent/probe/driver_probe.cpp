@@ -1,10 +1,11 @@
 #include "probe/driver_probe.hpp"
 
 #include <array>
-#include <cstdio>
 #include <cstdlib>
 
+#include "inventory/variables.hpp"
 #include "model/messages.hpp"
+#include "os/console.hpp"
 #include "os/shared_library.hpp"
 #include "probe/transcript.hpp"
 
@@ -12,8 +13,7 @@ namespace gpuvigil {
 namespace {
 
 void report(const Json& record) {
-  std::printf("\n%s%s\n", record_mark, dump(record).c_str());
-  std::fflush(stdout);
+  os::write_text(os::Stream::Output, std::string("\n") + record_mark + dump(record) + "\n");
 }
 
 Gpu describe_device(const os::SharedLibrary& cuda, int ordinal) {
@@ -82,7 +82,7 @@ Transcript ask_child(const std::string& question, const std::string& library, co
     passed["LD_LIBRARY_PATH"] = own;
   }
   return run_probe({.command = {os::own_program(), "internal", question, library},
-                    .variables = passed,
+                    .variables = with_basic_variables(passed),
                     .patience = patience});
 }
 

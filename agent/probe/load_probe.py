@@ -1,9 +1,12 @@
 """Loads libraries by full path, in the order given, then asks each for its version."""
 
 import ctypes
+import os
 import sys
 
-from probe_output import leave, read_job, report
+# An embedded Python does not look beside the script.
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+from probe_output import leave, read_job, report  # noqa: E402
 
 MYPY = False
 if MYPY:

@@ -21,7 +21,8 @@ def report(**fields):
 
 def read_job():
     # type: () -> Any
-    return json.loads(sys.argv[1])
+    with open("job.json", "rb") as job:
+        return json.loads(job.read().decode("utf-8"))
 
 
 def leave():

@@ -20,12 +20,17 @@ Transcript run_script(const ProbeSetup& setup, const Strings& options, const std
     if (!written) return {.ending = Ending::Skipped, .message = written.error().message};
   }
 
+  if (const auto written = os::write_file(paths::join(scratch.path(), "job.json"), dump(job)); !written) {
+    return {.ending = Ending::Skipped, .message = written.error().message};
+  }
+
   os::Launch launch{.command = {setup.python, "-B"},
                     .variables = with_basic_variables(setup.variables),
                     .folder = scratch.path(),
-                    .patience = setup.patience};
+                    .patience = setup.patience,
+                    .yields = setup.yields};
   append(launch.command, options);
-  append(launch.command, {paths::join(scratch.path(), script), dump(job)});
+  launch.command.push_back(script);
   launch.variables.insert({{"PYTHONDONTWRITEBYTECODE", "1"},
                            {"PYTHONIOENCODING", "utf-8"},
                            {"TMPDIR", scratch.path()},

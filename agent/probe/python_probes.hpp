@@ -15,6 +15,7 @@ struct ProbeSetup {
   StringMap variables;
   std::string scratch;  ///< Where to make a temporary folder; empty for the system's place.
   Duration patience{};
+  Strings yields;  ///< See os::Launch.
 };
 
 struct LoadTarget {

@@ -1,5 +1,4 @@
 // The cuDNN that loads against the one that the framework was built with.
-#include "model/paths.hpp"
 #include "model/version.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/rule.hpp"
@@ -15,9 +14,9 @@ std::string as_number(const Version& version) {
 void judge_version(const Snapshot& snapshot, const Framework& framework, const Library& cudnn,
                    Verdict& verdict) {
   const Resolution& result = cudnn.result();
-  // The library's own word, else the name of its real file, unless that contradicts its soname.
+  // The library's own word, else its file's, unless that contradicts its soname.
   const LoadResult* load = snapshot.load_of(result.path);
-  Version from_files(suffix_of(paths::name(result.real_path)));
+  Version from_files(result.version);
   if (const Version soname(suffix_of(result.soname)); !soname.empty() && soname[0] != from_files[0])
     from_files = soname;
   const bool asked = load != nullptr && !Version(load->version).empty();
@@ -38,8 +37,8 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
   Finding finding = finding_about(snapshot, framework.package, "cudnn-version",
                                   guessed ? Severity::Warning : Severity::Error);
   finding.depth = unsuitable(from_files) ? Depth::Read : Depth::Load;
-  depend_on(cudnn, finding);
-  const std::string has_version = loaded.text(loaded.size());
+  depend_on(snapshot, cudnn, finding);
+  const std::string has_version = loaded.text(std::min<size_t>(loaded.size(), 3));
   finding.summary =
       framework.exact_cudnn
           ? say("cudnn-version.exact", {framework.label(), framework.cudnn_version, has_version})

@@ -1,6 +1,8 @@
 // CUPTI, which only profiling needs.
+#include "frameworks/tables.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
+#include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/rule.hpp"
 
@@ -13,6 +15,15 @@ Finding missing(const Snapshot& snapshot, const Framework& framework, const Libr
   finding.summary = copies.empty()
                         ? say("cupti.missing", {framework.label(), cupti.name})
                         : say("cupti.off-path", {framework.label(), paths::parent(copies.front()->path)});
+  // Windows' toolkits from 11 on name the file by year, so no folder on PATH would help.
+  const auto is_named = [&](const Copy* copy) { return library_name_in(copy->path) == cupti.name; };
+  const Copy* other = first_where(snapshot.copies, [](const Copy& copy) {
+    return !copy.borrowed && component_of(copy.soname) == "cupti";
+  });
+  if (snapshot.on_windows() && other != nullptr && std::ranges::none_of(copies, is_named)) {
+    finding.summary = say("cupti.renamed", {framework.label(), cupti.name,
+                                            copies.empty() ? other->path : copies.front()->path});
+  }
   Strings names;
   for (const Resolution& attempt : cupti.attempts) names.push_back(attempt.name);
   finding.evidence = {say("cupti.names", {framework.title, join(names, ", ")})};
@@ -20,28 +31,40 @@ Finding missing(const Snapshot& snapshot, const Framework& framework, const Libr
   finding.evidence.push_back(Version(framework.version) < Version("1.14") ? say("cupti.effect.abort")
                                                                           : say("cupti.effect"));
   finding.fixes = supply(snapshot, framework, {&cupti});
+  if (snapshot.on_windows() && other != nullptr && copies.empty()) {
+    finding.fixes.push_back({say("fix.cupti.other-major", {paths::name(other->path), cupti.name}),
+                             link_as(snapshot, framework, other->path, cupti.name)});
+  }
   return finding;
 }
 
 std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& framework, const Library& cupti) {
   const Resolution& result = cupti.result();
   const LoadResult* load = snapshot.load_of(result.path);
-  const Version generation(suffix_of(result.soname));
+  const Version generation = cuda_of_cupti(result.soname);
   Finding finding = finding_about(snapshot, framework.package, "cupti-unusable", Severity::Warning);
+  const bool other_major = !generation.empty() && generation[0] != Version(framework.cuda_version)[0];
   if (const std::string problem = load_problem(snapshot, cupti); !problem.empty()) {
     finding.evidence = {problem};
     if (!result.fault) finding.depth = Depth::Load;
-  } else if (!generation.empty() && generation[0] != Version(framework.cuda_version)[0]) {
-    finding.evidence = {
-        say("cupti.generation", {result.path, generation.text(1), framework.title, framework.cuda_version})};
-  } else if (load != nullptr && !load->missing_symbols.empty()) {
+  } else if (load != nullptr && !load->missing_symbols.empty() && !other_major) {
     finding.evidence = {say("cupti.entry-points", {result.path, listed(load->missing_symbols)})};
     finding.depth = Depth::Load;
+  } else if (other_major) {
+    finding.evidence = {
+        say("cupti.generation", {result.path, generation.text(1), framework.title, framework.cuda_version})};
   } else {
     return std::nullopt;
   }
   finding.summary = say("cupti.unusable", {framework.label(), result.path});
   finding.evidence.push_back(say("cupti.effect"));
+  // On Windows such a copy is the usual workaround, and is known to serve in some pairings.
+  if (other_major && snapshot.on_windows() && result.name == cupti.name &&
+      load_problem(snapshot, cupti).empty() && (load == nullptr || load->missing_symbols.empty())) {
+    finding.severity = Severity::Note;
+    finding.summary = say("cupti.workaround", {framework.label(), generation.text(1)});
+    finding.evidence.pop_back();
+  }
   // A copy that answers only to the fallback name is outdone by any under the first.
   finding.fixes = result.name == cupti.name ? replace(snapshot, framework, {&cupti})
                                             : supply(snapshot, framework, {&cupti});
@@ -63,11 +86,12 @@ void judge_cupti(const Snapshot& snapshot, Verdict& verdict) {
         add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {});
       continue;
     }
-    depend_on(*cupti, *finding);
+    depend_on(snapshot, *cupti, *finding);
     soften_without_gpu(snapshot, *finding);
     const RunReport* run = snapshot.run_of(framework.module);
-    if (run != nullptr && run->passed("profile") &&
-        std::ranges::any_of(run->mapped, [](const auto& path) { return contains(path, "libcupti"); })) {
+    if (run != nullptr && run->passed("profile") && std::ranges::any_of(run->mapped, [](const auto& path) {
+          return component_of(paths::name(path)) == "cupti";
+        })) {
       refute(*finding);
     }
     verdict.findings.push_back(std::move(*finding));

@@ -1,4 +1,5 @@
 // NVIDIA's driver: for the machine, and for each framework that would use it.
+#include "frameworks/tables.hpp"
 #include "model/paths.hpp"
 #include "rules/rule.hpp"
 
@@ -42,30 +43,53 @@ void describe_failure(const Snapshot& snapshot, Finding& finding) {
   const auto visible = snapshot.variables.values.find("CUDA_VISIBLE_DEVICES");
   if (driver.result != no_device || visible == snapshot.variables.values.end()) return;
   finding.evidence.push_back(say("driver.hidden", {visible->second}));
-  finding.fixes = {{say("fix.driver.unhide"), {{"sh", "-c", "unset CUDA_VISIBLE_DEVICES"}}}};
+  finding.fixes = {{say("fix.driver.unhide"),
+                    {snapshot.on_windows() ? set_here_command("CUDA_VISIBLE_DEVICES", "")
+                                           : Command{"sh", "-c", "unset CUDA_VISIBLE_DEVICES"}}}};
   if (visible->second.empty() || visible->second == "-1") finding.severity = Severity::Note;  // On purpose.
 }
 
-void judge_for(const Snapshot& snapshot, const std::string& subject, Verdict& verdict) {
+/// From CUDA 11 on, a driver runs programs of any later minor version too.
+bool is_too_old(const Version& supported, const Version& needed) {
+  if (supported.empty() || needed.empty()) return false;
+  return needed[0] >= 11 ? supported[0] < needed[0] : supported < needed;
+}
+
+void judge_for(const Snapshot& snapshot, const std::string& subject, const std::string& cuda,
+               Verdict& verdict) {
+  const std::string least = least_driver(Version(cuda), snapshot.platform);
   const Driver& driver = snapshot.machine.driver;
   const bool failed = driver.ending != Ending::Ok && driver.ending != Ending::Skipped;
   Finding finding =
       finding_about(snapshot, subject, failed ? "driver-failed" : "driver-missing", Severity::Note);
   if (!finding.framework) finding.affected = say("driver.name");
   finding.inputs = {{ChangeKind::Driver, "*"},
-                    {ChangeKind::Library, "libcuda.so.1"},
-                    {ChangeKind::LoaderCache, "libcuda.so.1"},
-                    {ChangeKind::Variable, "LD_LIBRARY_PATH"},
+                    {ChangeKind::Library, "lib:cuda"},
+                    {ChangeKind::LoaderCache, "lib:cuda"},
+                    {ChangeKind::Variable, library_variable(snapshot.platform)},
                     {ChangeKind::Variable, "CUDA_VISIBLE_DEVICES"}};
   if (failed) {
     describe_failure(snapshot, finding);
   } else if (driver.library.empty()) {
     finding.summary = say("driver.missing");
-    finding.evidence = {snapshot.machine.hardware.has_gpu ? say("driver.missing.card")
-                                                          : say("driver.missing.no-card")};
-    finding.fixes = {{say("fix.driver.install"), {{"nvidia-smi"}}}};
+    const Strings file = {driver_file(snapshot.platform)};
+    finding.evidence = {snapshot.machine.hardware.has_gpu ? say("driver.missing.card", file)
+                                                          : say("driver.missing.no-card", file)};
+    if (!least.empty()) finding.evidence.push_back(say("driver.needed", {finding.affected, cuda, least}));
+    finding.fixes = {driver_fix(snapshot, least)};
     finding.latent = !snapshot.machine.hardware.has_gpu;
     if (snapshot.machine.hardware.has_gpu) finding.severity = Severity::Error;
+  } else if (is_too_old(Version(driver.cuda_version), Version(cuda))) {
+    finding = finding_about(snapshot, subject, "driver-too-old", Severity::Error);
+    finding.inputs.push_back({ChangeKind::Driver, "*"});
+    finding.inputs.push_back({ChangeKind::Library, "lib:cuda"});
+    finding.depth = Depth::Load;
+    finding.summary = least.empty() ? say("driver.too-old.unknown", {finding.affected, cuda})
+                                    : say("driver.too-old", {finding.affected, least});
+    finding.evidence = {say("driver.supports", {driver.cuda_version, finding.affected, cuda}),
+                        say("driver.library", {driver.library})};
+    finding.fixes = {driver_fix(snapshot, least)};
+    soften_without_gpu(snapshot, finding);
   } else {
     if (!driver.message.empty())
       add_not_checked(snapshot, verdict, subject, driver.message, {"driver-failed"});
@@ -77,11 +101,11 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, Verdict& ve
 }  // namespace
 
 void judge_driver(const Snapshot& snapshot, Verdict& verdict) {
-  if (snapshot.environment.is_machine()) judge_for(snapshot, "driver", verdict);
+  if (snapshot.environment.is_machine()) judge_for(snapshot, "driver", "", verdict);
   for (const Framework& framework : snapshot.frameworks) {
     const Library* driver = framework.library("cuda");
     if (driver != nullptr && (driver->need == Need::Driver || driver->result().loads())) {
-      judge_for(snapshot, framework.package, verdict);
+      judge_for(snapshot, framework.package, framework.cuda_version, verdict);
     }
   }
 }

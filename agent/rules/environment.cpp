@@ -2,6 +2,7 @@
 #include "model/paths.hpp"
 #include "model/version.hpp"
 #include "rules/installers.hpp"
+#include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -12,7 +13,7 @@ Finding missing_environment(const Snapshot& snapshot) {
   finding.inconclusive = true;
   finding.summary = say("environment-missing.summary", {snapshot.environment.path});
   finding.evidence = {say("environment-missing.evidence")};
-  finding.fixes = {{say("fix.list-environments"), {{"gpuvigil", "envs"}}}};
+  finding.fixes = {{say("fix.list-environments"), {{snapshot.tools.self, "envs"}}}};
   return finding;
 }
 
@@ -33,7 +34,29 @@ Finding missing_interpreter(const Snapshot& snapshot) {
                     {{python, "--version"},
                      {"rm", "-f", bin + "/python", bin + "/python3", bin + "/" + python},
                      {python, "-m", "venv", environment.prefix}}},
-                   {say("fix.ignore"), {{"gpuvigil", "envs", "ignore", environment.path}}}};
+                   {say("fix.ignore"), {{snapshot.tools.self, "envs", "ignore", environment.path}}}};
+  if (snapshot.on_windows())
+    finding.fixes[0].commands = {{"py", "-" + version, "-m", "venv", environment.prefix}};
+  return finding;
+}
+
+/// A build for Windows that came after the last one with GPU support.
+bool is_past_windows_support(const Snapshot& snapshot, const Framework& framework) {
+  const std::vector<TestedBuild> builds = tested_builds(framework.module, snapshot.platform);
+  return snapshot.on_windows() && !builds.empty() && !framework.package.ends_with("-cpu") &&
+         Version(Version(framework.version).text(2)) > Version(builds.back().to);
+}
+
+Finding no_windows_gpu(const Snapshot& snapshot, const Framework& framework) {
+  const TestedBuild last = tested_builds(framework.module, snapshot.platform).back();
+  Finding finding = finding_about(snapshot, framework.package, "no-windows-gpu", Severity::Error);
+  finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
+  finding.summary = say("no-windows-gpu.summary", {finding.affected, last.to});
+  finding.evidence = {say("cpu-build.evidence", {framework.folder}),
+                      say("library.effect.cpu", {framework.title})};
+  finding.fixes = {move_to_release(snapshot, framework, {last}),
+                   {say("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
+  soften_without_gpu(snapshot, finding);
   return finding;
 }
 
@@ -43,11 +66,17 @@ Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
   finding.evidence = {say("cpu-build.evidence", {framework.folder})};
   const Installer installer = installer_of(snapshot, framework.package);
   Fix fix{say("fix.cuda-build", {framework.title})};
-  if (installer == Installer::Conda) {
+  std::vector<TestedBuild> builds = tested_builds(framework.module, snapshot.platform);
+  std::ranges::reverse(builds);
+  if (snapshot.on_windows() && Version(Version(framework.version).text(2)) > Version(builds.front().to)) {
+    fix = move_to_release(snapshot, framework, builds);
+  } else if (installer == Installer::Conda && !snapshot.on_windows()) {
     fix.commands = install(snapshot, installer, {{framework.module, "=" + framework.version + "=cuda*"}});
   } else {
     fix.commands = uninstall(snapshot, installer, {framework.package});
-    append(fix.commands, install(snapshot, installer, {{framework.module, "==" + framework.version}}));
+    const std::string package = tested_build(framework.module, Version(framework.version)).gpu_package;
+    append(fix.commands, install(snapshot, wheel_installer_of(snapshot, framework.package),
+                                 {{package.empty() ? framework.module : package, "==" + framework.version}}));
   }
   finding.fixes = {fix};
   return finding;
@@ -64,7 +93,12 @@ void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
     if (!framework.doubt.empty()) {
       add_not_checked(snapshot, verdict, framework.package, framework.doubt, library_codes);
     } else if (!framework.cuda_build) {
-      if (snapshot.expects_gpu()) verdict.findings.push_back(cpu_build(snapshot, framework));
+      if (is_mixed(snapshot, framework)) continue;
+      if (is_past_windows_support(snapshot, framework)) {
+        verdict.findings.push_back(no_windows_gpu(snapshot, framework));
+      } else if (snapshot.expects_gpu()) {
+        verdict.findings.push_back(cpu_build(snapshot, framework));
+      }
     } else if (!snapshot.probe_doubt.empty()) {
       add_not_checked(snapshot, verdict, framework.package, snapshot.probe_doubt,
                       {"library-unloadable", "cupti-unusable"});

@@ -1,6 +1,7 @@
 #include "rules/installers.hpp"
 
 #include "model/paths.hpp"
+#include "os/disk.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -8,7 +9,8 @@ namespace {
 Command conda_command(const Snapshot& snapshot, const std::string& verb) {
   const std::string& prefix = snapshot.environment.prefix;
   if (snapshot.tools.pixi) {
-    return {"pixi", verb == "install" ? "add" : verb, "--manifest-path", before(prefix, "/.pixi/")};
+    return {"pixi", verb == "install" ? "add" : verb, "--manifest-path",
+            paths::parent(paths::parent(paths::parent(prefix)))};
   }
   Command command = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda, verb, "--yes", "--prefix",
                      prefix};
@@ -113,6 +115,12 @@ Command extend_search_path(const std::string& file, const std::string& variable,
 }
 
 Command set_variable(const std::string& file, const std::string& variable, const std::string& value) {
+  if (os::is_registry_key(file)) {
+    const std::string scope = file.starts_with("HKEY_CURRENT_USER") ? "User" : "Machine";
+    return {"powershell", "-NoProfile", "-Command",
+            "[Environment]::SetEnvironmentVariable('" + variable + "', " + powershell_string(value) + ", '" +
+                scope + "')"};
+  }
   if (file.ends_with(".fish")) {
     return append_line(
         file, value.empty() ? "set -e " + variable : "set -gx " + variable + " " + shell_quote(value));

@@ -36,12 +36,10 @@ std::vector<Command> uninstall(const Snapshot& snapshot, Installer installer, co
 /// Installs the version that is recorded now over its files.
 std::vector<Command> reinstall(const Snapshot& snapshot, const Package& package);
 
-enum class Place { First, Last };
-
 /// A command that makes the script `file` add folders to a search path.
 Command extend_search_path(const std::string& file, const std::string& variable, const Strings& folders,
                            Place place);
-/// A command that makes the script `file` set a variable or, with no value, unset it.
+/// A command that makes the script or registry key `file` set a variable or, with no value, unset it.
 Command set_variable(const std::string& file, const std::string& variable, const std::string& value);
 
 }  // namespace gpuvigil

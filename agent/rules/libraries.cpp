@@ -1,8 +1,10 @@
 // The CUDA libraries that a framework needs for the GPU: missing, or found and not loadable.
 #include "model/paths.hpp"
 #include "model/version.hpp"
+#include "rules/exposing.hpp"
 #include "rules/installers.hpp"
 #include "rules/library_fixes.hpp"
+#include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -25,7 +27,7 @@ Finding library_finding(const Snapshot& snapshot, const Framework& framework, co
   finding.items.clear();
   for (const Library* library : libraries) {
     finding.items.push_back(library->component);
-    depend_on(*library, finding);
+    depend_on(snapshot, *library, finding);
   }
   return finding;
 }
@@ -59,6 +61,16 @@ std::string cudnn_summary(const Snapshot& snapshot, const Framework& framework, 
 
 std::string missing_summary(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
   const std::string names = listed(names_of(missing), 3);
+  if (!found_by_new_terminal(snapshot, missing).empty())
+    return say("library.stale", {framework.label(), names, library_variable(snapshot.platform)});
+  const Strings path = paths::split_list(value_of(snapshot.variables.values, "PATH"));
+  const auto is_on_path = [&](const Library* each) {
+    return std::ranges::any_of(usable_copies(snapshot, *each), [&](const Copy* copy) {
+      return paths::among(path, paths::parent(copy->path));
+    });
+  };
+  if (snapshot.windows_python.packaged && std::ranges::any_of(missing, is_on_path))
+    return say("library.store", {framework.label(), names});
   if (missing.size() == 1 && missing[0]->component == "cudnn")
     return cudnn_summary(snapshot, framework, *missing[0]);
   if (missing[0]->need == Need::Operation) return say("cudnn.incomplete", {framework.label(), names});
@@ -85,17 +97,18 @@ std::string missing_summary(const Snapshot& snapshot, const Framework& framework
 /// CUDA 11.1 renamed cuSOLVER, which builds for 11.0 then miss. Its functions did not change.
 void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, const Libraries& missing,
                         Finding& finding) {
-  const Copy* renamed = first_where(snapshot.copies, [](const Copy& copy) {
-    return !copy.borrowed && copy.generation != 12 && paths::name(copy.path) == "libcusolver.so.11";
+  const std::string old_name = library_file(snapshot.platform, "cusolver", "10");
+  const std::string new_name = library_file(snapshot.platform, "cusolver", "11");
+  const Copy* renamed = first_where(snapshot.copies, [&](const Copy& copy) {
+    return !copy.borrowed && copy.generation != 12 && library_name_in(copy.path) == new_name;
   });
-  if (framework.cuda_version != "11.0" || renamed == nullptr || !has(names_of(missing), "libcusolver.so.10"))
-    return;
-  finding.evidence.push_back(say("cusolver.renamed"));
-  finding.fixes.push_back(
-      {say("fix.cusolver.upgrade", {framework.title}),
-       install(snapshot, installer_of(snapshot, framework.package), {{framework.package, ">=2.5,<2.6"}})});
-  if (const auto link = link_as(framework, renamed->path, "libcusolver.so.10"); !link.empty()) {
-    finding.fixes.push_back({say("fix.cusolver.link"), link});
+  if (framework.cuda_version != "11.0" || renamed == nullptr || !has(names_of(missing), old_name)) return;
+  finding.evidence.push_back(say("cusolver.renamed", {old_name, new_name}));
+  std::vector<TestedBuild> later = tested_builds(framework.module, snapshot.platform);
+  std::erase_if(later, [](const TestedBuild& each) { return each.cuda != "11.2"; });
+  finding.fixes.push_back(move_to_release(snapshot, framework, later));
+  if (const auto link = link_as(snapshot, framework, renamed->path, old_name); !link.empty()) {
+    finding.fixes.push_back({say("fix.cusolver.link", {new_name}), link});
   }
 }
 
@@ -105,7 +118,7 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
   Libraries installable;
   for (const Library* library : missing) {
     if (library->component == "cuda") {
-      finding.evidence.push_back(say("library.driver"));
+      finding.evidence.push_back(say("library.driver", {library->name}));
     } else {
       installable.push_back(library);
       for (const std::string& line : whereabouts(snapshot, *library)) add_once(finding.evidence, line);
@@ -116,13 +129,21 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
   for (const Toolkit& toolkit : snapshot.machine.toolkits) {
     finding.evidence.push_back(say("library.toolkit", {toolkit.version, toolkit.root}));
   }
-  const std::string library_path = value_of(snapshot.variables.values, "LD_LIBRARY_PATH");
-  finding.evidence.push_back(library_path.empty() ? say("library.no-path")
-                                                  : say("library.path", {library_path}));
+  const std::string variable = library_variable(snapshot.platform);
+  const std::string library_path = value_of(snapshot.variables.values, variable);
+  finding.evidence.push_back(snapshot.windows_python.packaged ? say("library.store.evidence")
+                             : library_path.empty()           ? say("library.no-path", {variable})
+                                                    : say("library.path", {variable, library_path}));
 
   if (!installable.empty()) finding.fixes = supply(snapshot, framework, installable);
   if (installable.size() < missing.size())
-    finding.fixes.push_back({say("fix.driver.install"), {{"nvidia-smi"}}});
+    finding.fixes.push_back(
+        driver_fix(snapshot, least_driver(Version(framework.cuda_version), snapshot.platform)));
+  if (snapshot.windows_python.packaged) {
+    const std::string version = Version(snapshot.python_version).text(2);
+    finding.fixes.push_back({say("fix.other-python", {version}),
+                             {{"winget", "install", "--exact", "--id", "Python.Python." + version}}});
+  }
   add_cusolver_fixes(snapshot, framework, missing, finding);
   conclude(snapshot, framework, missing, finding);
   return finding;
@@ -153,7 +174,7 @@ Finding optional_finding(const Snapshot& snapshot, const Framework& framework, c
   finding.summary = say("optional.summary", {framework.label(), listed(names_of(lost))});
   finding.evidence = {say("optional.evidence", {framework.title})};
   finding.fixes = {
-      {say("fix.why"), {{"gpuvigil", "why", lost[0]->name, "--env", snapshot.environment.path}}}};
+      {say("fix.why"), {{snapshot.tools.self, "why", lost[0]->name, "--env", snapshot.environment.path}}}};
   return finding;
 }
 

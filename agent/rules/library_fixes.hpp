@@ -21,7 +21,9 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
 /// For libraries whose files are found, but are damaged or of the wrong version.
 std::vector<Fix> replace(const Snapshot& snapshot, const Framework& framework, const Libraries& wrong);
 
-/// Makes `file` answer to `name` for this framework alone. Empty if it has no folder of its own.
-std::vector<Command> link_as(const Framework& framework, const std::string& file, const std::string& name);
+Strings families_of(const Libraries& libraries);
+
+/// The folders that a new terminal would find all the libraries in; empty unless it would.
+Strings found_by_new_terminal(const Snapshot& snapshot, const Libraries& missing);
 
 }  // namespace gpuvigil

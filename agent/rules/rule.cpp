@@ -40,22 +40,22 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
   finding.evidence = {reason};
   const std::string& path = snapshot.environment.path;
   if (reason != snapshot.variables.doubt) {
-    finding.fixes = {{say("fix.check-again"), {{"gpuvigil", "check", "--depth", "run"}}}};
+    finding.fixes = {{say("fix.check-again"), {{snapshot.tools.self, "check", "--depth", "run"}}}};
     if (!path.empty()) append(finding.fixes[0].commands[0], {"--env", path});
   } else if (snapshot.environment.trusted) {
-    finding.fixes = {{say("fix.capture"), {{"gpuvigil", "envs", "add", "--capture", path}}}};
+    finding.fixes = {{say("fix.capture"), {{snapshot.tools.self, "envs", "add", "--capture", path}}}};
   } else {
-    finding.fixes = {{say("fix.trust"), {{"gpuvigil", "envs", "trust", path}}}};
+    finding.fixes = {{say("fix.trust"), {{snapshot.tools.self, "envs", "trust", path}}}};
   }
   verdict.findings.push_back(std::move(finding));
   append(verdict.unchecked, codes);
 }
 
-void depend_on(const Library& library, Finding& finding) {
+void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding) {
   const std::string family = before(library.component, "_");
-  append(finding.inputs, {{ChangeKind::Library, "lib" + library.component + ".so*"},
-                          {ChangeKind::LoaderCache, "lib" + library.component + ".so*"},
-                          {ChangeKind::Variable, "LD_LIBRARY_PATH"},
+  append(finding.inputs, {{ChangeKind::Library, "lib:" + library.component},
+                          {ChangeKind::LoaderCache, "lib:" + library.component},
+                          {ChangeKind::Variable, library_variable(snapshot.platform)},
                           {ChangeKind::Variable, "LD_PRELOAD"},
                           {ChangeKind::Toolkit, "*"},
                           {ChangeKind::Package, "lib:" + family}});
@@ -65,15 +65,20 @@ void depend_on(const Library& library, Finding& finding) {
   }
 }
 
+std::string describe(const LinkFault& fault) {
+  switch (fault.kind) {
+    case FaultKind::Missing:
+      return fault.needed_by.empty() ? say("fault.not-found", {fault.name})
+                                     : say("fault.missing", {fault.needed_by, fault.name});
+    case FaultKind::Invalid: return say("fault.invalid", {fault.path, fault.detail});
+    case FaultKind::Function: return say("fault.function", {fault.needed_by, fault.detail, fault.path});
+    default: return say("fault.version", {fault.needed_by, fault.detail, fault.path});
+  }
+}
+
 std::string load_problem(const Snapshot& snapshot, const Library& library) {
   const Resolution& result = library.result();
-  if (const std::optional<LinkFault>& fault = result.fault) {
-    switch (fault->kind) {
-      case FaultKind::Missing: return say("fault.missing", {fault->needed_by, fault->name});
-      case FaultKind::Invalid: return say("fault.invalid", {fault->path, fault->detail});
-      default: return say("fault.version", {fault->needed_by, fault->detail, fault->path});
-    }
-  }
+  if (result.fault) return describe(*result.fault);
   const LoadResult* load = snapshot.load_of(result.path);
   if (load == nullptr || (load->ending != Ending::Failed && load->ending != Ending::Crashed)) return {};
   return say("fault.probe", {result.path, load->message});
@@ -84,15 +89,18 @@ Strings whereabouts(const Snapshot& snapshot, const Library& library) {
   const std::vector<const Copy*> copies = usable_copies(snapshot, library);
   if (!copies.empty()) {
     const std::string& path = copies.front()->path;
-    evidence.push_back(paths::name(path) == library.name ? say("library.elsewhere", {library.name, path})
-                                                         : say("library.equivalent", {library.name, path}));
+    evidence.push_back(library_name_in(path) == library.name
+                           ? say("library.elsewhere", {library.name, path})
+                           : say("library.equivalent", {library.name, path}));
   }
   for (const MistypedEntry& entry : snapshot.mistyped) {
-    if (std::ranges::any_of(copies,
-                            [&](const Copy* copy) { return paths::parent(copy->path) == entry.meant; })) {
+    if (std::ranges::any_of(
+            copies, [&](const Copy* copy) { return paths::same(paths::parent(copy->path), entry.meant); })) {
       evidence.push_back(say("library.mistyped", {entry.variable, entry.entry, entry.meant}));
     }
   }
+  if (!found_by_new_terminal(snapshot, {&library}).empty())
+    evidence.push_back(say("library.newer", {library_variable(snapshot.platform)}));
   if (!copies.empty()) return evidence;
   const Copy* namesake =
       first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
@@ -111,6 +119,32 @@ Strings whereabouts(const Snapshot& snapshot, const Library& library) {
     evidence.push_back(say("library.nowhere", {library.name}));
   }
   return evidence;
+}
+
+Command open_page(const Snapshot& snapshot, const std::string& address) {
+  return {snapshot.on_windows() ? "explorer" : "xdg-open", address};
+}
+
+Fix driver_fix(const Snapshot& snapshot, const std::string& least_version) {
+  const Strings driver = {least_version.empty() ? say("driver.name")
+                                                : say("driver.at-least", {least_version})};
+  if (!snapshot.on_windows()) return {say("fix.driver.install", driver), {{"nvidia-smi"}}};
+  return {say("fix.driver.download", driver), {open_page(snapshot, "https://www.nvidia.com/drivers")}};
+}
+
+std::vector<Fix> visual_cpp_fixes(const Snapshot& snapshot) {
+  return {{say("fix.visual-cpp"), {{"winget", "install", "--exact", "--id", "Microsoft.VCRedist.2015+.x64"}}},
+          {say("fix.visual-cpp.download"),
+           {open_page(snapshot, "https://learn.microsoft.com/cpp/windows/latest-supported-vc-redist")}}};
+}
+
+Fix set_aside_fix(const Snapshot& snapshot, const std::string& path) {
+  const bool protected_folder =
+      std::ranges::any_of(Strings{"SYSTEMROOT", "PROGRAMFILES"}, [&](const std::string& variable) {
+        return paths::is_within(path, value_of(snapshot.variables.values, variable));
+      });
+  return {protected_folder ? say("fix.set-aside.elevated", {path}) : say("fix.set-aside", {path}),
+          {rename_file_command(path, paths::name(path) + ".unused")}};
 }
 
 }  // namespace gpuvigil

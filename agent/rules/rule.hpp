@@ -14,6 +14,10 @@ void judge_libraries(const Snapshot& snapshot, Verdict& verdict);
 void judge_cudnn(const Snapshot& snapshot, Verdict& verdict);
 void judge_cupti(const Snapshot& snapshot, Verdict& verdict);
 void judge_driver(const Snapshot& snapshot, Verdict& verdict);
+void judge_gpus(const Snapshot& snapshot, Verdict& verdict);
+void judge_packages(const Snapshot& snapshot, Verdict& verdict);
+void judge_tensorboard(const Snapshot& snapshot, Verdict& verdict);
+void judge_windows(const Snapshot& snapshot, Verdict& verdict);
 void judge_variables(const Snapshot& snapshot, Verdict& verdict);
 void judge_runs(const Snapshot& snapshot, Verdict& verdict);
 
@@ -32,12 +36,23 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
                      const std::string& reason, const Strings& codes);
 
 /// Makes the finding depend on all that decides which file a library's name leads to.
-void depend_on(const Library& library, Finding& finding);
+void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding);
+
+/// What the loader would stumble over, in words.
+std::string describe(const LinkFault& fault);
 
 /// Why a library that was found does not load, from its files or from the load probe; else empty.
 std::string load_problem(const Snapshot& snapshot, const Library& library);
 
 /// Evidence of where a missing library lies instead, and of the mistyped entry that would find it.
 Strings whereabouts(const Snapshot& snapshot, const Library& library);
+
+/// A command that shows a web page.
+Command open_page(const Snapshot& snapshot, const std::string& address);
+/// Installs NVIDIA's driver, of that version or later if one is given.
+Fix driver_fix(const Snapshot& snapshot, const std::string& least_version);
+std::vector<Fix> visual_cpp_fixes(const Snapshot& snapshot);
+/// For Windows: renames a DLL so that it is no longer loaded, and nothing is lost.
+Fix set_aside_fix(const Snapshot& snapshot, const std::string& path);
 
 }  // namespace gpuvigil

@@ -7,8 +7,9 @@ namespace gpuvigil {
 Verdict judge(const Snapshot& snapshot) {
   Verdict verdict;
   // judge_runs comes last: it adds what the probe saw to the findings that predicted it.
-  for (const auto family : {judge_environment, judge_numpy, judge_libraries, judge_cudnn, judge_cupti,
-                            judge_driver, judge_variables, judge_runs}) {
+  for (const auto family :
+       {judge_environment, judge_packages, judge_numpy, judge_libraries, judge_cudnn, judge_cupti,
+        judge_driver, judge_gpus, judge_tensorboard, judge_windows, judge_variables, judge_runs}) {
     family(snapshot, verdict);
   }
   sort_findings(verdict.findings);
@@ -25,11 +26,12 @@ Verdict judge(const Snapshot& snapshot) {
 const Strings& finding_codes() {
   static const Strings codes = split(
       "bad-path-entry cpu-build cuda-library-missing cudnn-version cupti-missing cupti-unusable "
-      "driver-failed "
-      "driver-missing environment-missing gpu-not-listed gpu-operation-failed import-failed "
-      "interpreter-missing "
-      "library-unloadable not-checked numpy-abi numpy-missing operation-failed optional-library-lost "
-      "probe-crashed probe-hung profiler-failed unexpected-library",
+      "dependency-missing driver-failed driver-missing driver-too-old environment-missing "
+      "gpu-not-listed gpu-operation-failed gpu-unsupported import-failed interpreter-missing "
+      "library-unloadable no-windows-gpu not-checked numpy-abi numpy-missing operation-failed "
+      "optional-library-lost package-clash pip-leftovers probe-crashed probe-hung "
+      "profile-plugin-mismatch profile-plugin-missing profiler-failed shadowed-library stray-library "
+      "tensorboard-broken tensorboard-elsewhere unexpected-library wsl-not-watched",
       ' ');
   return codes;
 }

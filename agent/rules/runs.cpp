@@ -12,8 +12,7 @@ class RunJudge {
       : snapshot_(snapshot),
         run_(run),
         verdict_(verdict),
-        framework_(first_where(snapshot.frameworks,
-                               [&](const Framework& each) { return each.module == run.module; })),
+        framework_(snapshot.framework(run.module)),
         package_(framework_ != nullptr ? framework_->package : before(run.module, ".")) {}
 
   void judge() {
@@ -30,7 +29,13 @@ class RunJudge {
     if (!run_.passed("compute")) verdict_.unchecked.emplace_back("gpu-operation-failed");
     if (!run_.passed("profile")) verdict_.unchecked.emplace_back("profiler-failed");
     if (!run_.passed("devices")) verdict_.unchecked.emplace_back("gpu-not-listed");
-    if (Finding* numpy = earlier({"numpy-abi"}); numpy != nullptr && run_.passed("array")) refute(*numpy);
+    for (const auto& [code, step] : StringMap{{"numpy-abi", "array"},
+                                              {"package-clash", "array"},
+                                              {"dependency-missing", "import"},
+                                              {"driver-too-old", "compute"},
+                                              {"gpu-unsupported", "compute"}}) {
+      if (Finding* predicted = earlier({code}); predicted != nullptr && run_.passed(step)) refute(*predicted);
+    }
     if (run_.passed("devices") && run_.gpus.empty()) judge_no_gpu();
     compare_with_prediction();
   }
@@ -50,9 +55,11 @@ class RunJudge {
 
   Finding* explanation_of(const RunStep& step) const {
     const Strings gpu_codes = {"cuda-library-missing", "library-unloadable", "driver-failed",
-                               "cudnn-version"};
+                               "cudnn-version",        "driver-too-old",     "gpu-unsupported",
+                               "shadowed-library"};
     if (step.name == "profile") return earlier({"cupti-missing", "cupti-unusable"});
-    if (Finding* numpy = earlier({"numpy-abi", "numpy-missing"})) return numpy;
+    if (Finding* fatal = earlier({"numpy-abi", "numpy-missing", "package-clash", "dependency-missing"}))
+      return fatal;
     const bool cannot_link =
         framework_ != nullptr && std::ranges::any_of(framework_->libraries, [&](const Library& each) {
           return each.need == Need::Import && !each.result().loads();
@@ -115,14 +122,15 @@ class RunJudge {
     } else {
       finding.fixes.push_back(
           {say("fix.check-again"),
-           {{"gpuvigil", "check", "--depth", "run", "--env", snapshot_.environment.path}}});
+           {{snapshot_.tools.self, "check", "--depth", "run", "--env", snapshot_.environment.path}}});
     }
     verdict_.findings.push_back(std::move(finding));
   }
 
   void judge_no_gpu() {
     if (!framework_->cuda_build || snapshot_.machine.driver.gpus.empty()) return;
-    if (Finding* known = earlier({"cuda-library-missing", "library-unloadable"})) {
+    if (Finding* known =
+            earlier({"cuda-library-missing", "library-unloadable", "driver-too-old", "gpu-unsupported"})) {
       known->evidence.push_back(say("run.confirmed.no-gpu"));
       verdict_.unchecked.emplace_back("gpu-not-listed");
       return;
@@ -133,7 +141,7 @@ class RunJudge {
     finding.evidence = {say("run.no-gpu.evidence", {snapshot_.machine.driver.gpus[0].name,
                                                     snapshot_.machine.driver.gpus[0].capability})};
     finding.fixes = {
-        by_hand("import os; os.environ.update(TF_CPP_MAX_VLOG_LEVEL=\"1\"); "
+        by_hand("import os; os.environ.update(TF_CPP_MAX_VLOG_LEVEL='1'); "
                 "from tensorflow.python.client import device_lib; device_lib.list_local_devices()")};
     verdict_.findings.push_back(std::move(finding));
   }
@@ -142,11 +150,12 @@ class RunJudge {
     Finding finding = start_finding("unexpected-library", Severity::Note);
     for (const std::string& path : run_.mapped) {
       const Library* library = framework_->library(component_of(paths::name(path)));
-      if (library == nullptr || has(run_.mapped, library->result().real_path)) continue;
+      if (library == nullptr || paths::among(run_.mapped, library->result().real_path)) continue;
       finding.evidence.push_back(say("run.unexpected.evidence", {path, library->name}));
       if (finding.fixes.empty())
         finding.fixes = {
-            {say("fix.why"), {{"gpuvigil", "why", library->name, "--env", snapshot_.environment.path}}}};
+            {say("fix.why"),
+             {{snapshot_.tools.self, "why", library->name, "--env", snapshot_.environment.path}}}};
     }
     finding.summary = say("run.unexpected", {finding.affected});
     if (!finding.evidence.empty()) verdict_.findings.push_back(std::move(finding));

@@ -1,5 +1,6 @@
 // Entries of a search path that do not say what was meant.
 #include "model/paths.hpp"
+#include "rules/exposing.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -12,6 +13,8 @@ std::string for_sed(const std::string& text, std::string_view special) {
 }
 
 Fix correction(const Snapshot& snapshot, const MistypedEntry& entry) {
+  if (snapshot.on_windows())
+    return {say("fix.path.user", {entry.meant}), {user_path_command(snapshot, "add", {entry.meant})}};
   if (!entry.file.empty() && !entry.meant.empty() && !contains(entry.meant, entry.entry)) {
     const std::string script = "/" + entry.variable + "/s:" + for_sed(entry.entry, "\\$.*[]^") + ":" +
                                for_sed(entry.meant, "\\&") + ":";

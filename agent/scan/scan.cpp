@@ -7,10 +7,14 @@
 #include "inventory/environment.hpp"
 #include "inventory/numpy.hpp"
 #include "inventory/packages.hpp"
+#include "inventory/startup_folders.hpp"
+#include "inventory/tensorboard.hpp"
 #include "inventory/terminal.hpp"
 #include "inventory/toolkits.hpp"
 #include "inventory/tools.hpp"
 #include "inventory/variables.hpp"
+#include "inventory/windows_discovery.hpp"
+#include "model/paths.hpp"
 #include "probe/driver_probe.hpp"
 #include "probe/python_probes.hpp"
 #include "scan/memo.hpp"
@@ -24,10 +28,12 @@ class Scanner {
  public:
   Scanner(const ScanRequest& request, Memo& memo) : request_(request), memo_(memo) {
     snapshot_.environment = request.environment;
+    snapshot_.platform = os::platform();
     snapshot_.depth = request.depth;
     snapshot_.assume_gpu = request.assume_gpu;
     snapshot_.variables = request.variables;
     snapshot_.tools.startup_file = main_startup_file(user_);
+    snapshot_.tools.self = own_command(os::real_disk(), request.variables.values);
   }
 
   Scan run() {
@@ -48,28 +54,36 @@ class Scanner {
     snapshot_.exists = found.has_value();
     if (!found) return;
     environment = {environment.path, found->prefix, found->python, found->kind, environment.trusted};
-    snapshot_.has_interpreter = disk_.is_file(environment.python);
-    if (!environment.trusted || !snapshot_.has_interpreter) snapshot_.depth = Depth::Read;
-
     // Activation may run the environment's Python, and may in turn add to where it finds packages.
     Layout layout = layout_of(disk_, environment, request_.variables.values, user_.home);
+    // On Windows a venv's python.exe is only a launcher, which outlives the Python that it starts.
+    const WindowsPython& behind = layout.windows_python;
+    snapshot_.has_interpreter = disk_.is_file(environment.python) &&
+                                (!snapshot_.on_windows() || behind.packaged || disk_.is_file(behind.program));
+    if (!environment.trusted || !snapshot_.has_interpreter) snapshot_.depth = Depth::Read;
     snapshot_.packages = list_packages(details_, layout.import_path);
     activate_environment();
     if (snapshot_.variables.values != request_.variables.values) {
       layout = layout_of(disk_, environment, snapshot_.variables.values, user_.home);
       snapshot_.packages = list_packages(details_, layout.import_path);
     }
+    probe_variables_ = snapshot_.variables.values;
+    snapshot_.windows_python = layout.windows_python;
+    if (snapshot_.on_windows())
+      apply_startup_folders(details_, layout.site_folders, snapshot_.windows_python, snapshot_.variables);
     snapshot_.python_version = layout.python_version;
     snapshot_.site_folders = layout.import_path;
     package_folders_ = layout.site_folders;
     if (environment.kind == EnvironmentKind::Conda) {
       snapshot_.conda_packages = list_conda_packages(details_, environment.prefix);
-      package_folders_.push_back(environment.prefix + "/conda-meta");
+      package_folders_.push_back(paths::join(environment.prefix, "conda-meta"));
     }
     snapshot_.tools = find_tools(details_, environment, layout, snapshot_.variables.values, user_);
     snapshot_.numpy_version = numpy_version(details_, snapshot_);
     snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
     snapshot_.frameworks = inspect_frameworks({disk_, details_, snapshot_});
+    snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);
+    snapshot_.leftovers = find_leftovers(details_, snapshot_);
   }
 
   void activate_environment() {
@@ -88,23 +102,33 @@ class Scanner {
     const StringMap& variables = snapshot_.variables.values;
     // No code of an untrusted environment may run, so its own paths cannot choose the driver.
     const bool own_paths = snapshot_.environment.trusted;
-    GlibcLoader loader(disk_, os::loader_defaults(), own_paths ? variables : request_.variables.values, "");
+    const auto loader =
+        start_plain_program(disk_, snapshot_.platform, own_paths ? variables : request_.variables.values);
     Machine& machine = snapshot_.machine;
     machine.hardware = os::gpu_hardware();
     for (const std::string& path : os::driver_paths()) disk_.stat(path);
-    for (const auto& [name, path] : loader.cache()) {
+    for (const auto& [name, path] : loader->cache()) {
       if (!component_of(name).empty()) machine.cached_libraries[name] = path;
     }
     machine.toolkits = find_toolkits(disk_, variables, machine.cached_libraries, user_.home);
-    machine.default_toolkit = default_toolkit(disk_);
+    if (snapshot_.on_windows()) {
+      machine.cudnn = find_installed_cudnn(disk_, variables);
+      if (snapshot_.environment.is_machine()) {
+        machine.strays = find_strays(disk_, variables, machine.toolkits);
+        machine.wsl = wsl_distributions(disk_);
+      }
+    } else {
+      machine.default_toolkit = default_toolkit(disk_);
+    }
     snapshot_.mistyped = mistyped_entries(disk_, snapshot_.variables, user_);
 
     const Framework* user =
         first_where(snapshot_.frameworks, [](const Framework& each) { return each.cuda_build; });
     if (!snapshot_.environment.is_machine() && snapshot_.frameworks.empty()) return;
     const Library* requested = user != nullptr && own_paths ? user->library("cuda") : nullptr;
-    const Resolution driver = requested != nullptr ? requested->result() : loader.open("libcuda.so.1");
-    nvml_ = loader.open("libnvidia-ml.so.1").path;
+    const Resolution driver =
+        requested != nullptr ? requested->result() : loader->open(driver_file(snapshot_.platform));
+    nvml_ = loader->open(snapshot_.on_windows() ? "nvml.dll" : "libnvidia-ml.so.1").path;
     machine.driver.library = driver.real_path;
     if (request_.depth >= Depth::Load && !driver.path.empty()) ask_driver(driver.real_path);
   }
@@ -120,20 +144,45 @@ class Scanner {
         [](const Driver& driver) { return driver.ending == Ending::Ok; });
   }
 
+  /// The agent already has a new terminal's variables. On Linux, getting them means running the shell.
+  void compare_with_new_terminal() {
+    if (request_.automatic || !snapshot_.expects_gpu() ||
+        (!snapshot_.on_windows() && request_.depth == Depth::Read))
+      return;
+    const Variables fresh = memo_.recall(
+        "terminal", "", [&] { return sample_terminal(os::real_disk(), user_); },
+        [](const Variables&) { return true; });
+    const std::string variable = library_variable(snapshot_.platform);
+    snapshot_.newer_folders =
+        entries_only_in(value_of(fresh.values, variable), value_of(snapshot_.variables.values, variable));
+  }
+
   void point_to_copies() {
     const Strings wanted = wanted_components(snapshot_);
     if (wanted.empty()) return;
+    compare_with_new_terminal();
     // The wide search is no part of what the scan rests on: it only makes the advice better.
-    const Strings folders = memo_.recall(
+    Strings folders = memo_.recall(
         "folders", join(wanted, " ") + dump(snapshot_.variables),
         [&] { return search_for_library_folders(os::real_disk(), snapshot_, user_.home); },
         [](const Strings&) { return true; });
+    folders.insert(folders.begin(), request_.known_folders.begin(), request_.known_folders.end());
     snapshot_.copies = find_copies(details_, snapshot_, folders);
   }
 
+  /// The folders that a probe's open files could keep the user from renaming or deleting.
+  Strings folders_to_yield() const {
+    if (!snapshot_.on_windows()) return {};
+    Strings folders = {snapshot_.environment.prefix};
+    for (const std::string& site : package_folders_) append(folders, os::real_disk().glob(site, "*/"));
+    for (const LoadTarget& target : load_targets(snapshot_.frameworks))
+      add_once(folders, paths::parent(target.path));
+    return folders;
+  }
+
   ProbeSetup probe_setup(int timeout_seconds) const {
-    return {snapshot_.environment.python, snapshot_.variables.values, request_.scratch,
-            seconds(timeout_seconds)};
+    return {snapshot_.environment.python, probe_variables_, request_.scratch, seconds(timeout_seconds),
+            folders_to_yield()};
   }
 
   void load_libraries() {
@@ -183,6 +232,7 @@ class Scanner {
   os::RecordingDisk details_{os::real_disk()};
   Snapshot snapshot_;
   Strings package_folders_;
+  StringMap probe_variables_;  ///< Without what Python itself adds as it starts.
   std::string nvml_;
 };
 

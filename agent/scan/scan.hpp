@@ -18,7 +18,8 @@ struct ScanRequest {
   bool automatic = false;  ///< Nobody asked for it, so it must stay off a GPU that is in use.
   int load_timeout_seconds = 0;
   int run_timeout_seconds = 0;
-  std::string scratch;  ///< Where probes keep their temporary files; empty for the system's place.
+  Strings known_folders;  ///< Where its libraries were found before, and a lost one may still lie.
+  std::string scratch;    ///< Where probes keep their temporary files; empty for the system's place.
 };
 
 ScanRequest scan_request(const Environment& environment, Depth depth, const Variables& variables,

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "os/sockets.hpp"
+#include "os/system.hpp"
 #include "server/access.hpp"
 
 namespace gpuvigil {
@@ -54,11 +55,14 @@ class HttpServer final : public Server {
  public:
   HttpServer(int port, Routes routes, Board& board) : port_(port), routes_(std::move(routes)), board_(board) {
     server_.new_task_queue = [] { return new ThreadPerConnection; };
-    server_.set_socket_options([](socket_t socket) { os::claim_port_alone(socket); });
+    server_.set_socket_options(
+        [](socket_t socket) { os::claim_port_alone(static_cast<std::intptr_t>(socket)); });
     // No route reads a body. On a connection that stayed open, that of a refused request would be
     // taken for the next request.
     server_.set_keep_alive_max_count(1);
     server_.set_keep_alive_timeout(2);
+    // On Windows the library would otherwise wake every millisecond to look for connections.
+    if (os::platform() == Platform::Windows) server_.set_idle_interval(500ms);
     server_.set_default_headers(
         {{"Content-Security-Policy",
           "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "model/paths.hpp"
+
 namespace gpuvigil {
 
 /// Where gpuvigil keeps its files. State and cache are per host, since cluster homes are shared.
@@ -13,13 +15,13 @@ struct Folders {
   /// Under GPUVIGIL_HOME if that is set, else in the platform's places. Creates nothing.
   static Folders locate();
 
-  std::string settings_file() const { return config + "/settings.toml"; }
-  std::string choices_file() const { return config + "/environments.json"; }
-  std::string history_file() const { return state + "/history.sqlite"; }
-  std::string lock_file() const { return state + "/agent.lock"; }
-  std::string port_file() const { return state + "/port"; }
-  std::string log_file() const { return state + "/agent.log"; }
-  std::string scratch() const { return cache + "/scratch"; }
+  std::string settings_file() const { return paths::join(config, "settings.toml"); }
+  std::string choices_file() const { return paths::join(config, "environments.json"); }
+  std::string history_file() const { return paths::join(state, "history.sqlite"); }
+  std::string lock_file() const { return paths::join(state, "agent.lock"); }
+  std::string port_file() const { return paths::join(state, "port"); }
+  std::string log_file() const { return paths::join(state, "agent.log"); }
+  std::string scratch() const { return paths::join(cache, "scratch"); }
 };
 
 }  // namespace gpuvigil

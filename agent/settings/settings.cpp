@@ -2,6 +2,7 @@
 
 #include <toml++/toml.h>
 
+#include "model/names.hpp"
 #include "model/text.hpp"
 #include "settings/user_file.hpp"
 
@@ -37,7 +38,12 @@ std::string assign(Settings& settings, const std::string& key, const toml::node&
     settings.*found->second.field = static_cast<int>(number);
     return {};
   }
-  Strings known;
+  if (key == "shell") {
+    settings.shell = from_name<Shell>(lower(trim(value.value_or(std::string()))));
+    return settings.shell.value_or(Shell::Posix) != Shell::Posix ? ""
+                                                                 : R"(shell must be "powershell" or "cmd")";
+  }
+  Strings known = {"shell"};
   for (const auto& each : switches) known.push_back(each.first);
   for (const auto& each : numbers) known.push_back(each.first);
   return "there is no setting \"" + key + "\"; the settings are " + join(known, ", ");

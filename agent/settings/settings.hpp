@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "model/command.hpp"
 #include "model/result.hpp"
 
 namespace gpuvigil {
@@ -15,6 +17,7 @@ struct Settings {
   bool search_home = true;
   int load_timeout_seconds = 20;
   int run_timeout_seconds = 90;
+  std::optional<Shell> shell;  ///< Counts only on Windows.
 };
 
 /// `origin` names the file in messages, which also give the line.

@@ -9,8 +9,9 @@ class Planner {
  public:
   /// Watches the way to `path`, and gives its real path if it is a folder.
   std::string reach(const std::string& path, int links_left = 40) {
-    if (path == "/") return path;
     if (!paths::is_absolute(path)) return {};
+    if (paths::same(paths::parent(path), path))
+      return os::real_disk().is_folder(path) ? paths::tidy(path) : "";
     if (const auto known = reached_.find(path); known != reached_.end()) return known->second;
     const std::string folder = reach(paths::parent(path), links_left);
     return reached_[path] = folder.empty() ? "" : step(folder, paths::name(path), links_left);
@@ -43,17 +44,12 @@ class Planner {
 
 }  // namespace
 
-bool Watch::wants(const os::FileEvent& event) const {
-  if (event.name == "__pycache__") return false;
-  return event.name.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return os::fits(pattern, event.name, event.is_folder);
-         });
-}
-
 WatchPlan plan_watches(const os::Stamps& stamps, const Strings& package_folders) {
   Planner planner;
   for (const auto& [query, stamp] : stamps) {
-    if (query.pattern.empty()) {
+    if (os::is_registry_key(query.path)) {
+      planner.plan[query.path] = {};
+    } else if (query.pattern.empty()) {
       planner.watch_file(query.path);
     } else if (const std::string folder = planner.reach(query.path); !folder.empty()) {
       add_once(planner.plan[folder].patterns, query.pattern);

@@ -170,7 +170,7 @@ def test_cusolver_of_cuda_11_1_for_a_build_of_11_0(lab, driver):
     lab.library_path(driver, folder)
     toolkit, upgrade, workaround = only(lab.check(environment), "cuda-library-missing")["fixes"]
     assert "cudatoolkit=11.0" in toolkit["shell"]
-    assert "tensorflow>=2.5" in upgrade["shell"]
+    assert "tensorflow==2." in upgrade["shell"]
     assert workaround["summary"].startswith("Workaround")
     apply(workaround)
     assert environment.sees_gpu(lab.variables)
@@ -257,3 +257,13 @@ def test_why_lists_every_place_in_order(lab, vision, driver, cuda):
 
     (other,) = lab.json("why", "libm.so.6", "--env", vision)["searches"]
     assert os.path.realpath(run("cc", "-print-file-name=libm.so.6").strip()) == other["real_path"]
+
+
+def test_a21_a_terminal_that_is_older_than_the_edit(lab, driver, cuda, vision):
+    (lab.home / ".bashrc").write_text(f"export LD_LIBRARY_PATH={driver}:{cuda}\n")
+    lab.library_path(driver)
+    finding = only(lab.check(vision), "cuda-library-missing")
+    assert finding["summary"].endswith("this terminal is older than the change to LD_LIBRARY_PATH")
+    line = finding["fixes"][0]["shell"] + '; printf %s "$LD_LIBRARY_PATH"'
+    lab.variables["LD_LIBRARY_PATH"] = run("bash", "-c", line, env=lab.variables)
+    assert problems(lab.check(vision)) == []

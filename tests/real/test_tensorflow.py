@@ -17,13 +17,14 @@ from support.stand_ins import move
 NVIDIA = r"lib(?:cuda|cudart|cublas|cublasLt|cufft|curand|cusolver|cusparse"
 NVIDIA += r"|cudnn\w*|cupti|nccl|nvrtc|nvJitLink|nvinfer\w*)\.so"
 ORACLE = """
-import json, tempfile, tensorflow as tf
+import json, os, tempfile, tensorflow as tf
 gpus = tf.config.experimental.list_physical_devices("GPU")
 if hasattr(getattr(getattr(tf, "profiler", None), "experimental", None), "start"):
     tf.profiler.experimental.start(tempfile.mkdtemp(dir="."))
     tf.profiler.experimental.stop()
 mapped = [line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")]
-print(json.dumps({"gpus": len(gpus), "mapped": mapped}))
+print(json.dumps({"gpus": len(gpus), "mapped": mapped}), flush=True)
+os._exit(0)  # With the stand-in driver, some releases crash on their way out.
 """
 
 
@@ -62,7 +63,8 @@ def assert_agreement(lab, prefix):
 
 @pytest.fixture
 def driver(driver):
-    """TensorFlow 2.22 also wants NVML, which comes with the real driver."""
+    """A GPU that every release from 1.15 on supports. 2.22 also wants NVML, which comes with the driver."""
+    stand_ins.driver(driver, capability=75)
     stand_ins.library(
         driver / "libnvidia-ml.so.1", "int nvmlInit(void) { return 0; } int nvmlInit_v2(void) { return 0; }"
     )

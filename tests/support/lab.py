@@ -60,6 +60,9 @@ def apply(fix):
 
 
 class Lab:
+    program = [PROGRAM]
+    windows = False
+
     def __init__(self, folder):
         self.folder = folder
         self.home = folder / "home"
@@ -75,16 +78,27 @@ class Lab:
         }
         self.agents = []
 
+    def spelled(self, path):
+        """A path, or any other argument, as the program knows it."""
+        return str(path)
+
+    def apply(self, fix):
+        apply(fix)
+
+    def put_on_path(self, *folders):
+        self.variables["PATH"] = ":".join([*map(str, folders), "/usr/bin:/bin"])
+
     def library_path(self, *folders):
         self.variables["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders)
 
     def settings(self, text):
-        self.state.mkdir(exist_ok=True)
+        self.state.mkdir(parents=True, exist_ok=True)
         (self.state / "settings.toml").write_text(text)
 
     def cli(self, *arguments, status=0):
+        command = [*self.program, *map(self.spelled, arguments)]
         done = subprocess.run(
-            [PROGRAM, *map(str, arguments)], env=self.variables, cwd=self.home, capture_output=True, text=True
+            command, env=self.variables, cwd=self.home, input="", capture_output=True, text=True
         )
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
@@ -101,8 +115,11 @@ class Lab:
         assert done.returncode == (1 if report["status"] == "broken" else 2 if inconclusive else 0)
         return report
 
+    def new_agent(self, options):
+        return Agent(self, options)
+
     def start(self, *options):
-        self.agents.append(Agent(self, options))
+        self.agents.append(self.new_agent(options))
         self.agents[-1].settled()
         return self.agents[-1]
 
@@ -119,7 +136,10 @@ class Agent:
         self.output = lab.folder / f"agent-{len(lab.agents)}.out"
         with self.output.open("w") as output:
             self.process = subprocess.Popen(
-                [PROGRAM, "run", *map(str, options)], env=lab.variables, stdout=output, stderr=output
+                [*lab.program, "run", *map(lab.spelled, options)],
+                env=lab.variables,
+                stdout=output,
+                stderr=output,
             )
 
         def address():

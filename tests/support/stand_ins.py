@@ -19,6 +19,8 @@ CUDNN_8_PARTS = [f"{group}_{use}" for group in ("ops", "cnn", "adv") for use in 
 CUPTI_CALLS = "ActivityDisable ActivityEnable ActivityFlushAll ActivityGetNextRecord EnableCallback"
 CUPTI_CALLS += " ActivityRegisterCallbacks EnableDomain GetTimestamp Subscribe Unsubscribe"
 
+DRIVER_CODE = (ROOT / "tests/fixtures/stand_in_driver.c").read_text()
+
 _built = {}
 
 
@@ -46,10 +48,14 @@ def library(path, code="", *flags, soname=None):
     return path
 
 
-def driver(folder, init_result=0):
-    code = (ROOT / "tests/fixtures/stand_in_driver.c").read_text()
-    library(folder / "libcuda.so.1", code, f"-DINIT_RESULT={init_result}")
+def driver(folder, **claims):
+    """The claims are the macros of stand_in_driver.c, in lower case."""
+    library(folder / "libcuda.so.1", DRIVER_CODE, *macros(claims))
     return folder
+
+
+def macros(claims):
+    return [f"-D{name.upper()}={value}" for name, value in claims.items()]
 
 
 def cudnn(folder, version="8.9.7", name=None):
@@ -118,6 +124,21 @@ class Environment:
         files = [path.relative_to(self.site) for path in (self.site / name).rglob("*") if path.is_file()]
         (record / "RECORD").write_text("".join(f"{file},,\n" for file in files))
 
+    def add_command(self, name):
+        """A console script, as pip writes it."""
+        script = self.python.with_name(name)
+        script.write_text(f"#!{self.python}\n")
+        script.chmod(0o755)
+        return script
+
+    def share_folder(self, name, version, module):
+        """Records another distribution as having installed the module's files."""
+        record = self.site / f"{name.replace('-', '_')}-{version}.dist-info"
+        record.mkdir()
+        (record / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+        (record / "RECORD").write_text(f"{module}/__init__.py,,\n")
+        return record
+
     def add_numpy(self, version, installer="uv"):
         folder = self.add(
             "numpy", version, (ROOT / "tests/fixtures/stand_in_numpy.py").read_text(), installer
@@ -142,7 +163,7 @@ class Environment:
         if not linked:
             (folder / "python/platform").mkdir()
             info = {"cuda_version": cuda, "cudnn_version": cudnn_major, "is_cuda_build": True}
-            (folder / "python/platform/build_info.py").write_text(f"build_info = {info}\n")
+            write_build_info(folder, info, cuda)
         self.record_files("tensorflow")
         return self
 
@@ -151,6 +172,12 @@ class Environment:
         code = "import tensorflow as tf; print(len(tf.config.experimental.list_physical_devices('GPU')))"
         script = '. "$0/bin/activate" && python -B -c "$1"'
         return run("bash", "-c", script, self.prefix, code, env=variables).strip() == "1"
+
+
+def write_build_info(folder, info, cuda):
+    if cuda and cuda.startswith("11"):
+        info["cuda_compute_capabilities"] = ["sm_35", "sm_70", "compute_80"]
+    (folder / "python/platform/build_info.py").write_text(f"build_info = {info}\n")
 
 
 def strings_code(constants):

@@ -1,9 +1,10 @@
-find_package(doctest REQUIRED)
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# Those in linux/ and windows/ need that system. The rest run on both.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ${system}/*.cpp)
 add_executable(unit_tests ${sources})
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(unit_tests PRIVATE gpuvigil_cli doctest::doctest)
+target_include_directories(unit_tests PRIVATE .)
+target_link_libraries(unit_tests PRIVATE gpuvigil_cli deps::doctest)
 gpuvigil_warnings(unit_tests)
 if(NOT MSVC)
   target_compile_options(unit_tests PRIVATE -O0)  # They compile in half the time.

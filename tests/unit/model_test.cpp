@@ -1,5 +1,3 @@
-#include <random>
-
 #include "model/messages.hpp"
 #include "model/names.hpp"
 #include "model/version.hpp"
@@ -58,22 +56,6 @@ TEST_CASE("NVIDIA's libraries are told from others") {
 TEST_CASE("what could not be checked is not ok") {
   CHECK(name_of(status_of({{.inconclusive = true}})) == "unknown");
   CHECK(name_of(status_of({{.inconclusive = true}, {.severity = Severity::Error}})) == "broken");
-}
-
-TEST_CASE_FIXTURE(Workshop, "any word survives quoting in a real shell") {
-  std::mt19937 random(3);
-  const Strings pieces = {"'", "\"", "\\", "$(id)", "`id`", " ", "*",     ";",
-                          "~", "#",  "张", "a",     "=",    "!", "{a,b}", "\n"};
-  Command command = {"printf", "%s|"};
-  std::string expected;
-  for (int i = 0; i < 200; ++i) {
-    std::string word;
-    for (auto count = random() % 5; count > 0; --count) word += pieces[random() % pieces.size()];
-    command.push_back(word);
-    expected += word + "|";
-  }
-  CHECK(sh(shell_line(command)) == expected);
-  CHECK(sh(shell_line({"bash", "-c", shell_line(command)})) == expected);
 }
 
 }  // namespace

@@ -19,16 +19,16 @@ TEST_CASE("settings are read as people save them") {
 TEST_CASE("a wrong setting is named with its line") {
   CHECK(complaint("\nprot = 1").starts_with("s.toml, line 2: there is no setting \"prot\""));
   CHECK(complaint("port = 70000").starts_with("s.toml, line 1: port must be a whole number from 1 to 65535"));
+  CHECK(contains(complaint("shell = 'bash'"), R"("powershell" or "cmd")"));
   CHECK(contains(complaint("notify = 'no'"), "true or false"));
   CHECK(contains(complaint("port = 1\nPort = 2"), "set twice"));
   CHECK(complaint("\n\nport 1").starts_with("s.toml, line 3"));
 }
 
-TEST_CASE_FIXTURE(Workshop, "a settings file may be absent, but not huge or a pipe") {
+TEST_CASE_FIXTURE(Workshop, "a settings file may be absent, but not huge or a folder") {
   CHECK(load_settings(path("absent"))->run_probes);
   CHECK(contains(load_settings(write("huge", std::string(2 << 20, ' '))).error().message, "1 MiB"));
-  sh("mkfifo pipe");
-  CHECK(contains(load_settings(path("pipe")).error().message, "not a file"));
+  CHECK(contains(load_settings(path(".")).error().message, "not a file"));
 }
 
 }  // namespace

@@ -1,16 +1,10 @@
 #include "watch/settling.hpp"
-#include "watch/watch_plan.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::optional<RunningInstaller> installer(const std::string& line,
-                                          const ProcessContext& context = {{}, "/"}) {
-  return as_installer({.id = 1, .command = split(line, ' ')}, [&] { return context; });
-}
 
 TEST_CASE("installers are told from other processes") {
   for (const char* line :
@@ -28,23 +22,6 @@ TEST_CASE("installers are told from other processes") {
     CHECK_FALSE(installer(line).has_value());
   }
   CHECK(installer("uv run train.py")->until_child);
-}
-
-TEST_CASE_FIXTURE(Workshop, "an installer holds up only the folders that it can change") {
-  write("a/pyvenv.cfg", "");
-  sh("mkdir a/bin && ln -s /bin/sh a/bin/python");
-  const std::string own = path("a/lib/site-packages");
-  const std::string other = path("ab/lib/site-packages");
-  const ProcessContext activated{{{"PATH", path("a/bin")}, {"VIRTUAL_ENV", path("a")}}, path(".")};
-  for (const char* line :
-       {"a/bin/python -m pip install x", "python -m pip install x", "uv pip install x",
-        "uv pip install --python=a/bin/python x", "mamba install -p ./a x", "conda install -n a x"}) {
-    INFO(line);
-    CHECK(installer(line, activated)->may_change(own));
-    CHECK_FALSE(installer(line, activated)->may_change(other));
-  }
-  CHECK(installer("/usr/bin/python3 -m pip install x")->may_change(other));
-  CHECK_FALSE(installer("apt-get upgrade")->may_change("/home/u/env"));
 }
 
 TEST_CASE("a change settles when its installer has exited, however long that is silent") {
@@ -70,17 +47,6 @@ TEST_CASE_FIXTURE(Workshop, "with no installer in sight, the quiet that is neede
   CHECK(settling.remaining({}, 3s) == 9s);
   write("env/site/x-1.dist-info/INSTALLER", "uv");
   CHECK(settling.remaining({}, 3s) == 0s);
-}
-
-TEST_CASE_FIXTURE(Workshop, "the way to a path is watched through links, as far as it exists") {
-  write("real/lib/x", "");
-  sh("mkdir links && ln -s ../real links/cuda && ln -s loop loop");
-  const WatchPlan plan =
-      plan_watches({{{path("links/cuda/lib/gone/libx.so")}, ""}, {{path("loop/x")}, ""}}, {});
-  CHECK(plan.at(path("links")).wants({"", "cuda"}));
-  CHECK(plan.at(path("real/lib")).wants({"", "gone"}));
-  CHECK_FALSE(plan.at(path("real/lib")).wants({"", "x"}));
-  CHECK_FALSE(plan.contains(path("real/lib/gone")));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "watch/installers.hpp"
 
 namespace gpuvigil {
 
@@ -22,7 +23,7 @@ class Workshop {
     return path(name);
   }
 
-  /// Runs a shell command in the folder. It must succeed.
+  /// For Linux: runs a shell command in the folder. It must succeed.
   std::string sh(const std::string& command, StringMap variables = {}) const {
     variables["PATH"] = value_of(os::own_variables(), "PATH") + ":/sbin:/usr/sbin";
     const os::Exit exit = os::run({{"/bin/sh", "-c", command}, variables, root_, std::chrono::minutes(1)});
@@ -35,5 +36,11 @@ class Workshop {
   os::ScratchFolder folder_{""};
   std::string root_ = os::real_disk().real_path(folder_.path());
 };
+
+/// A command line whose words hold no spaces, as the agent would see it.
+inline std::optional<RunningInstaller> installer(const std::string& line,
+                                                 const ProcessContext& context = {{}, "/"}) {
+  return as_installer({.id = 1, .command = split(line, ' ')}, [&] { return context; });
+}
 
 }  // namespace gpuvigil

@@ -32,6 +32,8 @@ class BusDesktop final : public Desktop {
 
 }  // namespace
 
+size_t toast_capacity() { return 900; }
+
 std::unique_ptr<Desktop> Desktop::create(Loop& loop) { return std::make_unique<BusDesktop>(loop); }
 
 }  // namespace gpuvigil::os

@@ -56,6 +56,8 @@ std::string folder_of(int id) { return link_target("/proc/" + std::to_string(id)
 
 std::string own_program() { return "/proc/self/exe"; }
 
+std::string program_for_users() { return before(link_target(own_program()).value_or(""), " (deleted)"); }
+
 StringMap own_variables() {
   Strings assignments;
   for (char** each = environ; *each != nullptr; ++each) assignments.emplace_back(*each);

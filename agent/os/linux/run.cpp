@@ -17,6 +17,7 @@
 
 #include "os/linux/descriptor.hpp"
 #include "os/process.hpp"
+#include "os/run_output.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil::os {
@@ -143,31 +144,21 @@ void classify(const Notice& notice, Exit& exit) {
   }
 }
 
-Exit collect(const Launch& launch, const Pipe& output, const Pipe& notices) {
-  Exit exit;
-  const auto ending = [&exit](ExitKind kind) {
-    exit.kind = kind;
-    return exit;
-  };
-  Duration deadline = monotonic() + launch.patience;
+Exit collect(const Launch& launch, const Pipe& pipe, const Pipe& notices) {
+  RunOutput output(launch);
   std::array<char, 16384> chunk{};
   for (;;) {
-    if (!readable_by(output.reader, deadline)) return ending(ExitKind::TimedOut);
-    const ssize_t count = read(output.reader.get(), chunk.data(), chunk.size());
+    if (!readable_by(pipe.reader, output.deadline())) return output.finish(ExitKind::TimedOut);
+    const ssize_t count = read(pipe.reader.get(), chunk.data(), chunk.size());
     if (count <= 0) break;
-    const size_t known = exit.output.size();
-    exit.output.append(chunk.data(), static_cast<size_t>(count));
-    const auto just_printed = [&](const std::string& mark) {
-      return !mark.empty() &&
-             exit.output.find(mark, known - std::min(known, mark.size() - 1)) != std::string::npos;
-    };
-    if (just_printed(launch.end_mark)) return ending(ExitKind::Exited);
-    if (just_printed(launch.progress_mark)) deadline = monotonic() + launch.patience;
-    if (exit.output.size() > output_limit) return ending(ExitKind::Flooded);
+    if (const auto kind = output.take({chunk.data(), static_cast<size_t>(count)}))
+      return output.finish(*kind);
   }
-  if (!readable_by(notices.reader, deadline)) return ending(ExitKind::TimedOut);
+  if (!readable_by(notices.reader, output.deadline())) return output.finish(ExitKind::TimedOut);
   Notice notice;
-  if (read(notices.reader.get(), &notice, sizeof notice) != sizeof notice) return ending(ExitKind::Killed);
+  if (read(notices.reader.get(), &notice, sizeof notice) != sizeof notice)
+    return output.finish(ExitKind::Killed);
+  Exit exit = output.finish(ExitKind::NotStarted);
   classify(notice, exit);
   return exit;
 }

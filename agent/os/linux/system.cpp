@@ -36,6 +36,8 @@ bool is_usable_gpu(const std::string& device) {
 
 }  // namespace
 
+Platform platform() { return Platform::Linux; }
+
 User current_user() {
   const StringMap variables = own_variables();
   User user{value_of(variables, "USER"), value_of(variables, "HOME"), value_of(variables, "SHELL")};
@@ -52,7 +54,8 @@ User current_user() {
 UserFolders user_folders() {
   const auto folder = [](const char* variable, const char* fallback) {
     const std::string chosen = value_of(own_variables(), variable);
-    return paths::is_absolute(chosen) ? chosen : paths::join(current_user().home, fallback);
+    return paths::join(paths::is_absolute(chosen) ? chosen : paths::join(current_user().home, fallback),
+                       "gpuvigil");
   };
   return {folder("XDG_CONFIG_HOME", ".config"), folder("XDG_STATE_HOME", ".local/state"),
           folder("XDG_CACHE_HOME", ".cache")};
@@ -64,6 +67,10 @@ std::string current_folder() {
   std::array<char, PATH_MAX> buffer{};
   return getcwd(buffer.data(), buffer.size()) == nullptr ? "/" : buffer.data();
 }
+
+void leave_current_folder() { [[maybe_unused]] const int ignored = chdir("/"); }
+
+Strings fixed_drives() { return {}; }
 
 std::string boot_id() { return setting_in("/proc/sys/kernel/random", "boot_id"); }
 
@@ -96,12 +103,8 @@ bool on_battery() {
   });
 }
 
-bool output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
-
-Time now() { return std::chrono::floor<Duration>(system_clock::now()); }
-
-Duration monotonic() {
-  return std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch());
+Result<Done> edit_user_path(const std::function<void(Strings&)>&) {
+  return Error{"only Windows has a registry"};
 }
 
 std::string local_time(Time time, const char* format) {

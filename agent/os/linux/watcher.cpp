@@ -22,14 +22,14 @@ class InotifyWatcher final : public FolderWatcher {
     await_clock_jump();
   }
 
-  bool watch(const std::map<std::string, Attention>& folders) override {
+  bool watch(const WatchPlan& folders) override {
     if (!inotify_) return false;
     bool complete = true;
     std::map<int, Strings> next;
     // Adding a folder again is how one that was recreated under its old name gets watched.
-    for (const auto& [folder, attention] : folders) {
+    for (const auto& [folder, wanted] : folders) {
       const std::uint32_t mask = IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF |
-                                 IN_ONLYDIR | (attention == Attention::Writes ? IN_MODIFY | IN_ATTRIB : 0);
+                                 IN_ONLYDIR | (wanted.writes ? IN_MODIFY | IN_ATTRIB : 0);
       const int id = inotify_add_watch(inotify_.get(), folder.c_str(), mask);
       if (id >= 0) next[id].push_back(folder);
       if (id < 0 && (errno == ENOSPC || errno == ENOMEM)) complete = false;

@@ -1,24 +1,13 @@
 #include <random>
 
+#include "binary/elf.hpp"
 #include "binary/numpy_abi.hpp"
 #include "loader/ld_cache.hpp"
+#include "memory_disk.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {
 namespace {
-
-class MemoryFile final : public os::File {
- public:
-  explicit MemoryFile(std::string bytes) : bytes_(std::move(bytes)) {}
-  std::uint64_t size() const override { return bytes_.size(); }
-  std::string read(std::uint64_t offset, size_t count) override {
-    REQUIRE(offset + count <= bytes_.size());
-    return bytes_.substr(offset, count);
-  }
-
- private:
-  std::string bytes_;
-};
 
 Result<ElfFile> parse(const std::string& bytes) {
   return ElfFile::parse(std::make_unique<MemoryFile>(bytes));

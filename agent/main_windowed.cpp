@@ -1,0 +1,6 @@
+// gpuvigilw.exe: the same program for Explorer and login, with no console.
+#include "cli/cli.hpp"
+
+int main(int count, char** arguments) {
+  return gpuvigil::run_command_line(count, arguments, gpuvigil::Face::Windowed);
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/command.hpp"
+
+/// What passes between this process and whoever started it. All text is UTF-8.
+namespace gpuvigil::os {
+
+enum class Stream { Output, Error };
+
+/// Call it first. Gives the arguments after the program's name.
+Strings start_process(int count, char** arguments);
+void write_text(Stream stream, std::string_view text);
+/// Whether standard output is a terminal that shows colours.
+bool output_is_terminal();
+/// Shows a message to a user who has no terminal to read it in.
+void alert(const std::string& text);
+/// The shell that commands should be written for, going by what started this process.
+Shell calling_shell();
+
+}  // namespace gpuvigil::os

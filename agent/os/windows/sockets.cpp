@@ -1,0 +1,46 @@
+#include "os/sockets.hpp"
+
+#include <winsock2.h>
+#include <ws2tcpip.h>
+// After those:
+#include <iphlpapi.h>
+
+#include <vector>
+
+#include "os/windows/win32.hpp"
+
+namespace gpuvigil::os {
+
+bool client_is_trusted(const std::string& client_address, int client_port, int server_port) {
+  in_addr address{};
+  if (inet_pton(AF_INET, client_address.c_str(), &address) != 1) return false;
+  std::vector<DWORD> table;
+  DWORD bytes = 16384;
+  DWORD result = ERROR_INSUFFICIENT_BUFFER;
+  for (int tries = 0; tries < 5 && result == ERROR_INSUFFICIENT_BUFFER; ++tries) {
+    table.resize((bytes *= 2) / sizeof(DWORD));
+    result = GetExtendedTcpTable(table.data(), &bytes, FALSE, AF_INET, TCP_TABLE_OWNER_PID_ALL, 0);
+  }
+  if (result != NO_ERROR) return false;
+
+  const auto* rows = reinterpret_cast<const MIB_TCPROW_OWNER_PID*>(table.data() + 1);
+  for (const MIB_TCPROW_OWNER_PID* row = rows; row != rows + table[0]; ++row) {
+    if (row->dwState != MIB_TCP_STATE_ESTAB || row->dwLocalAddr != address.s_addr ||
+        row->dwRemoteAddr != htonl(INADDR_LOOPBACK) ||
+        ntohs(static_cast<u_short>(row->dwLocalPort)) != client_port ||
+        ntohs(static_cast<u_short>(row->dwRemotePort)) != server_port) {
+      continue;
+    }
+    const OwnedHandle owner(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, row->dwOwningPid));
+    const std::string user = owner ? user_of(owner.get()) : "";
+    return !user.empty() && user == user_of(GetCurrentProcess());
+  }
+  return false;
+}
+
+void claim_port_alone(std::intptr_t socket) {
+  const BOOL yes = TRUE;
+  setsockopt(socket, SOL_SOCKET, SO_EXCLUSIVEADDRUSE, reinterpret_cast<const char*>(&yes), sizeof yes);
+}
+
+}  // namespace gpuvigil::os

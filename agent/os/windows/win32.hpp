@@ -1,0 +1,34 @@
+#pragma once
+
+#include <windows.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "model/text.hpp"
+
+namespace gpuvigil::os {
+
+constexpr DWORD share_everything = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+
+struct HandleCloser {
+  void operator()(HANDLE handle) const { CloseHandle(handle); }
+};
+using OwnedHandle = std::unique_ptr<void, HandleCloser>;
+
+/// Null for either of Windows' two ways to say that there is no handle.
+inline OwnedHandle own(HANDLE handle) {
+  return OwnedHandle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
+}
+
+std::wstring widen(std::string_view text);
+std::string narrow(std::wstring_view text);
+/// The form of a path that has no limit on its length. Empty for one that must not be touched.
+std::wstring long_path(const std::string& path);
+std::string error_text(DWORD code = GetLastError());
+Strings split_command_line(const std::wstring& line);
+/// The security identifier of the user that a process runs as; empty if that cannot be seen.
+std::string user_of(HANDLE process);
+
+}  // namespace gpuvigil::os

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/command.hpp"
+#include "model/snapshot.hpp"
+
+/// Commands that make a framework find libraries that are on disk.
+namespace gpuvigil {
+
+/// Libraries to take from one folder. With no families, all of them.
+struct Donor {
+  std::string folder;
+  Strings families;
+};
+
+/// "cudnn" for each of its parts, and "cublas" for cuBLASLt.
+std::string family_of(const std::string& component);
+void add_donor(std::vector<Donor>& donors, const std::string& folder, const std::string& only_family);
+Strings folders_of(const std::vector<Donor>& donors);
+
+/// The best way that touches no other environment.
+std::vector<Command> expose(const Snapshot& snapshot, const Framework& framework,
+                            const std::vector<Donor>& donors);
+/// Adds folders to the environment's own search path or, on Linux, if it has none, to the terminal's.
+std::vector<Command> path_commands(const Snapshot& snapshot, const Strings& folders,
+                                   Place place = Place::Last);
+/// For Windows: `verb` is "add" or "remove".
+Command user_path_command(const Snapshot& snapshot, const std::string& verb, const Strings& folders);
+
+/// Makes `file` answer to `name`, for this environment alone if it has a folder for that. Empty if
+/// there is no way.
+std::vector<Command> link_as(const Snapshot& snapshot, const Framework& framework, const std::string& file,
+                             const std::string& name);
+
+}  // namespace gpuvigil

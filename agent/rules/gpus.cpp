@@ -1,0 +1,79 @@
+// The GPU's compute capability against the code that a build holds.
+//
+// Compiled code runs on GPUs of its own major version. A newer GPU has the driver compile everything
+// anew at first use, which can take half an hour; with the libraries of CUDA 10 and older, it then
+// hangs or computes wrongly from capability 8 on.
+#include "rules/releases.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+enum class Fit { TooOld, TooNew, Fine };
+
+Fit fit_of(const Gpu& gpu, const Version& lowest, const Version& highest) {
+  const Version capability(gpu.capability);
+  if (capability.empty()) return Fit::Fine;
+  if (capability < lowest) return Fit::TooOld;
+  return !highest.empty() && capability[0] > highest[0] ? Fit::TooNew : Fit::Fine;
+}
+
+/// The official builds that suit the GPU, those nearest to the one that does not first.
+std::vector<TestedBuild> builds_for(const Gpu& gpu, Fit fit, const std::string& module, Platform platform) {
+  std::vector<TestedBuild> builds = tested_builds(module, platform);
+  std::erase_if(builds, [&](const TestedBuild& each) {
+    return fit_of(gpu, Version(each.lowest_capability), Version(each.highest_capability)) != Fit::Fine;
+  });
+  if (fit == Fit::TooOld) std::ranges::reverse(builds);
+  return builds;
+}
+
+void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+  const Version cuda(framework.cuda_version);
+  auto range = capabilities_of(cuda);
+  if (!framework.architectures.lowest.empty())
+    range = {Version(framework.architectures.lowest), Version(framework.architectures.highest)};
+  const auto fit_here = [&](const Gpu& gpu) { return fit_of(gpu, range.first, range.second); };
+  const std::vector<Gpu>& gpus = snapshot.machine.driver.gpus;
+  // An old card that only drives the display is common.
+  if (gpus.empty() || std::ranges::any_of(gpus, [&](const Gpu& each) { return fit_here(each) == Fit::Fine; }))
+    return;
+  const Gpu& gpu =
+      *std::ranges::max_element(gpus, {}, [](const Gpu& each) { return Version(each.capability); });
+  const Fit fit = fit_here(gpu);
+
+  const bool fails = fit == Fit::TooOld || (cuda[0] < 11 && Version(gpu.capability)[0] >= 8);
+  Finding finding = finding_about(snapshot, framework.package, "gpu-unsupported",
+                                  fails ? Severity::Error : Severity::Warning);
+  finding.depth = Depth::Load;
+  finding.inputs.push_back({ChangeKind::Driver, "*"});
+  const std::vector<TestedBuild> builds = builds_for(gpu, fit, framework.module, snapshot.platform);
+  finding.summary = builds.empty() ? say("gpu.unsupported", {finding.affected, gpu.name})
+                    : fit == Fit::TooOld
+                        ? say("gpu.too-old", {finding.affected, gpu.name, builds.front().to})
+                        : say("gpu.too-new", {finding.affected, gpu.name, builds.front().from});
+  finding.evidence = {say("gpu.range", {gpu.name, gpu.capability, range.first.text(2), range.second.text(2),
+                                        framework.cuda_version}),
+                      fit == Fit::TooOld ? say("library.effect.cpu", {framework.title})
+                      : fails            ? say("gpu.effect.hang")
+                                         : say("gpu.effect.slow")};
+  if (!builds.empty()) {
+    finding.fixes = {move_to_release(snapshot, framework, builds)};
+  } else if (fit == Fit::TooNew && snapshot.on_windows()) {
+    finding.fixes = {{say("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
+  } else {
+    finding.fixes = {{say("fix.build", {framework.title, gpu.capability}),
+                      {open_page(snapshot, "https://www.tensorflow.org/install/source")}}};
+  }
+  verdict.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void judge_gpus(const Snapshot& snapshot, Verdict& verdict) {
+  for (const Framework& framework : snapshot.frameworks) {
+    if (framework.cuda_build && framework.doubt.empty()) judge_build(snapshot, framework, verdict);
+  }
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,181 @@
+// Installs the NVIDIA libraries that a framework lacks: from conda, from NVIDIA's wheels, or by hand.
+#include "model/paths.hpp"
+#include "model/version.hpp"
+#include "rules/exposing.hpp"
+#include "rules/installers.hpp"
+#include "rules/library_fixes.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string conda_library_folder(const std::string& prefix) {
+  return paths::join(prefix, paths::is_windows(prefix) ? "Library/bin" : "lib");
+}
+
+bool searches_conda(const Snapshot& snapshot, const Framework& framework) {
+  return snapshot.environment.kind == EnvironmentKind::Conda &&
+         paths::among(framework.search_folders, conda_library_folder(snapshot.environment.prefix));
+}
+
+/// A folder for libraries that must not mix with those of the environment's other packages.
+std::string private_folder(const Snapshot& snapshot, const Framework& framework) {
+  const bool shared_prefix =
+      snapshot.environment.kind == EnvironmentKind::System || snapshot.windows_python.packaged;
+  return paths::join(
+      shared_prefix ? paths::parent(paths::parent(framework.folder)) : snapshot.environment.prefix,
+      "cuda-" + framework.cuda_version);
+}
+
+/// cuDNN of the same major version, and no older than the build's.
+std::string cudnn_range(const Framework& framework) {
+  const Version built(framework.cudnn_version);
+  return ">=" + built.text(built.size()) + ",<" + std::to_string(built[0] + 1);
+}
+
+std::vector<Requirement> conda_requirements(const Framework& framework, const Strings& families) {
+  const Version cuda(framework.cuda_version);
+  const std::string later_minors = ">=" + cuda.text(2) + ",<" + std::to_string(cuda[0] + 1);
+  std::vector<Requirement> wanted = {cuda[0] >= 12 ? Requirement{"cuda-version", "=" + cuda.text(1)}
+                                     : cuda >= Version("11.2")
+                                         ? Requirement{"cudatoolkit", later_minors}
+                                         : Requirement{"cudatoolkit", "=" + cuda.text(2)}};
+  for (const std::string& family : families) {
+    if (family == "cudnn") {
+      wanted.push_back({"cudnn", cudnn_range(framework)});
+    } else if (family == "nccl") {
+      wanted.push_back({"nccl"});
+    } else if (cuda[0] >= 12) {
+      wanted.push_back({(family == "cudart" || family == "cupti" ? "cuda-" : "lib") + lower(family)});
+    }
+  }
+  return wanted;
+}
+
+/// The package that should have supplied the library, whose file must therefore be lost or damaged.
+const Package* failed_provider(const Snapshot& snapshot, const Framework& framework, const Library& library) {
+  const std::string generation = Version(framework.cuda_version).text(1);
+  const auto fits = [&](const Package& package) {
+    if (!provides(package.name, library.component) || contains(package.name, "frontend")) return false;
+    if (family_of(library.component) != "cudnn") {
+      return package.name != "cudatoolkit" || Version(package.version).text(1) == generation;
+    }
+    const Version built(framework.cudnn_version);
+    return Version(package.version)[0] == built[0] && Version(package.version) >= built;
+  };
+  if (searches_conda(snapshot, framework)) {
+    if (const Package* package = first_where(snapshot.conda_packages, fits)) return package;
+  }
+  return first_where(snapshot.packages, [&](const Package& each) {
+    return matches("nvidia-*-cu" + generation, each.name) && fits(each);
+  });
+}
+
+std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& framework,
+                                    const Libraries& libraries) {
+  const std::string generation = "-cu" + Version(framework.cuda_version).text(1);
+  const Strings families = families_of(libraries);
+  // Wheels of another generation share their folders with these, and another framework may need them.
+  const bool clash = std::ranges::any_of(snapshot.packages, [&](const Package& each) {
+    if (!each.name.starts_with("nvidia-")) return false;
+    if (each.name.starts_with("nvidia-cudnn-cu") && has(families, "cudnn")) return true;
+    return matches("*-cu1*", each.name) && !each.name.ends_with(generation);
+  });
+  const bool has_wheels = std::ranges::any_of(
+      snapshot.packages, [](const Package& each) { return matches("nvidia-*-cu1*", each.name); });
+  const std::string site = clash ? private_folder(snapshot, framework) : paths::parent(framework.folder);
+
+  const auto folder_of = [&](const std::string& wheel) {
+    return paths::join(site, "nvidia/" + wheel + "/" + wheel_library_folder(snapshot.platform));
+  };
+  std::vector<Requirement> wanted;
+  Strings folders;
+  for (const std::string& family : families) {
+    const std::string wheel = family == "cudart"  ? "cuda_runtime"
+                              : family == "cupti" ? "cuda_cupti"
+                                                  : lower(family);
+    wanted.push_back({"nvidia-" + replace_all(wheel, "_", "-") + generation,
+                      family == "cudnn" ? cudnn_range(framework) : ""});
+    folders.push_back(folder_of(wheel));
+  }
+  std::erase_if(folders,
+                [&](const std::string& folder) { return paths::among(framework.search_folders, folder); });
+  const auto to_link = [&](const char* wheel) { return has(folders, folder_of(wheel)); };
+  if (generation == "-cu12" && (to_link("cusolver") || to_link("cusparse") || to_link("cufft"))) {
+    folders.push_back(folder_of("nvjitlink"));
+  }
+  if (!framework.cuda_extra.empty() && !has_wheels && has(families, "cudart")) {
+    wanted = {{framework.package + "[" + framework.cuda_extra + "]", "==" + framework.version}};
+  }
+
+  std::vector<Command> commands = install(snapshot, wheel_installer_of(snapshot, framework.package), wanted,
+                                          Install::Plain, clash ? Strings{"--target", site} : Strings());
+  std::vector<Donor> donors;
+  for (const std::string& folder : folders) add_donor(donors, folder, "");
+  append(commands, expose(snapshot, framework, donors));
+  // The wheel for CUDA 11 is that of 11.8, and CUPTI has the minor version in its name.
+  if (const Library* cupti = framework.library("cupti");
+      has(families, "cupti") && generation == "-cu11" && cupti->name != "libcupti.so.11.8") {
+    const char* file = snapshot.on_windows() ? "cupti64_2022.3.0.dll" : "libcupti.so.11.8";
+    append(commands, link_as(snapshot, framework, paths::join(folder_of("cuda_cupti"), file), cupti->name));
+  }
+  return commands;
+}
+
+/// All of it, so that the libraries match each other.
+std::vector<Command> install_private_toolkit(const Snapshot& snapshot, const Framework& framework) {
+  const std::string folder = private_folder(snapshot, framework);
+  Command create = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda,
+                    "create",
+                    "--yes",
+                    "--prefix",
+                    folder,
+                    "--channel",
+                    "conda-forge"};
+  for (const Requirement& each : conda_requirements(framework, {"cudnn"}))
+    create.push_back(each.name + each.range);
+  std::vector<Command> commands = {create};
+  append(commands, expose(snapshot, framework, {{conda_library_folder(folder), {"cu"}}}));
+  return commands;
+}
+
+}  // namespace
+
+Fix install_libraries(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries) {
+  Fix fix;
+  Libraries absent;
+  Strings providers;
+  for (const Library* library : libraries) {
+    const Package* provider = failed_provider(snapshot, framework, *library);
+    if (provider == nullptr) {
+      absent.push_back(library);
+    } else if (!has(providers, provider->name)) {
+      providers.push_back(provider->name);
+      append(fix.commands, reinstall(snapshot, *provider));
+    }
+  }
+  if (absent.empty()) return {say("fix.reinstall", {listed(providers)}), fix.commands};
+
+  const Version cuda(framework.cuda_version);
+  const Strings families = families_of(absent);
+  const bool only_cudnn = families == Strings{"cudnn"};
+  const std::string what =
+      only_cudnn ? "cuDNN " + Version(framework.cudnn_version).text(framework.exact_cudnn ? 2 : 1)
+                 : say("fix.install.cuda", {cuda.text(cuda >= Version("11.2") ? 1 : 2)});
+  fix.summary = say("fix.install", {what});
+  if (cuda < Version("9.2") || cuda[0] > 12) {  // No package is known to have them.
+    return {say("fix.download", {what}),
+            {open_page(snapshot, only_cudnn ? "https://developer.nvidia.com/rdp/cudnn-archive"
+                                            : "https://developer.nvidia.com/cuda-toolkit-archive")}};
+  }
+  if (searches_conda(snapshot, framework)) {
+    append(fix.commands, install(snapshot, Installer::Conda, conda_requirements(framework, families)));
+  } else if (cuda >= Version("11.1")) {
+    append(fix.commands, install_wheels(snapshot, framework, absent));
+  } else {
+    append(fix.commands, install_private_toolkit(snapshot, framework));
+  }
+  return fix;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,102 @@
+// Whether a framework's files are whole: not mixed with another release's, and with all that they link.
+#include "model/paths.hpp"
+#include "rules/installers.hpp"
+#include "rules/releases.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
+  Finding finding = finding_about(snapshot, framework.package, "package-clash", Severity::Error);
+  Strings labels;
+  for (const std::string& owner : framework.owners) {
+    const std::string& version = snapshot.package(owner)->version;
+    const std::string name = owner == "tensorflow-intel" ? framework.module : owner;
+    labels.push_back(join({owner, version}, " "));
+    finding.inputs.push_back({ChangeKind::Package, owner});
+    Fix fix{say("fix.keep-one", {name, version}), uninstall_framework(snapshot, framework)};
+    append(fix.commands, install(snapshot, installer_of(snapshot, owner), {{name, "==" + version}}));
+    // The one that was installed last is what the user last asked for, unless it cannot use the GPU.
+    const bool for_cpu = owner != name || owner.ends_with("-cpu");
+    const bool last_was_for_cpu =
+        framework.owners[0].ends_with("-intel") || framework.owners[0].ends_with("-cpu");
+    finding.fixes.insert(last_was_for_cpu && !for_cpu ? finding.fixes.begin() : finding.fixes.end(),
+                         std::move(fix));
+  }
+  finding.summary = say("clash.summary", {listed(labels)});
+  finding.evidence = {say("clash.evidence", {framework.folder}), say("clash.symptom")};
+  return finding;
+}
+
+Finding dependency_missing(const Snapshot& snapshot, const Framework& framework, const LinkFault& fault) {
+  Finding finding = finding_about(snapshot, framework.package, "dependency-missing", Severity::Error);
+  finding.inputs.clear();
+  const bool runtime = is_visual_cpp_runtime(fault.name);
+  const Strings words = {finding.affected, paths::name(fault.name)};
+  finding.summary =
+      fault.kind == FaultKind::Missing ? say("dependency.missing", words) : say("dependency.unusable", words);
+  finding.evidence = {describe(fault)};
+  if (runtime) finding.evidence.push_back(say("dependency.visual-cpp"));
+  const bool from_system =
+      fault.path.empty() || paths::is_within(fault.path, value_of(snapshot.variables.values, "SYSTEMROOT"));
+  if (runtime && !from_system) finding.fixes.push_back(set_aside_fix(snapshot, fault.path));
+  if (runtime) append(finding.fixes, visual_cpp_fixes(snapshot));
+  if (const Package* package = snapshot.package(framework.package); !runtime && package != nullptr) {
+    finding.fixes.push_back({say("fix.reinstall", {package->name}), reinstall(snapshot, *package)});
+  }
+  finding.fixes.push_back(
+      {say("fix.why"), {{snapshot.tools.self, "why", fault.name, "--env", snapshot.environment.path}}});
+  return finding;
+}
+
+/// pip replaces the first letter of what it sets aside, and more if that name is taken.
+std::string owner_of_leftover(const Snapshot& snapshot, const std::string& path) {
+  for (const Framework& framework : snapshot.frameworks) {
+    if (paths::is_within(path, framework.folder)) return framework.package;
+  }
+  const std::string name = lower(replace_all(before(paths::name(path), "-"), "_", "-"));
+  const size_t kept = std::min(name.find_first_not_of("~.=%0123456789"), name.size() - 1);
+  const Package* package = first_where(snapshot.packages, [&](const Package& each) {
+    return each.name.size() == name.size() && each.name.ends_with(name.substr(kept));
+  });
+  return package != nullptr ? package->name : "pip";
+}
+
+void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
+  std::map<std::string, Strings> by_owner;
+  for (const std::string& path : snapshot.leftovers)
+    by_owner[owner_of_leftover(snapshot, path)].push_back(path);
+  for (const auto& [owner, folders] : by_owner) {
+    Finding finding = finding_about(snapshot, owner, "pip-leftovers", Severity::Note);
+    Fix fix{say("fix.leftovers")};
+    Strings names;
+    for (const std::string& folder : folders) {
+      names.push_back(paths::name(folder));
+      finding.evidence.push_back(say("leftovers.folder", {folder}));
+      fix.commands.push_back(snapshot.on_windows() ? remove_folder_command(folder)
+                                                   : Command{"rm", "-r", folder});
+    }
+    finding.summary = say("leftovers.summary", {listed(names, 4)});
+    finding.evidence.push_back(say("leftovers.why"));
+    finding.fixes = {fix};
+    verdict.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
+
+void judge_packages(const Snapshot& snapshot, Verdict& verdict) {
+  for (const Framework& framework : snapshot.frameworks) {
+    if (is_mixed(snapshot, framework)) verdict.findings.push_back(package_clash(snapshot, framework));
+    if (!framework.import_fault || !snapshot.has_interpreter) continue;
+    if (snapshot.variables.doubt.empty()) {
+      verdict.findings.push_back(dependency_missing(snapshot, framework, *framework.import_fault));
+    } else {
+      add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {"dependency-missing"});
+    }
+  }
+  judge_leftovers(snapshot, verdict);
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,75 @@
+#include "rules/releases.hpp"
+
+#include "model/messages.hpp"
+#include "model/paths.hpp"
+#include "rules/installers.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::vector<Requirement> requirements_of(const TestedBuild& build) {
+  std::vector<Requirement> wanted = {{build.gpu_package, "==" + build.to + ".*"}};
+  for (const std::string& limit : build.limits)
+    wanted.push_back({before(limit, "<"), "<" + after(limit, "<")});
+  return wanted;
+}
+
+Fix new_environment(const Snapshot& snapshot, const Framework& framework, const TestedBuild& build) {
+  const std::string& version = build.newest_python;
+  const std::string prefix = paths::join(snapshot.tools.home, framework.module + "-" + build.to);
+  const bool by_conda = !snapshot.tools.conda.empty();
+  Command create = {"python" + version, "-m", "venv", prefix};
+  if (snapshot.on_windows()) create = {"py", "-" + version, "-m", "venv", prefix};
+  if (!snapshot.tools.uv.empty() && Version(version) >= Version("3.8"))
+    create = {snapshot.tools.uv, "venv", "--seed", "--python", version, prefix};
+  if (by_conda)
+    create = {snapshot.tools.conda, "create", "--yes", "--prefix", prefix, "--channel", "conda-forge",
+              "python=" + version,  "pip"};
+  const char* python = !snapshot.on_windows() ? "bin/python" : by_conda ? "python.exe" : "Scripts/python.exe";
+  Command install = {paths::join(prefix, python), "-m", "pip", "install"};
+  for (const Requirement& each : requirements_of(build)) install.push_back(each.name + each.range);
+  return {say("fix.release.python", {framework.title + " " + build.to, build.oldest_python, version,
+                                     Version(snapshot.python_version).text(2)}),
+          {create, install}};
+}
+
+}  // namespace
+
+bool is_mixed(const Snapshot& snapshot, const Framework& framework) {
+  return std::ranges::any_of(framework.owners, [&](const std::string& owner) {
+    return snapshot.package(owner)->version != snapshot.package(framework.owners[0])->version;
+  });
+}
+
+std::vector<Command> uninstall_framework(const Snapshot& snapshot, const Framework& framework) {
+  Strings names = framework.owners;
+  if (snapshot.package(framework.module) != nullptr) add_once(names, framework.module);
+  std::map<Installer, Strings> by_installer;
+  for (const std::string& name : names) by_installer[installer_of(snapshot, name)].push_back(name);
+  std::vector<Command> commands;
+  for (const auto& [installer, some] : by_installer) append(commands, uninstall(snapshot, installer, some));
+  return commands;
+}
+
+Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
+                    const std::vector<TestedBuild>& builds) {
+  const Version python(Version(snapshot.python_version).text(2));
+  const TestedBuild* build = first_where(builds, [&](const TestedBuild& each) {
+    return python >= Version(each.oldest_python) && python <= Version(each.newest_python);
+  });
+  if (build == nullptr) return new_environment(snapshot, framework, builds.front());
+
+  Fix fix{say("fix.release", {framework.title + " " + build->to, build->cuda})};
+  if (installer_of(snapshot, framework.package) == Installer::Conda && !snapshot.on_windows()) {
+    fix.commands = install(snapshot, Installer::Conda, {{framework.module, "=" + build->to + ".*=cuda*"}});
+    return fix;
+  }
+  // The installer replaces a package only by one of the same name.
+  if (framework.owners != Strings{build->gpu_package})
+    fix.commands = uninstall_framework(snapshot, framework);
+  append(fix.commands,
+         install(snapshot, wheel_installer_of(snapshot, framework.package), requirements_of(*build)));
+  return fix;
+}
+
+}  // namespace gpuvigil

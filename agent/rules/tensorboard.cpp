@@ -1,0 +1,89 @@
+// TensorBoard and its profile plugin, beside TensorFlow. Training never depends on them.
+#include "frameworks/tables.hpp"
+#include "rules/installers.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+constexpr const char* plugin_package = "tensorboard-plugin-profile";
+
+std::vector<Command> install_plugin(const Snapshot& snapshot, const std::string& range) {
+  return install(snapshot, wheel_installer_of(snapshot, "tensorboard"), {{plugin_package, range}});
+}
+
+std::string plugin_label(const std::string& range) {
+  return range.starts_with("==") ? trim(range, "=.*") : say("version.or-later", {trim(range, ">=")});
+}
+
+Finding plugin_missing(const Snapshot& snapshot, const Framework& tensorflow, const std::string& range) {
+  Finding finding = finding_about(snapshot, "tensorboard", "profile-plugin-missing", Severity::Note);
+  finding.summary = say("plugin.missing", {plugin_label(range), tensorflow.label()});
+  finding.evidence = {say("plugin.missing.symptom")};
+  finding.fixes = {
+      {say("fix.install", {say("plugin.name", {plugin_label(range)})}), install_plugin(snapshot, range)}};
+  return finding;
+}
+
+Finding plugin_mismatch(const Snapshot& snapshot, const Framework& tensorflow, const std::string& range) {
+  const TensorBoard& board = snapshot.tensorboard;
+  Finding finding = finding_about(snapshot, board.plugin, "profile-plugin-mismatch", Severity::Warning);
+  append(finding.inputs, {{ChangeKind::Package, tensorflow.package}, {ChangeKind::Package, "xprof"}});
+  finding.summary = say("plugin.mismatch", {finding.affected, tensorflow.label(), plugin_label(range)});
+  finding.evidence = {say("plugin.mismatch.symptom")};
+  if (!board.unloadable_extension.empty())
+    finding.evidence.push_back(say("plugin.mismatch.file", {board.unloadable_extension}));
+  Fix fix{say("fix.plugin", {plugin_label(range)})};
+  // xprof would stay, and register a second plugin of the same name.
+  if (snapshot.package("xprof") != nullptr && range.starts_with("=="))
+    fix.commands = uninstall(snapshot, installer_of(snapshot, "xprof"), {"xprof"});
+  append(fix.commands, install_plugin(snapshot, range));
+  finding.fixes = {fix};
+  return finding;
+}
+
+Finding lacks_pkg_resources(const Snapshot& snapshot) {
+  Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-broken", Severity::Note);
+  finding.is_loss = true;
+  finding.inputs.push_back({ChangeKind::Package, "setuptools"});
+  finding.summary = say("tensorboard.pkg-resources", {finding.affected});
+  finding.evidence = {say("tensorboard.pkg-resources.why")};
+  finding.fixes = {{say("fix.install", {"setuptools<82"}),
+                    install(snapshot, installer_of(snapshot, "setuptools"), {{"setuptools", "<82"}})}};
+  return finding;
+}
+
+Finding command_elsewhere(const Snapshot& snapshot) {
+  const TensorBoard& board = snapshot.tensorboard;
+  Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-elsewhere",
+                                  board.active ? Severity::Warning : Severity::Note);
+  finding.inputs.push_back({ChangeKind::Variable, "PATH"});
+  finding.summary = say("tensorboard.elsewhere", {board.command_owner});
+  finding.evidence = {say("tensorboard.elsewhere.symptom", {board.command})};
+  if (snapshot.package("tensorboard") == nullptr) {
+    finding.fixes = {{say("fix.install", {"TensorBoard"}),
+                      install(snapshot, wheel_installer_of(snapshot, "tensorflow"), {{"tensorboard"}})}};
+  } else {
+    finding.fixes = {{say("fix.own-tensorboard"),
+                      {{snapshot.environment.python, "-m", "tensorboard.main", "--logdir", "logs"}}}};
+  }
+  return finding;
+}
+
+}  // namespace
+
+void judge_tensorboard(const Snapshot& snapshot, Verdict& verdict) {
+  const Framework* tensorflow = snapshot.framework("tensorflow");
+  if (tensorflow == nullptr) return;
+  const TensorBoard& board = snapshot.tensorboard;
+  if (!board.command.empty()) verdict.findings.push_back(command_elsewhere(snapshot));
+  if (snapshot.package("tensorboard") == nullptr) return;
+  if (board.lacks_pkg_resources) verdict.findings.push_back(lacks_pkg_resources(snapshot));
+  const std::string range = profile_plugin_range(Version(tensorflow->version));
+  if (range.empty()) return;  // Before 2.2 the profiler was part of TensorBoard.
+  if (board.plugin.empty()) verdict.findings.push_back(plugin_missing(snapshot, *tensorflow, range));
+  if (!board.plugin.empty() && board.plugin_lacks_extension)
+    verdict.findings.push_back(plugin_mismatch(snapshot, *tensorflow, range));
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,89 @@
+// DLLs that were put where Windows always looks, and what lies beyond Windows in WSL.
+#include "model/paths.hpp"
+#include "model/version.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Finding stray_note(const Snapshot& snapshot, const Copy& stray) {
+  const std::string name = library_name_in(stray.path);
+  Finding finding = finding_about(snapshot, lower(name), "stray-library", Severity::Note);
+  finding.summary = stray.soname == name ? say("stray.copied", {stray.path, stray.version})
+                                         : say("stray.renamed", {stray.path, stray.version, stray.soname});
+  finding.evidence = {say("stray.risk")};
+  finding.fixes = {set_aside_fix(snapshot, stray.path)};
+  finding.fixes[0].summary = say("fix.if-unused", {finding.fixes[0].summary});
+  return finding;
+}
+
+/// The proper copy that a stray one keeps from loading. An equal or older one is no loss.
+const Copy* victim_of(const Snapshot& snapshot, const Resolution& winner) {
+  const bool renamed = winner.soname != library_name_in(winner.path);
+  if (!renamed && !paths::is_within(winner.path, value_of(snapshot.variables.values, "SYSTEMROOT")))
+    return nullptr;
+  return first_where(winner.shadowed, [&](const Copy& copy) {
+    return copy.soname == library_name_in(copy.path) &&
+           (renamed || Version(copy.version) > Version(winner.version));
+  });
+}
+
+void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+  Finding finding = finding_about(snapshot, framework.package, "shadowed-library", Severity::Warning);
+  finding.items.clear();
+  Fix fix;
+  Strings files;
+  for (const Library& library : framework.libraries) {
+    const Resolution& winner = library.result();
+    const Copy* victim =
+        library.need != Need::Driver && winner.loads() ? victim_of(snapshot, winner) : nullptr;
+    if (victim == nullptr) continue;
+    if (library.need != Need::Profiling && library.need != Need::Optional) finding.severity = Severity::Error;
+    finding.items.push_back(library.component);
+    depend_on(snapshot, library, finding);
+    finding.evidence.push_back(say(
+        "shadowed.evidence", {winner.path, winner.soname, winner.version, victim->path, victim->version}));
+    files.push_back(winner.path);
+    append(fix.commands, set_aside_fix(snapshot, winner.path).commands);
+  }
+  if (files.empty()) return;
+  finding.summary = say("shadowed.summary", {finding.affected, listed(files, 2)});
+  fix.summary = set_aside_fix(snapshot, listed(files, 2)).summary;
+  finding.fixes = {fix};
+  soften_without_gpu(snapshot, finding);
+  verdict.findings.push_back(std::move(finding));
+}
+
+Finding wsl_note(const Snapshot& snapshot, const std::string& distribution) {
+  Finding finding = finding_about(snapshot, lower(distribution), "wsl-not-watched", Severity::Note);
+  finding.summary = say("wsl.summary", {distribution});
+  finding.evidence = {say("wsl.why"), say("wsl.steps")};
+  finding.fixes = {{say("fix.wsl.enter", {distribution}), {{"wsl", "--distribution", distribution}}}};
+  return finding;
+}
+
+}  // namespace
+
+void judge_windows(const Snapshot& snapshot, Verdict& verdict) {
+  if (!snapshot.on_windows()) return;
+  for (const Copy& stray : snapshot.machine.strays) {
+    Finding note = stray_note(snapshot, stray);
+    // A finding is known by its subject, so a second file of that name joins the first.
+    if (Finding* first =
+            first_where(verdict.findings, [&](const Finding& each) { return each.same_as(note); })) {
+      first->evidence.insert(first->evidence.begin(), note.summary + ".");
+      append(first->fixes, note.fixes);
+    } else {
+      verdict.findings.push_back(std::move(note));
+    }
+  }
+  for (const std::string& distribution : snapshot.machine.wsl)
+    verdict.findings.push_back(wsl_note(snapshot, distribution));
+  if (!snapshot.variables.doubt.empty()) {
+    verdict.unchecked.emplace_back("shadowed-library");
+    return;
+  }
+  for (const Framework& framework : snapshot.frameworks) judge_shadows(snapshot, framework, verdict);
+}
+
+}  // namespace gpuvigil

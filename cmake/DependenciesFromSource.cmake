@@ -1,0 +1,25 @@
+# The libraries as tools/fetch-library-sources leaves them, for linking statically.
+set(sources ${GPUVIGIL_LIBRARY_SOURCES})
+if(NOT EXISTS ${sources}/complete)
+  message(FATAL_ERROR "There are no library sources in ${sources}: run tools/fetch-library-sources.")
+endif()
+enable_language(C)
+
+add_library(library_headers INTERFACE)
+target_include_directories(library_headers SYSTEM INTERFACE ${sources}/include)
+target_compile_definitions(library_headers INTERFACE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL SPDLOG_WCHAR_FILENAMES)
+foreach(name json spdlog cli11 toml doctest)
+  gpuvigil_dependency(${name} library_headers)
+endforeach()
+gpuvigil_dependency(httplib library_headers ws2_32)
+
+add_library(sqlite STATIC ${sources}/sqlite3.c)
+target_compile_definitions(sqlite PRIVATE SQLITE_OMIT_LOAD_EXTENSION)
+target_compile_options(sqlite PRIVATE -w -O1)
+gpuvigil_dependency(sqlite sqlite library_headers)
+
+set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+add_subdirectory(${sources}/libuv libuv EXCLUDE_FROM_ALL)
+set_target_properties(uv_a PROPERTIES UNITY_BUILD OFF)
+target_compile_options(uv_a PRIVATE -w)
+gpuvigil_dependency(uv uv_a)

@@ -1,0 +1,217 @@
+"""A Windows user called 张三, in a Wine prefix of their own."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from http.client import HTTPException
+from pathlib import Path
+
+import pytest
+
+from .lab import HTTP, ROOT, Agent, Lab, run, wait_for
+from .packages import MICROMAMBA, cached
+
+USER = "张三"
+USER_VARIABLES = r"HKCU\Environment"
+MACHINE_VARIABLES = r"HKLM\System\CurrentControlSet\Control\Session Manager\Environment"
+
+
+def wine_variables(prefix):
+    return {
+        "WINEPREFIX": str(prefix),
+        "WINEDEBUG": "-all",
+        # No prompts to install .NET or a browser. Wine's own C runtime lacks functions that h5py calls.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=;ucrtbase=n,b",
+        "HOME": str(prefix),
+        "USER": USER,
+        "PATH": "/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+    }
+
+
+def link_tree(source, target):
+    """A copy made of hard links. Files in it may be replaced, but not written to."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    same_disk = source.stat().st_dev == target.parent.stat().st_dev
+    run("cp", "-al" if same_disk else "-a", source, target)
+    return target
+
+
+def fresh_prefix():
+    def make(folder):
+        folder.mkdir()
+        for command in (["wineboot", "--init"], ["wine", "winecfg", "-v", "win10"], ["wineserver", "--wait"]):
+            subprocess.run(command, env=wine_variables(folder), stderr=subprocess.DEVNULL, check=True)
+
+    return cached("wine-" + run("wine", "--version").split()[0], make)
+
+
+def windows_python(version="3.10"):
+    """conda-forge's Python for Windows, with pip."""
+    if not MICROMAMBA:
+        pytest.fail("the Python for Windows comes from conda-forge, which needs micromamba on PATH")
+
+    def make(folder):
+        options = ["--yes", "--quiet", "--channel", "conda-forge", "--platform", "win-64", "--prefix", folder]
+        run(
+            MICROMAMBA,
+            "create",
+            *options,
+            f"python={version}",
+            "pip",
+            env={**os.environ, "CONDA_REGISTER_ENVS": "false"},
+        )
+        # Pure packages are laid out for the system that installs them.
+        shutil.copytree(
+            folder / f"lib/python{version}/site-packages", folder / "Lib/site-packages", dirs_exist_ok=True
+        )
+        for of_linux in ("lib", "bin"):
+            shutil.rmtree(folder / of_linux, ignore_errors=True)
+
+    return cached(f"windows-python-{version}", make)
+
+
+class WineLab(Lab):
+    program = ["wine", ROOT / "build/windows/gpuvigil.exe"]
+    windows = True
+
+    def __init__(self, folder):
+        self.folder = folder
+        prefix = link_tree(fresh_prefix(), folder / "prefix")
+        for registry in prefix.glob("*.reg"):
+            text = registry.read_bytes()
+            registry.unlink()
+            registry.write_bytes(text)
+        self.drive = prefix / "drive_c"
+        self.home = self.drive / "users" / USER
+        self.state = self.home / "AppData/Roaming/gpuvigil"
+        self.system = self.drive / "windows/system32"
+        self.variables = wine_variables(prefix)
+        self.agents = []
+        self.helpers = []
+        self.base_python = link_tree(windows_python(), self.drive / "Python310") / "python.exe"
+        shutil.rmtree(self.base_python.with_name("conda-meta"))
+        self.path_folders = {"library": [], "program": []}
+        self.booted = False
+
+    def boot(self):
+        """Wine's services would otherwise inherit the first command's pipes, and keep them open."""
+        if not self.booted:
+            self.booted = True
+            for command in (["wineserver", "--persistent"], ["wine", "cmd", "/c", "exit"]):
+                subprocess.run(
+                    command,
+                    env=self.variables,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    check=True,
+                )
+
+    def spelled(self, path):
+        path = getattr(path, "prefix", path)
+        if isinstance(path, Path):
+            inside = path.is_relative_to(self.drive)
+            return (f"C:/{path.relative_to(self.drive)}" if inside else f"Z:{path}").replace("/", "\\")
+        return str(path)
+
+    def cli(self, *arguments, status=0):
+        self.boot()
+        return super().cli(*arguments, status=status)
+
+    def wine(self, *command, **variables):
+        self.boot()
+        return run(
+            "wine", *map(self.spelled, command), env={**self.variables, **variables}, input="", cwd=self.drive
+        )
+
+    def python(self, code, *arguments):
+        return self.wine(self.base_python, "-B", "-X", "utf8", "-c", code, *arguments)
+
+    def in_cmd(self, line):
+        """Runs a line as if it were typed. In a variable, it is out of reach of Wine's own quoting."""
+        return self.wine("cmd", "/d", "/c", "call", "%LINE%", LINE=line)
+
+    def apply(self, fix):
+        assert "setx" not in fix["shell"]
+        self.in_cmd(fix["shells"]["cmd"])
+
+    def register(self, key, name, value, kind="REG_SZ"):
+        which = ["/v", name] if name else ["/ve"]
+        self.wine("reg", "add", key, *which, "/t", kind, "/d", value, "/f")
+
+    def library_path(self, *folders, kind="library"):
+        self.path_folders[kind] = [self.spelled(folder) for folder in folders]
+        path = ";".join(self.path_folders["library"] + self.path_folders["program"])
+        self.register(USER_VARIABLES, "Path", path or r"C:\none", "REG_EXPAND_SZ")
+
+    def put_on_path(self, *folders):
+        self.library_path(*folders, kind="program")
+
+    def watch(self, *environments, options=()):
+        return super().watch(*environments, options=options)
+
+    def new_agent(self, options):
+        self.boot()
+        return WineAgent(self, options)
+
+    def start_helper(self, *command, **options):
+        pipes = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+            "text": True,
+        }
+        self.helpers.append(
+            subprocess.Popen(["wine", *map(self.spelled, command)], env=self.variables, **pipes, **options)
+        )
+        return self.helpers[-1]
+
+    def close(self):
+        try:
+            super().close()
+        finally:
+            subprocess.run(["wineserver", "--kill"], env=self.variables)
+            subprocess.run(["wineserver", "--wait"], env=self.variables)
+            for helper in self.helpers:
+                helper.kill()
+                helper.communicate()
+
+
+class WineAgent(Agent):
+    """Wine cannot tell who owns a socket of Linux, so requests go through a relay inside it."""
+
+    def __init__(self, lab, options):
+        super().__init__(lab, options if "--port" in options else (*options, "--port", free_port()))
+        self.lab = lab
+        relay = lab.start_helper(lab.base_python, "-B", ROOT / "tests/fixtures/relay.py", self.port)
+        self.address = f"http://localhost:{int(relay.stdout.readline())}"
+        self.answers, self.revision = {}, 0
+        threading.Thread(target=self.follow_events, daemon=True).start()
+
+    def get(self, route):
+        """Under Wine each request costs a search of every socket on the machine, so few are made."""
+        time.sleep(0.1)
+        stamp = self.revision
+        if self.answers.get(route, (None,))[0] != stamp:
+            self.answers[route] = (stamp, super().get(route))
+        return self.answers[route][1]
+
+    def follow_events(self):
+        with contextlib.suppress(OSError, HTTPException), HTTP.open(f"{self.address}/api/v1/events") as events:
+            for line in events:
+                self.revision += line.startswith(b"data:")
+
+    def stop(self):
+        if self.process.poll() is None:
+            self.lab.cli("stop")
+            wait_for(lambda: self.process.poll() is not None, "the agent to end")
+            assert self.process.returncode == 0, f"{self.process.returncode}: {self.output.read_text()}"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -1,0 +1,113 @@
+// Paths, names, commands and variables of Windows, as values.
+#include "desktop/presenter.hpp"
+#include "frameworks/tables.hpp"
+#include "inventory/registry_variables.hpp"
+#include "inventory/startup_folders.hpp"
+#include "memory_disk.hpp"
+
+namespace gpuvigil {
+namespace {
+
+TEST_CASE("a path of Windows takes either slash and any case") {
+  CHECK(paths::join(R"(C:\Users\张三)", "My Envs/tf (old)") == R"(C:\Users\张三\My Envs\tf (old))");
+  CHECK(paths::tidy(R"(c:/a\.\b//..\..\..\c\)") == R"(c:\c)");
+  CHECK(paths::parent(R"(C:\a)") == R"(C:\)");
+  CHECK(paths::parent(R"(C:\)") == R"(C:\)");
+  CHECK(paths::tidy(R"(\\server\share\..\a)") == R"(\\server\share\a)");
+  CHECK(paths::parent(R"(\\server\share\a)") == R"(\\server\share\)");
+  CHECK(paths::is_within(R"(c:\ENVS\a\b)", "C:/envs/A/"));
+  CHECK_FALSE(paths::is_within(R"(C:\envs\ab)", R"(C:\envs\a)"));
+  CHECK(paths::name(R"(/home/a\b)") == R"(a\b)");
+  CHECK_FALSE(paths::same("/a", "/A"));
+  CHECK(paths::split_list(R"(%X%;C:\a)") == Strings{"%X%", R"(C:\a)"});
+  CHECK(entries_only_in(R"(C:\a;C:\b)", R"(c:\A\)") == Strings{R"(C:\b)"});
+}
+
+TEST_CASE("the names of NVIDIA's DLLs") {
+  const auto read = [](const std::string& name) { return component_of(name) + " " + suffix_of(name); };
+  CHECK(read("cudart64_110.dll") == "cudart 11.0");
+  CHECK(read("cudart64_80.dll") == "cudart 8.0");
+  CHECK(read("CUBLASLT64_12.DLL") == "cublasLt 12");
+  CHECK(read("cudnn_ops_infer64_8.dll") == "cudnn_ops_infer 8");
+  CHECK(read("nvJitLink_120_0.dll") == "nvJitLink 12.0");
+  CHECK(read("nvrtc64_112_0.dll") == "nvrtc 11.2");
+  CHECK(read("cupti.dll") == "cupti ");
+  CHECK(component_of("nvcuda.dll") == "cuda");
+  for (const char* other : {"cudart32_110.dll", "cufftw64_10.dll", "nvrtc-builtins64_118.dll", "cuda.dll"})
+    CHECK(component_of(other).empty());
+  CHECK(library_name_in(R"(C:\x\CUBLASLT64_11.DLL)") == "cublasLt64_11.dll");
+  CHECK(cuda_of_cupti("cupti64_2022.4.0.dll").text(2) == "12.0");
+  CHECK(cuda_of_cupti("cupti64_2099.1.0.dll").empty());
+}
+
+TEST_CASE("commands are written for PowerShell and for cmd") {
+  const std::vector<Command> commands = {
+      {R"(C:\张三's\tf (old)\python.exe)", "-m", "pip", "install", "numpy<2"}, {"py", "-3.10", "a%b"}};
+  CHECK(shell_line(commands, Shell::PowerShell) ==
+        R"(& 'C:\张三''s\tf (old)\python.exe' -m pip install 'numpy<2'; if ($?) { py '-3.10' 'a%b' })");
+  CHECK(shell_line(commands, Shell::Cmd) ==
+        R"("C:\张三's\tf (old)\python.exe" -m pip install "numpy<2" && py -3.10 "a"^%"b")");
+  const Command copy = copy_file_command(R"(C:\a [1]\x.dll)", R"(C:\b=c\y.dll)");
+  CHECK(shell_line(copy, Shell::PowerShell) ==
+        R"(Copy-Item -LiteralPath 'C:\a [1]\x.dll' -Destination C:\b=c\y.dll)");
+  CHECK(shell_line(copy, Shell::Cmd) == R"(copy /Y "C:\a [1]\x.dll" "C:\b=c\y.dll")");
+  CHECK(shell_line(extend_path_here_command({R"(C:\a)"}), Shell::PowerShell) == R"($env:PATH += ';C:\a')");
+}
+
+TEST_CASE("a new terminal gets the machine's PATH, then the user's") {
+  MemoryDisk disk;
+  disk.keys[machine_variables_key] = {
+      {{"PATH", R"(%SystemRoot%;%cuda_path%\bin;%Unknown%)"}, {"CUDA_PATH", R"(C:\old)"}}, {"PATH"}};
+  disk.keys[user_variables_key] = {
+      {{"PATH", R"(%CUDA_PATH%\plain)"}, {"CUDA_PATH", R"(C:\new)"}, {"TOKEN", "secret"}}};
+  const Variables variables =
+      registry_variables(disk, {{"SYSTEMROOT", R"(C:\Windows)"}, {"PATH", R"(C:\stale)"}});
+  CHECK(variables.values.at("PATH") == R"(C:\Windows;C:\old\bin;%Unknown%;%CUDA_PATH%\plain)");
+  CHECK(variables.values.at("CUDA_PATH") == R"(C:\new)");
+  CHECK_FALSE(variables.values.contains("TOKEN"));
+}
+
+TEST_CASE("folders that Python adds as it starts are read as people write them") {
+  MemoryDisk disk;
+  const std::string ours = with_startup_folder("", R"(C:\张三's 😀)");
+  disk.put(R"(C:\site\ours.pth)", ours);
+  disk.put(
+      R"(C:\site\sitecustomize.py)",
+      "\xEF\xBB\xBFimport os\r\n# os.add_dll_directory('C:/no')\r\nos.add_dll_directory(r'C:\\new\\bin')\r\n"
+      "os.add_dll_directory(\"C:\\Program Files\")\r\nos.environ['PATH'] += ';C:/last'\r\n");
+  WindowsPython python;
+  Variables variables{{{"PATH", R"(C:\middle)"}}};
+  apply_startup_folders(disk, {R"(C:\site)"}, python, variables);
+  CHECK(python.dll_folders == Strings{R"(C:\张三's 😀)", R"(C:\new\bin)", R"(C:\Program Files)"});
+  CHECK(variables.values["PATH"] == R"(C:\张三's 😀;C:\middle;C:\last)");
+  CHECK(with_startup_folder(ours, R"(C:\张三's 😀)") == ours);
+  CHECK(without_startup_folder(ours, R"(c:\张三'S 😀)").empty());
+}
+
+TEST_CASE("Windows' installers are told from other processes") {
+  for (const char* line :
+       {R"(C:\e\Scripts\PIP.EXE install x)", R"(C:\e\python.exe C:\e\Scripts\pip3.10.exe uninstall x)",
+        R"(C:\c\python.exe C:\c\Scripts\conda-script.py install x)", R"(.\uv.exe sync)"}) {
+    INFO(line);
+    CHECK(installer(line).has_value());
+  }
+  CHECK(installer(R"(conda.exe install -n Vision x)")->may_change(R"(C:\conda\envs\Vision\conda-meta)"));
+  CHECK_FALSE(installer(R"(C:\e\python.exe train.py install)").has_value());
+}
+
+TEST_CASE("a toast fits its system, and never holds part of a command") {
+  for (size_t length = 1; length < 1000; length += 7) {
+    const std::string python = "/" + std::string(length, 'x') + "/python";
+    const Finding finding{.severity = Severity::Error,
+                          .affected = python,
+                          .summary = python,
+                          .fixes = {{"Go back", {{python, "end"}}, true}},
+                          .cause = Cause{.changes = {{ChangeKind::Package, "numpy", "1", "2"}}}};
+    const std::string body = toast_for({News::Broke, Incident{.findings = {{"/env", finding}}}}, {}).body;
+    CHECK(body.size() <= os::toast_capacity());
+    CHECK((body.ends_with("Undo: " + python + " end") || body.ends_with("Undo: Go back")));
+  }
+}
+
+}  // namespace
+}  // namespace gpuvigil
