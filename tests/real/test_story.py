@@ -6,7 +6,7 @@ from support import packages
 from support.desktop import fake_browser
 from support.lab import apply, changes_of, findings, only, problems, run, text_of
 from support.packages import MICROMAMBA, UV, imports, pip
-from support.real_desktop import SCREENSHOTS
+from support.screen import SCREENSHOTS
 
 NUMPY_2 = [("package", "numpy", "1.26.4", "2.1.3")]
 

@@ -77,9 +77,10 @@ def dll(path, code="", *flags, version=None, described=False, built_as=None):
 
 
 def dll_for_32_bits(path):
-    empty = path.with_suffix(".o")
-    run("x86_64-w64-mingw32-as", "--32", "-o", empty, input="ret\n")
-    run("x86_64-w64-mingw32-ld", "-m", "i386pe", "--dll", "--entry", "0", "-o", path, empty)
+    code, script = path.with_suffix(".o"), path.with_suffix(".ld")
+    run("x86_64-w64-mingw32-as", "--32", "-o", code, input="ret\n")
+    script.write_text("SECTIONS { .text 0x10001000 : { *(.text) } }")
+    run("x86_64-w64-mingw32-ld", "-m", "i386pe", "--dll", "--entry", "0", "-T", script, "-o", path, code)
 
 
 def needing(*dlls):

@@ -176,9 +176,9 @@ class WineLab(Lab):
         finally:
             subprocess.run(["wineserver", "--kill"], env=self.variables)
             subprocess.run(["wineserver", "--wait"], env=self.variables)
-            for helper in self.helpers:
-                helper.kill()
-                helper.communicate()
+            while self.helpers:
+                self.helpers[-1].kill()
+                self.helpers.pop().communicate()
 
 
 class WineAgent(Agent):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import windows_stand_ins as stand_ins
 from support.wine import WineLab
+from support.wine_desktop import WineDesktop
 
 
 @pytest.fixture
@@ -41,3 +42,11 @@ def cuda(lab, driver):
 def vision(lab):
     """An environment with a stand-in TensorFlow 2.10, in a folder whose name needs care."""
     return stand_ins.Environment(lab.home / "My Envs/tf (old)").add_tensorflow()
+
+
+@pytest.fixture
+def screen(lab):
+    screen = WineDesktop(lab)
+    yield screen
+    lab.close()
+    screen.close()
