@@ -2,25 +2,35 @@
 import { badge, element, foldable, moment } from "./dom.js";
 
 /**
+ * @param {string} line
+ * @param {string} label
+ * @param {string} key
+ * @returns {HTMLElement}
+ */
+function commandView(line, label, key) {
+  const command = element("code", {}, line);
+  const copy = element("button", { type: "button", "data-key": `${key} ${label}` }, label);
+  copy.addEventListener("click", async () => {
+    getSelection()?.selectAllChildren(command);
+    await navigator.clipboard.writeText(line);
+    copy.textContent = "Copied";
+  });
+  return element("div", { class: "command" }, command, copy);
+}
+
+/**
  * @param {Fix} fix
  * @param {string} lead
  * @param {string} key
  * @returns {HTMLElement}
  */
 function fixView(fix, lead, key) {
-  const command = element("code", {}, fix.shell);
-  const copy = element("button", { type: "button", "data-key": key }, "Copy");
-  copy.addEventListener("click", async () => {
-    getSelection()?.selectAllChildren(command);
-    await navigator.clipboard.writeText(fix.shell);
-    copy.textContent = "Copied";
-  });
-  return element(
-    "div",
-    { class: "fix" },
-    element("p", {}, element("b", {}, `${lead} `), fix.summary),
-    element("div", { class: "command" }, command, copy),
-  );
+  const { powershell, cmd } = fix.shells ?? { powershell: fix.shell, cmd: fix.shell };
+  const commands =
+    powershell === cmd
+      ? [commandView(fix.shell, "Copy", key)]
+      : [commandView(powershell, "Copy for PowerShell", key), commandView(cmd, "Copy for cmd", key)];
+  return element("div", { class: "fix" }, element("p", {}, element("b", {}, `${lead} `), fix.summary), ...commands);
 }
 
 /**

@@ -42,6 +42,7 @@ function machineView(machine) {
       .filter(Boolean)
       .join(", "),
   );
+  toolkits.push(...machine.cudnn.map(({ root, version }) => `cuDNN ${version} at ${root}`));
   /** @type {[string, string[], string][]} */
   const facts = [
     ["GPU", gpus.map((gpu) => `${gpu.name} (capability ${gpu.capability})`), noGpu],

@@ -3,7 +3,7 @@
 /** @typedef {"ok" | "warning" | "broken" | "unknown"} Status */
 /** @typedef {{kind: string, name: string, summary: string}} Change */
 /** @typedef {{at: string, changes: Change[], likely: boolean, narrowed: boolean}} Cause */
-/** @typedef {{summary: string, shell: string, undo: boolean}} Fix */
+/** @typedef {{summary: string, shell: string, shells?: {powershell: string, cmd: string}, undo: boolean}} Fix */
 
 /**
  * @typedef {object} Finding
@@ -41,6 +41,7 @@
  * @property {string} kernel_driver
  * @property {{cuda_version: string, gpus: {name: string, capability: string}[]}} driver
  * @property {{root: string, version: string, cudnn: string}[]} toolkits
+ * @property {{root: string, version: string}[]} cudnn
  * @property {string} default_toolkit
  * @property {Finding[]} findings
  */
