@@ -221,7 +221,8 @@ void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
     return;
   }
   if (!recorded || !snapshot.exists) outcome.findings = judge(snapshot).findings;
-  if (!recorded || may_pass(outcome.findings)) fingerprints_.erase(ticket.key);
+  if (!recorded || may_pass(outcome.findings) || snapshot.machine.driver.deferred)
+    fingerprints_.erase(ticket.key);
   if (!snapshot.exists) scheduler_.request(discovery_key);
 
   const bool can_run =

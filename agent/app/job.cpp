@@ -33,7 +33,10 @@ Rows to_rows(const os::Stamps& stamps) {
 std::string fingerprint_of(Job job, const Rows& rows) {
   job.discovery.known.clear();
   job.scan.known_folders.clear();
-  return digest(dump(job.discovery) + dump(job.scan) + dump(os::gpu_hardware()) + dump(rows));
+  // A driver can fail on resume with no file changing.
+  const std::string waking =
+      job.kind == JobKind::Scan && job.scan.environment.is_machine() ? os::waking_id() : "";
+  return digest(dump(job.discovery) + dump(job.scan) + dump(os::gpu_hardware()) + waking + dump(rows));
 }
 
 bool is_unchanged(const Job& job, const Json& cache) {

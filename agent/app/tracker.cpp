@@ -15,8 +15,12 @@ namespace {
 
 bool touches_gpu_stack(const Snapshot& snapshot, const Change& change) {
   if (change.is_reinstall() || snapshot.frameworks.empty()) return false;
-  if (change.kind == ChangeKind::Library || change.kind == ChangeKind::Driver) return true;
-  const auto is_changed = [&](const Framework& each) { return each.package == change.name; };
+  if (change.kind == ChangeKind::Library || change.kind == ChangeKind::Driver ||
+      change.kind == ChangeKind::System)
+    return true;
+  const auto is_changed = [&](const Framework& each) {
+    return each.package == change.name || has(each.parts, change.name);
+  };
   return change.kind == ChangeKind::Package &&
          (std::ranges::any_of(snapshot.frameworks, is_changed) ||
           std::ranges::any_of(Strings{"numpy", "protobuf", "keras", "nvidia-*", "cuda*", "*cudnn*"},

@@ -1,35 +1,12 @@
 #include "binary/elf.hpp"
 
 #include "binary/bytes.hpp"
+#include "binary/elf_format.hpp"
 #include "model/messages.hpp"
 
 namespace gpuvigil {
-namespace {
 
-enum Tag : std::uint64_t {
-  needed = 1,
-  sysv_hash = 4,
-  string_table = 5,
-  symbol_table = 6,
-  string_table_size = 10,
-  soname = 14,
-  rpath = 15,
-  runpath = 29,
-  gnu_hash = 0x6ffffef5,
-  flags_1 = 0x6ffffffb,
-  version_definitions = 0x6ffffffc,
-  version_needs = 0x6ffffffe,
-};
-
-constexpr std::uint64_t header_size = 64;
-constexpr std::uint64_t segment_size = 56;
-constexpr std::uint64_t section_size = 64;
-constexpr std::uint64_t symbol_size = 24;
-constexpr std::uint64_t flag_no_default_folders = 0x800;
-constexpr std::uint64_t flag_program = 0x8000000;
-constexpr int most_links = 4096;  // Of any chain within the file, which could be a loop.
-
-}  // namespace
+using namespace elf_format;
 
 Result<ElfFile> ElfFile::open(os::Disk& disk, const std::string& path) {
   auto file = disk.open(path);
@@ -58,6 +35,8 @@ Result<ElfFile> ElfFile::parse(std::unique_ptr<os::File> file) {
     if (type == 1) {
       if (range.size > 0 && (range.offset > size || range.size > size - range.offset)) return cut_short;
       elf.segments_.push_back({range, number_at(table, at + 16, 8), (number_at(table, at + 4, 4) & 2) != 0});
+    } else if (type == 0x6474e551) {
+      elf.executable_stack_ = (number_at(table, at + 4, 4) & 1) != 0;
     } else if (type == 2 && dynamic.empty()) {
       dynamic = elf.read(range.offset, std::min(range.size, std::uint64_t{most_links} * 16));
     }
@@ -86,7 +65,7 @@ std::uint64_t ElfFile::table(std::uint64_t which) const {
 
 std::string ElfFile::name_at(std::uint64_t index) const {
   if (index >= tag(string_table_size)) return {};
-  std::string bytes = read(table(string_table) + index, 128);
+  std::string bytes = read(table(string_table) + index, 256);
   if (bytes.find('\0') == std::string::npos) bytes = read(table(string_table) + index, 65536);
   return std::string(string_at(bytes, 0));
 }
@@ -104,11 +83,16 @@ ElfLinks ElfFile::links() const {
     if (which == runpath) links.runpath = name_at(value);
   }
   links.no_default_folders = (tag(flags_1) & flag_no_default_folders) != 0;
-  read_versions(links);
+  links.executable_stack = executable_stack_;
+  const Versions versions = read_versions();
+  for (const auto& each : versions.defined) links.defined_versions.push_back(each.second);
+  for (const auto& each : versions.needed)
+    links.needed_versions[each.second.library].push_back(each.second.version);
   return links;
 }
 
-void ElfFile::read_versions(ElfLinks& links) const {
+ElfFile::Versions ElfFile::read_versions() const {
+  Versions versions;
   int budget = most_links;
   // Visits a chain of records, each of which holds the distance to the next at `next_field`.
   const auto walk = [&](std::uint64_t at, size_t next_field, const auto& visit) {
@@ -121,49 +105,19 @@ void ElfFile::read_versions(ElfLinks& links) const {
     }
   };
   walk(table(version_definitions), 16, [&](const std::string& definition, std::uint64_t at) {
-    links.defined_versions.push_back(name_at(number_at(read(at + number_at(definition, 12, 4), 4), 0, 4)));
+    versions.defined[static_cast<std::uint16_t>(number_at(definition, 4, 2))] =
+        name_at(number_at(read(at + number_at(definition, 12, 4), 4), 0, 4));
   });
   walk(table(version_needs), 12, [&](const std::string& need, std::uint64_t at) {
-    Strings& versions = links.needed_versions[name_at(number_at(need, 4, 4))];
+    const std::string library = name_at(number_at(need, 4, 4));
     walk(at + number_at(need, 8, 4), 12, [&](const std::string& version, std::uint64_t) {
       const bool weak = (number_at(version, 4, 2) & 2) != 0;
-      if (!weak) versions.push_back(name_at(number_at(version, 8, 4)));
+      if (!weak)
+        versions.needed[static_cast<std::uint16_t>(number_at(version, 6, 2))] = {
+            "", name_at(number_at(version, 8, 4)), library};
     });
   });
-}
-
-bool ElfFile::symbol_is(std::uint64_t index, const std::string& name) const {
-  const std::string symbol = read(table(symbol_table) + (index * symbol_size), symbol_size);
-  return number_at(symbol, 6, 2) != 0 && name_at(number_at(symbol, 0, 4)) == name;
-}
-
-bool ElfFile::defines(const std::string& symbol) const {
-  const auto word = [this](std::uint64_t at, std::uint64_t index) {
-    return number_at(read(at + (4 * index), 4), 0, 4);
-  };
-  if (const std::uint64_t at = table(gnu_hash); at != 0 && word(at, 0) != 0) {
-    std::uint32_t hash = 5381;
-    for (const char c : symbol) hash = (hash * 33) + static_cast<unsigned char>(c);
-    const std::uint64_t buckets = at + 16 + (8 * word(at, 2));
-    const std::uint64_t chains = buckets + (4 * word(at, 0));
-    std::uint64_t index = word(buckets, hash % word(at, 0));
-    for (int step = 0; index != 0 && step < most_links; ++step, ++index) {
-      if (symbol_is(index, symbol)) return true;
-      if ((word(chains, index - word(at, 1)) & 1) != 0) break;
-    }
-  } else if (const std::uint64_t old = table(sysv_hash); old != 0 && word(old, 0) != 0) {
-    std::uint32_t hash = 0;
-    for (const char c : symbol) {
-      hash = (hash << 4) + static_cast<unsigned char>(c);
-      hash = (hash ^ ((hash & 0xf0000000U) >> 24)) & 0x0fffffffU;
-    }
-    std::uint64_t index = word(old, 2 + (hash % word(old, 0)));
-    for (int step = 0; index != 0 && step < most_links; ++step) {
-      if (symbol_is(index, symbol)) return true;
-      index = word(old, 2 + word(old, 0) + index);
-    }
-  }
-  return false;
+  return versions;
 }
 
 std::vector<ElfFile::Range> ElfFile::constant_ranges() const {

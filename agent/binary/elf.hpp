@@ -19,8 +19,28 @@ struct ElfLinks {
   std::optional<std::string> rpath;
   std::optional<std::string> runpath;
   bool no_default_folders = false;
+  bool executable_stack = false;
   std::map<std::string, Strings> needed_versions;  ///< By the name of the library that must define them.
   Strings defined_versions;
+};
+
+/// A symbol that a file cannot be loaded without.
+struct ElfImport {
+  std::string name;
+  std::string version;  ///< Empty for any.
+  std::string library;  ///< The one that had that version when the file was linked.
+};
+
+/// The symbols that a file exports, known only by their hashes: the names of a framework's take tens of
+/// megabytes. Two names with one hash can hide a fault, and can never invent one.
+class ElfExports {
+ public:
+  bool has(const ElfImport& symbol) const;
+
+ private:
+  friend class ElfFile;
+  std::vector<std::pair<std::uint32_t, std::uint16_t>> symbols_;  ///< Hash and version, sorted.
+  std::map<std::uint16_t, std::string> versions_;
 };
 
 /// A 64-bit little-endian ELF file.
@@ -37,6 +57,8 @@ class ElfFile final : public BinaryFile {
   ElfLinks links() const;
   /// Whether it exports the symbol.
   bool defines(const std::string& symbol) const;
+  std::vector<ElfImport> imports() const;
+  ElfExports exports() const;
   bool may_use_python() const override;
 
  private:
@@ -46,17 +68,28 @@ class ElfFile final : public BinaryFile {
     bool writable = false;
   };
 
+  /// By the numbers that symbols refer to them by.
+  struct Versions {
+    std::map<std::uint16_t, std::string> defined;
+    std::map<std::uint16_t, ElfImport> needed;
+  };
+
   explicit ElfFile(std::unique_ptr<os::File> file) : BinaryFile(std::move(file)) {}
   std::uint64_t tag(std::uint64_t which) const;
   /// The file offset of the address that a dynamic tag holds; zero if there is none.
   std::uint64_t table(std::uint64_t which) const;
   std::string name_at(std::uint64_t index) const;
   bool symbol_is(std::uint64_t index, const std::string& name) const;
-  void read_versions(ElfLinks& links) const;
+  Versions read_versions() const;
+  /// The index of the first symbol in the GNU hash table, and the hash of each from there on.
+  std::pair<std::uint64_t, std::string> hashed_symbols() const;
+  /// How many symbols there are that are not in that table.
+  std::uint64_t unhashed_symbols() const;
   std::vector<Range> constant_ranges() const override;
 
   std::string header_;
   int machine_ = 0;
+  bool executable_stack_ = false;
   std::vector<Segment> segments_;
   std::multimap<std::uint64_t, std::uint64_t> dynamic_;
 };

@@ -29,6 +29,15 @@ std::optional<int> machine_of(os::Disk& disk, const std::string& path) {
   return paths::is_windows(path) ? machine_as<PeFile>(disk, path) : machine_as<ElfFile>(disk, path);
 }
 
+Strings libraries_needed_by(os::Disk& disk, const std::string& path) {
+  if (paths::is_windows(path)) {
+    const auto pe = PeFile::open(disk, path);
+    return pe ? pe->imported_dlls() : Strings();
+  }
+  const auto elf = ElfFile::open(disk, path);
+  return elf && elf->is_library() ? elf->links().needed : Strings();
+}
+
 LibraryFile describe_library(const PeFile& file, const std::string& path) {
   LibraryFile library{file.machine(), library_name_in(file.export_name()), file.version()};
   // Some DLLs were built under a name without the version, which then tells nothing.

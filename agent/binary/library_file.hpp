@@ -20,6 +20,9 @@ struct LibraryFile {
 std::unique_ptr<BinaryFile> open_binary(os::Disk& disk, const std::string& path);
 /// The processor that a binary is for; nothing if it cannot be read.
 std::optional<int> machine_of(os::Disk& disk, const std::string& path);
+/// The names of the libraries that a binary links.
+Strings libraries_needed_by(os::Disk& disk, const std::string& path);
+
 /// Nothing unless it is a sound library.
 std::optional<LibraryFile> describe_library(os::Disk& disk, const std::string& path);
 LibraryFile describe_library(const PeFile& file, const std::string& path);

@@ -42,6 +42,8 @@ Result<PeFile> PeFile::parse(std::unique_ptr<os::File> file) {
 
   const std::uint64_t optional_size = number_at(header, 20, 2);
   const std::string optional = pe.read(start + 24, optional_size);
+  pe.linker_version_ =
+      std::to_string(number_at(optional, 2, 1)) + "." + std::to_string(number_at(optional, 3, 1));
   pe.pointer_size_ = number_at(optional, 0, 2) == 0x20b ? 8 : 4;
   pe.directories_ = optional.substr(std::min<size_t>(optional.size(), pe.pointer_size_ == 8 ? 112 : 96));
 
@@ -172,10 +174,16 @@ std::string PeFile::version() const {
   return join(numbers, ".");
 }
 
+Strings PeFile::imported_dlls() const {
+  Strings dlls;
+  for (const std::string& record : records(import_table, 20, 12))
+    dlls.push_back(text_at(number_at(record, 12, 4)));
+  return dlls;
+}
+
 bool PeFile::may_use_python() const {
-  return std::ranges::any_of(records(import_table, 20, 12), [this](const std::string& record) {
-    return lower(text_at(number_at(record, 12, 4))).starts_with("python");
-  });
+  return std::ranges::any_of(imported_dlls(),
+                             [](const std::string& dll) { return lower(dll).starts_with("python"); });
 }
 
 std::vector<PeFile::Range> PeFile::constant_ranges() const {

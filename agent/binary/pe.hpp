@@ -27,6 +27,7 @@ class PeFile final : public BinaryFile {
 
   int machine() const { return machine_; }
   std::vector<PeImport> imports() const;
+  Strings imported_dlls() const;
   /// The DLLs that are only loaded at their first use.
   Strings delay_imports() const;
   /// The name that it was built under, which outlives a renaming.
@@ -35,6 +36,8 @@ class PeFile final : public BinaryFile {
   StringMap exports() const;
   /// From its version resource; empty if it has none.
   std::string version() const;
+  /// Of the linker that made it: "14.40" for Visual Studio 17.10.
+  std::string linker_version() const { return linker_version_; }
   bool may_use_python() const override;
 
  private:
@@ -58,6 +61,7 @@ class PeFile final : public BinaryFile {
   int machine_ = 0;
   size_t pointer_size_ = 8;
   std::string directories_;
+  std::string linker_version_;
   std::vector<Section> sections_;
 };
 

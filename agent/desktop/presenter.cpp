@@ -127,7 +127,8 @@ os::Toast toast_for(const Announcement& announcement, const DesktopActions& acti
     const Finding& first = incident->findings.front().finding;
     toast.title =
         say("toast.recovered",
-            {first.subject == "driver" ? first.affected : before(first.affected, " "), incident->places()});
+            {first.subject == "driver" ? first.affected : first.affected.substr(0, first.affected.rfind(' ')),
+             incident->places()});
     if (std::ranges::any_of(announcement.changes,
                             [](const Change& each) { return each.kind == ChangeKind::Variable; })) {
       toast.body += "\n" + say("toast.restart");

@@ -5,6 +5,7 @@
 #include "os/disk.hpp"
 #include "rules/exposing.hpp"
 #include "rules/installers.hpp"
+#include "rules/releases.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -26,8 +27,16 @@ Installer installer_for(const Snapshot& snapshot, const Change& change, const st
 bool needs_force(const Snapshot& snapshot, const Change& change) {
   const Package* package = snapshot.package(change.name);
   const Package* record = snapshot.conda_package(change.name);
-  return (package != nullptr && package->duplicated) ||
+  return (package != nullptr && package->duplicated) || change.after.starts_with(change.before + "+") ||
          (change.where == "conda" && record != nullptr && record->version == change.before);
+}
+
+/// A package that took another's files along when it went is not wanted back: those files are.
+bool gutted_another(const Snapshot& snapshot, const Finding& finding, const Change& change) {
+  return change.after.empty() && std::ranges::any_of(snapshot.lost_files, [&](const LostFiles& lost) {
+           return std::ranges::any_of(finding.inputs,
+                                      [&](const Input& input) { return input.name == lost.package; });
+         });
 }
 
 bool shares_files(const Snapshot& snapshot, const std::string& package) {
@@ -42,10 +51,15 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
   std::map<Installer, Strings> to_remove;
   Strings restored;
   Strings removed;
+  std::string torch_build;
   for (const Change& change : changes) {
     if (change.kind != ChangeKind::Package || change.is_reinstall()) continue;
+    if (gutted_another(snapshot, finding, change)) return std::nullopt;
     const Installer installer = installer_for(snapshot, change, finding.subject);
-    if (!change.before.empty()) {
+    if (change.name == "torch" && contains(change.before, "+") && installer != Installer::Conda) {
+      torch_build = change.before;
+      restored.push_back(title_of(snapshot, change.name) + " " + change.before);
+    } else if (!change.before.empty()) {
       const Install how = needs_force(snapshot, change) ? Install::Again : Install::Plain;
       to_restore[{installer, how}].push_back(
           {change.name, (contains(change.before, "=") ? "=" : "==") + change.before});
@@ -66,6 +80,8 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
       std::erase_if(names, [&](const std::string& name) { return !shares_files(snapshot, name); });
       if (!names.empty()) append(fix.commands, uninstall(snapshot, installer, names));
     }
+    if (!torch_build.empty())
+      append(fix.commands, install_torch(snapshot, "==" + before(torch_build, "+"), after(torch_build, "+")));
     for (const auto& [way, wanted] : to_restore)
       append(fix.commands, install(snapshot, way.first, wanted, way.second));
   } else if (!removed.empty() && finding.inputs.empty() && finding.regression) {

@@ -1,56 +1,98 @@
 #include "frameworks/framework.hpp"
 
+#include <array>
+
+#include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
+namespace {
 
-std::vector<const Package*> Inspection::owners_of(const std::string& site, const std::string& file) const {
+struct KnownFramework {
+  const char* module;
+  std::optional<Framework> (*inspect)(Inspection&);
+};
+
+constexpr std::array known_frameworks = {KnownFramework{"tensorflow", inspect_tensorflow},
+                                         KnownFramework{"torch", inspect_torch},
+                                         KnownFramework{"jax", inspect_jax},
+                                         KnownFramework{"onnxruntime", inspect_onnxruntime},
+                                         KnownFramework{"cupy", inspect_cupy},
+                                         KnownFramework{"ctranslate2", inspect_ctranslate2}};
+
+}  // namespace
+
+Loader& Inspection::start(const std::string& module) {
+  return *(processes[module] = start_python(disk, snapshot));
+}
+
+std::optional<Framework> Inspection::find(const std::string& module, const std::string& title) const {
+  const std::string file = module + "/__init__.py";
+  const std::string* site = first_where(snapshot.site_folders, [&](const std::string& folder) {
+    return disk.is_file(paths::join(folder, file));
+  });
+  if (site == nullptr) return std::nullopt;
   std::vector<const Package*> owners;
   for (const Package& package : snapshot.packages) {
-    if (site_of(package) == site && has(files_of(details, package, paths::name(file)), file))
+    if (site_of(package) == *site && has(files_of(details, package, "__init__.py"), file))
       owners.push_back(&package);
   }
   std::ranges::stable_sort(owners, std::greater(), &Package::installed_ms);
-  return owners;
+  Framework framework{
+      .module = module, .title = title, .package = module, .folder = paths::join(*site, module)};
+  for (const Package* each : owners) framework.owners.push_back(each->name);
+  if (const Package* owner = owners.empty() ? snapshot.package(module) : owners.front()) {
+    framework.package = owner->name;
+    framework.version = owner->version;
+  }
+  return framework;
 }
 
-std::vector<Framework> inspect_frameworks(const Inspection& inspection) {
+std::string Inspection::native_module(const std::string& folder, const std::string& name) const {
+  const std::string ending = snapshot.on_windows() ? ".pyd" : ".so";
+  const std::string tag = (snapshot.on_windows() ? ".cp" : ".cpython-") +
+                          replace_all(Version(snapshot.python_version).text(2), ".", "");
+  for (const std::string& pattern : {name + tag + "*" + ending, name + ".abi3" + ending, name + ending}) {
+    if (const Strings found = disk.glob(folder, pattern); !found.empty()) return found.front();
+  }
+  return {};
+}
+
+std::string Inspection::wheel_library(const std::string& component, int cuda_major) const {
+  const NvidiaWheel wheel = nvidia_wheel(component, cuda_major, snapshot.platform);
+  const std::string pattern =
+      snapshot.on_windows() ? "*.dll" : library_file(snapshot.platform, component, "*");
+  for (const std::string& site : snapshot.site_folders) {
+    for (const std::string& path : disk.glob(paths::join(site, wheel.folder), pattern)) {
+      if (component_of(paths::name(path)) == component && !contains(paths::name(path), ".alt.")) return path;
+    }
+  }
+  return {};
+}
+
+std::string Inspection::declared_cudnn(const std::string& package) const {
+  const Package* installed = snapshot.package(package);
+  if (installed == nullptr) return {};
+  for (const Dependency& each : dependencies_of(details, *installed)) {
+    for (const std::string& clause : split(each.name.starts_with("nvidia-cudnn-cu") ? each.range : "", ',')) {
+      if (contains(">=~", clause.substr(0, 1))) return Version(trim(clause, ">=~")).text(2);
+    }
+  }
+  return {};
+}
+
+std::vector<Framework> inspect_frameworks(Inspection& inspection) {
   std::vector<Framework> frameworks;
-  for (const auto inspect : {inspect_tensorflow}) {
-    if (auto framework = inspect(inspection)) frameworks.push_back(std::move(*framework));
+  for (const KnownFramework& known : known_frameworks) {
+    if (auto framework = known.inspect(inspection)) frameworks.push_back(std::move(*framework));
   }
   return frameworks;
 }
 
-Library request_library(Loader& loader, const std::string& caller, Need need, const Strings& names) {
-  Library library{.component = component_of(names.front()), .need = need, .name = names.front()};
-  for (const std::string& name : names) {
-    library.attempts.push_back(loader.open(name, caller));
-    if (library.attempts.back().loads()) break;
-  }
-  return library;
-}
-
-void add_dependencies(Loader& loader, Framework& framework) {
-  // cuBLASLt 11 does not link NVRTC, but opens it as it starts if it is there.
-  if (const Library* lt = framework.library("cublasLt");
-      lt != nullptr && lt->name.ends_with(".11") && lt->result().loads()) {
-    framework.libraries.push_back(
-        request_library(loader, lt->result().path, Need::Optional, {"libnvrtc.so"}));
-  }
-  for (const Library& library : std::vector<Library>(framework.libraries)) {
-    if (!library.result().loads()) continue;
-    for (const auto& [name, path] : library.result().load_order) {
-      if (component_of(name).empty() || framework.library(component_of(name)) != nullptr) continue;
-      framework.libraries.push_back(request_library(loader, library.result().path, library.need, {name}));
-    }
-    for (const std::string& name : library.result().delayed) {
-      if (component_of(name).empty() || framework.library(component_of(name)) != nullptr) continue;
-      framework.libraries.push_back(
-          request_library(loader, library.result().path, Need::Optional, {library_name_in(name)}));
-    }
-  }
+bool is_framework_module(const std::string& module) {
+  return std::ranges::any_of(known_frameworks,
+                             [&](const KnownFramework& each) { return each.module == module; });
 }
 
 }  // namespace gpuvigil

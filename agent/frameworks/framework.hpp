@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "loader/loader.hpp"
 #include "model/snapshot.hpp"
 
@@ -14,24 +10,43 @@ struct Inspection {
   os::Disk& disk;     ///< For what should be watched: the framework's binaries and where it searches.
   os::Disk& details;  ///< For the rest, which only changes along with its package.
   const Snapshot& snapshot;
+  /// For each framework's module, the model of a process that has imported it.
+  std::map<std::string, std::unique_ptr<Loader>> processes;
 
-  /// The packages that claim `file`, a path relative to `site`. The first was installed last, and so
-  /// has overwritten the others.
-  std::vector<const Package*> owners_of(const std::string& site, const std::string& file) const;
+  /// Starts that process afresh.
+  Loader& start(const std::string& module);
+
+  /// The framework whose module is on the import path, with its folder, package and version. It is
+  /// recognised by that folder, so nightlies and forks count.
+  std::optional<Framework> find(const std::string& module, const std::string& title) const;
+
+  /// The extension module of that name in the folder, whatever its tag; empty if there is none.
+  std::string native_module(const std::string& folder, const std::string& name) const;
+
+  /// The library in NVIDIA's wheel for that CUDA, on the import path; empty if it is not there.
+  std::string wheel_library(const std::string& component, int cuda_major) const;
+
+  /// The least cuDNN that a package declares, in any of its extras: "9.1". Empty if it declares none.
+  std::string declared_cudnn(const std::string& package) const;
 };
 
-/// Recognises each framework by its import folder, and works out what it would load.
-std::vector<Framework> inspect_frameworks(const Inspection& inspection);
+/// Recognises each framework, and works out what it would load.
+std::vector<Framework> inspect_frameworks(Inspection& inspection);
 
-/// Tries `names` in turn, as the framework does.
-Library request_library(Loader& loader, const std::string& caller, Need need, const Strings& names);
+/// Whether gpuvigil knows a framework that is imported under this name.
+bool is_framework_module(const std::string& module);
 
-/// Adds the NVIDIA libraries that those in the list bring in with them, such as nvJitLink.
-void add_dependencies(Loader& loader, Framework& framework);
+std::optional<Framework> inspect_tensorflow(Inspection& inspection);
+std::optional<Framework> inspect_torch(Inspection& inspection);
+std::optional<Framework> inspect_jax(Inspection& inspection);
+std::optional<Framework> inspect_onnxruntime(Inspection& inspection);
+std::optional<Framework> inspect_cupy(Inspection& inspection);
+std::optional<Framework> inspect_ctranslate2(Inspection& inspection);
 
-/// The libraries that a cuDNN, which loads, goes on to open by itself.
-std::vector<Library> request_cudnn_parts(os::Disk& disk, Loader& loader, const Resolution& cudnn);
+/// Replays `import torch`, after which its libraries serve others too. False if there is no PyTorch.
+bool import_torch(const Inspection& inspection, Loader& loader);
 
-std::optional<Framework> inspect_tensorflow(const Inspection& inspection);
+/// What XLA finds under the roots that XLA_FLAGS names and then under `roots`.
+Compiler find_compiler(const Inspection& inspection, const Strings& roots);
 
 }  // namespace gpuvigil

@@ -2,6 +2,7 @@
 
 #include "model/assets.hpp"
 #include "model/json.hpp"
+#include "model/release.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -33,7 +34,7 @@ Json cuda_release(const Version& cuda) {
 std::string library_suffix(const std::string& component, const Version& cuda) {
   const std::string suffix = row_for(cuda_table().at("generations"), cuda)
                                  .value("suffixes", Json::object())
-                                 .value(before(component, "Lt"), "{cuda}");
+                                 .value(family_of(component), "{cuda}");
   return replace_all(replace_all(suffix, "{cuda}", cuda.text(2)), "{major}", cuda.text(1));
 }
 
@@ -73,6 +74,33 @@ TestedBuild tested_build(const std::string& module, const Version& release) {
     if (minor >= Version(build.from) && minor <= Version(build.to)) return build;
   }
   return {};
+}
+
+std::vector<TorchVariant> torch_variants() {
+  const Json all = table("torch");
+  std::vector<TorchVariant> variants;
+  for (const Json& row : all.at("variants")) {
+    const Strings capability = row.at("capability").get<Strings>();
+    variants.push_back({row.value("name", ""), row.value("cuda", ""), row.value("from", ""),
+                        row.value("to", ""), capability[0], capability[1]});
+  }
+  return variants;
+}
+
+std::vector<Defect> known_defects(const std::string& module) {
+  const Json all = table("defects");
+  std::vector<Defect> defects;
+  for (const Json& row : all.at("defects")) {
+    if (row.value("framework", "") != module) continue;
+    defects.push_back({row.value("component", ""), row.value("versions", ""), row.value("good", ""),
+                       row.value("effect", "") == "wrong-numbers"});
+  }
+  return defects;
+}
+
+bool needs_exact_cuda(const std::string& package, const std::string& version) {
+  const std::string range = table("defects").at("exact_cuda").value(package, "");
+  return !range.empty() && satisfies(version, range);
 }
 
 std::string profile_plugin_range(const Version& tensorflow) {

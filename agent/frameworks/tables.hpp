@@ -41,6 +41,31 @@ std::vector<TestedBuild> tested_builds(const std::string& module, Platform platf
 /// Empty for a release that is not listed.
 TestedBuild tested_build(const std::string& module, const Version& release);
 
+/// One of the CUDA builds that PyTorch publishes side by side.
+struct TorchVariant {
+  std::string name;  ///< "cu126"
+  std::string cuda;
+  std::string from;
+  std::string to;
+  std::string lowest_capability;
+  std::string highest_capability;
+};
+
+/// The oldest first.
+std::vector<TorchVariant> torch_variants();
+
+struct Defect {
+  std::string component;
+  std::string versions;
+  std::string good;
+  bool wrong_numbers = false;  ///< Otherwise the framework refuses it.
+};
+
+std::vector<Defect> known_defects(const std::string& module);
+
+/// Whether that release of a package with one binary for each CUDA takes only that of the very same one.
+bool needs_exact_cuda(const std::string& package, const std::string& version);
+
 /// The versions of TensorBoard's profile plugin that suit a TensorFlow, as a requirement's range.
 std::string profile_plugin_range(const Version& tensorflow);
 

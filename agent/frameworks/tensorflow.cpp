@@ -8,7 +8,7 @@
 //
 // On Windows it calls LoadLibrary with a bare name, so PATH counts whatever the Python.
 #include "binary/elf.hpp"
-#include "frameworks/framework.hpp"
+#include "frameworks/replay.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
 #include "model/messages.hpp"
@@ -90,7 +90,8 @@ Strings native_modules(os::Disk& disk, const BuildFiles& build, const std::strin
   for (const std::string name :
        {"platform/_pywrap_cpu_feature_guard", "_pywrap_tensorflow_internal", "_pywrap_tensorflow"}) {
     const std::string path = paths::join(folder, "python/" + name + (windows ? ".pyd" : ".so"));
-    if (disk.is_file(path)) modules.push_back(path);
+    // On Windows the guard links the main module, and is not imported before it.
+    if (disk.is_file(path) && !(windows && contains(name, "guard"))) modules.push_back(path);
   }
   // It refuses to start without these, whether or not it links them.
   for (const std::string& name : split(windows ? build.info("msvcp_dll_names", "'") : "", ','))
@@ -98,33 +99,14 @@ Strings native_modules(os::Disk& disk, const BuildFiles& build, const std::strin
   return modules;
 }
 
-/// The fault at the end of a chain, unless a library of NVIDIA's is on the way.
-std::optional<LinkFault> foreign_fault(const Resolution& link) {
-  const std::optional<LinkFault> fault =
-      link.path.empty() ? LinkFault{FaultKind::Missing, link.name, "", link.requester} : link.fault;
-  const bool of_nvidia =
-      fault && !(component_of(fault->name) + component_of(paths::name(fault->needed_by))).empty();
-  return of_nvidia ? std::nullopt : fault;
-}
-
-/// Replays the import. Notes the NVIDIA libraries that are linked, and gives the file that opens the rest.
-std::string import_native_modules(os::Disk& disk, Loader& loader, const BuildFiles& build,
+/// Replays the import, and gives the file that opens the libraries which are not linked.
+std::string import_native_modules(os::Disk& disk, Replay& replay, const BuildFiles& build,
                                   Framework& framework) {
   Strings own_files;
   for (const std::string& module : native_modules(disk, build, framework.folder)) {
-    for (Resolution& link : loader.import(module)) {
-      const std::string component = component_of(link.name);
-      const bool own = paths::is_within(link.path, framework.folder);
-      if (!component.empty()) {
-        if (framework.library(component) == nullptr)
-          framework.libraries.push_back({component, Need::Import, link.name, {std::move(link)}});
-      } else if (own && link.fault && link.fault->kind == FaultKind::Invalid &&
-                 link.fault->path == link.path) {
-        framework.doubt = say("framework.damaged", {link.path, link.fault->detail});
-      } else {
-        if (!framework.import_fault) framework.import_fault = foreign_fault(link);
-        if (own && !contains(link.path, "_cpu_feature_guard")) own_files.push_back(link.path);
-      }
+    for (const Resolution& link : replay.import(module, Need::Import)) {
+      const bool own = paths::is_within(link.path, framework.folder) && component_of(link.name).empty();
+      if (own && !contains(link.path, "_cpu_feature_guard")) own_files.push_back(link.path);
     }
   }
   if (const auto* caller =
@@ -169,12 +151,9 @@ std::string library_name(const BuildFiles& build, const Framework& framework, co
   return library_file(paths::platform_of(framework.folder), component, first_given({built, usual}));
 }
 
-void request_libraries(os::Disk& disk, Loader& loader, const std::string& caller, const BuildFiles& build,
-                       const Version& release, Framework& framework) {
-  const auto request = [&](Need need, const Strings& names) {
-    if (framework.library(component_of(names.front())) != nullptr) return;
-    framework.libraries.push_back(request_library(loader, caller, need, names));
-  };
+void request_libraries(Replay& replay, const std::string& caller, const BuildFiles& build,
+                       const Version& release, const Framework& framework) {
+  const auto request = [&](Need need, const Strings& names) { replay.request(caller, need, names); };
   const Platform platform = paths::platform_of(framework.folder);
   request(Need::Driver, {driver_file(platform)});
   for (const std::string& component :
@@ -184,10 +163,6 @@ void request_libraries(os::Disk& disk, Loader& loader, const std::string& caller
                         (component.starts_with("cus") && release < Version("1.14"));
     if (!unused) request(Need::Gpu, {library_name(build, framework, component)});
   }
-  if (const Resolution cudnn = framework.library("cudnn")->result(); cudnn.loads()) {
-    append(framework.libraries, request_cudnn_parts(disk, loader, cudnn));
-  }
-
   Strings cupti = {library_name(build, framework, "cupti")};
   if (release >= Version("2.3")) cupti.push_back(library_file(platform, "cupti", ""));
   request(Need::Profiling, cupti);
@@ -200,60 +175,67 @@ void request_libraries(os::Disk& disk, Loader& loader, const std::string& caller
   }
 }
 
+/// Keras has XLA compile its optimizers from 2.11 on. Other builds than the official ones look elsewhere.
+Compiler tensorflow_compiler(const Inspection& inspection, const BuildFiles& build,
+                             const Framework& framework) {
+  const Version release(framework.version);
+  const Package* package = inspection.snapshot.package(framework.package);
+  if (release < Version("2.11") || tested_build("tensorflow", release).cuda != framework.cuda_version ||
+      package == nullptr || package->installer == "conda")
+    return {};
+  Strings roots = {build.macro("TF_CUDA_TOOLKIT_PATH"), "/usr/local/cuda"};
+  if (release >= Version("2.14"))
+    roots.push_back(paths::join(paths::parent(framework.folder), "nvidia/cuda_nvcc"));
+  if (release >= Version("2.17")) {
+    append(roots, {"/opt/cuda", framework.folder + "/cuda", inspection.snapshot.environment.prefix,
+                   value_of(inspection.snapshot.variables.values, "CUDA_HOME")});
+  }
+  return find_compiler(inspection, roots);
+}
+
 }  // namespace
 
-std::optional<Framework> inspect_tensorflow(const Inspection& inspection) {
+std::optional<Framework> inspect_tensorflow(Inspection& inspection) {
+  std::optional<Framework> found = inspection.find("tensorflow", "TensorFlow");
+  if (!found) return found;
+  Framework& framework = *found;
   os::Disk& disk = inspection.disk;
-  const std::string* site = first_where(inspection.snapshot.site_folders, [&](const std::string& folder) {
-    return disk.is_file(folder + "/tensorflow/__init__.py");
+  const Snapshot& snapshot = inspection.snapshot;
+  framework.guide = "https://www.tensorflow.org/install/source";
+  framework.mixed = std::ranges::any_of(framework.owners, [&](const std::string& owner) {
+    return snapshot.package(owner)->version != framework.version;
   });
-  if (site == nullptr) return std::nullopt;
-
-  Framework framework{.module = "tensorflow", .title = "TensorFlow", .package = "tensorflow"};
-  const std::vector<const Package*> owners = inspection.owners_of(*site, "tensorflow/__init__.py");
-  for (const Package* each : owners) framework.owners.push_back(each->name);
   // On Windows, `tensorflow` may be an empty package that brings in `tensorflow-intel`.
-  const Package* owner = inspection.snapshot.package("tensorflow");
-  if (!owners.empty() &&
-      (owner == nullptr || owners[0]->name != "tensorflow-intel" || owners[0]->version != owner->version))
-    owner = owners[0];
-  if (owner != nullptr) {
-    framework.package = owner->name;
-    framework.version = owner->version;
-    if (contains(metadata_of(inspection.details, *owner), "Provides-Extra: and-cuda"))
-      framework.cuda_extra = "and-cuda";
-  }
+  if (const Package* shell = snapshot.package("tensorflow");
+      shell != nullptr && framework.package == "tensorflow-intel" && framework.version == shell->version)
+    framework.package = shell->name;
+  if (const Package* owner = snapshot.package(framework.package);
+      owner != nullptr && contains(metadata_of(inspection.details, *owner), "Provides-Extra: and-cuda"))
+    framework.cuda_extra = "and-cuda";
   // 1.15 to 2.1 keep the real package in tensorflow_core. One of unknown version counts as recent.
   const Version release(framework.version.empty() ? "9999" : framework.version);
-  const bool split_package = !disk.is_file(*site + "/tensorflow/python/__init__.py") &&
-                             disk.is_folder(*site + "/tensorflow_core/python");
-  framework.folder = paths::join(*site, split_package ? "tensorflow_core" : "tensorflow");
+  if (!disk.is_file(framework.folder + "/python/__init__.py") &&
+      disk.is_folder(framework.folder + "_core/python"))
+    framework.folder += "_core";
 
-  const std::unique_ptr<Loader> process = start_python(disk, inspection.snapshot);
-  Loader& loader = *process;
+  Replay replay(inspection, inspection.start(framework.module), framework);
   const BuildFiles build(inspection.details, framework.folder);
-  const std::string caller = import_native_modules(disk, loader, build, framework);
+  const std::string caller = import_native_modules(disk, replay, build, framework);
   const std::string declared = build.info("is_cuda_build");
   framework.cuda_build =
       declared.empty() ? framework.library("cudart") != nullptr || !build.macro("TF_CUDA_VERSION").empty()
                        : declared == "True";
-  if (!framework.cuda_build) return framework;
+  if (!framework.cuda_build) return found;
 
   read_versions(build, release, framework);
   if (framework.cuda_version.empty() || framework.cudnn_version.empty()) {
     framework.doubt = say("framework.unknown-build");
   }
-  if (!framework.doubt.empty()) return framework;
-  request_libraries(disk, loader, caller, build, release, framework);
-  add_dependencies(loader, framework);
-  framework.search_folders = loader.folders_searched_by(caller);
-  const auto is_own = [&](const std::string& folder) {
-    if (!inspection.snapshot.on_windows()) return folder == framework.folder;
-    return paths::is_within(folder, inspection.snapshot.environment.prefix) &&
-           !inspection.snapshot.windows_python.packaged && disk.is_folder(folder);
-  };
-  if (const std::string* own = first_where(framework.search_folders, is_own)) framework.link_folder = *own;
-  return framework;
+  if (!framework.doubt.empty()) return found;
+  request_libraries(replay, caller, build, release, framework);
+  replay.finish(caller);
+  framework.compiler = tensorflow_compiler(inspection, build, framework);
+  return found;
 }
 
 }  // namespace gpuvigil

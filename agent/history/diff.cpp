@@ -47,6 +47,17 @@ Changes diff_packages(const std::vector<Package>& before, const std::vector<Pack
   return changes;
 }
 
+/// PyTorch's builds share their version numbers, and only its own files say which one it is.
+void name_builds(Changes& changes, const Snapshot& before, const Snapshot& after) {
+  for (const Framework& now : after.frameworks) {
+    const Framework* old = before.framework(now.module);
+    Change* change = first_where(changes, [&](const Change& each) { return each.name == now.package; });
+    if (old == nullptr || change == nullptr || !change->is_reinstall() || old->build == now.build) continue;
+    if (!old->build.empty()) change->before += "+" + old->build;
+    if (!now.build.empty()) change->after += "+" + now.build;
+  }
+}
+
 /// conda's record and the Python metadata usually tell of the same change, which is listed once.
 Changes diff_all_packages(const Snapshot& before, const Snapshot& after) {
   Changes changes = diff_packages(before.packages, after.packages);
@@ -61,6 +72,7 @@ Changes diff_all_packages(const Snapshot& before, const Snapshot& after) {
       twin->where = "conda";
     }
   }
+  name_builds(changes, before, after);
   std::ranges::stable_sort(changes, {}, &Change::name);
   return changes;
 }
@@ -103,6 +115,10 @@ void diff_machine(Changes& changes, const Machine& before, const Machine& after)
   compare(changes, ChangeKind::LoaderCache, before.cached_libraries, after.cached_libraries);
   compare(changes, ChangeKind::Driver, say("change.driver.module"), before.hardware.kernel_driver,
           after.hardware.kernel_driver);
+  if (!before.glibc.empty() && !after.glibc.empty())
+    compare(changes, ChangeKind::System, "glibc", before.glibc, after.glibc);
+  if (!before.driver.version.empty() && !after.driver.version.empty())
+    compare(changes, ChangeKind::Driver, say("driver.name"), before.driver.version, after.driver.version);
   if (before.driver.ending == Ending::Skipped || after.driver.ending == Ending::Skipped) return;
   const auto state = [](const Driver& driver) {
     if (driver.ending != Ending::Ok) return say("change.driver.failing");
@@ -130,7 +146,7 @@ void diff_library(Changes& changes, const Snapshot& after, const Library& old, c
         std::ranges::any_of(copies, [&](const Copy* copy) { return paths::same(copy->path, a.path); });
     if (!copies.empty()) change.where = still_there ? a.path : copies.front()->path;
   }
-  changes.push_back(std::move(change));
+  add_once(changes, change);
 }
 
 void diff_libraries(Changes& changes, const Snapshot& before, const Snapshot& after) {

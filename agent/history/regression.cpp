@@ -12,6 +12,14 @@ bool lost_a_library(const Cause& cause) {
          });
 }
 
+/// Whether what the note is about was there, and could use the GPU, so that something has been lost.
+bool had_it_before(const Finding& finding, const Snapshot& before) {
+  if (finding.code != "cpu-build") return before.package(finding.subject) != nullptr;
+  return std::ranges::any_of(before.frameworks, [&](const Framework& each) {
+    return each.cuda_build && finding.affected.starts_with(each.title);
+  });
+}
+
 void inherit_regression(Finding& finding, const Finding& old) {
   for (const std::string& item : old.new_items) {
     if (has(finding.items, item)) finding.new_items.push_back(item);
@@ -30,9 +38,8 @@ void look_for_regression(Finding& finding, const Finding* old, const Past& past,
   if (added.empty() || !baseline || !has(baseline->checked, finding.code)) return;
 
   Cause cause = blame(finding, diff(baseline->snapshot, snapshot), now);
-  if (cause.changes.empty() ||
-      (finding.severity == Severity::Note && !finding.is_loss && !lost_a_library(cause)))
-    return;
+  const bool is_loss = finding.is_loss ? had_it_before(finding, baseline->snapshot) : lost_a_library(cause);
+  if (cause.changes.empty() || (finding.severity == Severity::Note && !is_loss)) return;
   if (finding.cause) {
     for (const Change& change : finding.cause->changes) add_once(cause.changes, change);
   }

@@ -12,7 +12,9 @@ namespace {
 Strings wheel_folders(os::Disk& disk, const std::string& site) {
   Strings folders;
   for (const std::string& package : disk.glob(site + "/nvidia", "*/"))
-    folders.push_back(paths::join(package, wheel_library_folder(paths::platform_of(site))));
+    append(folders, {paths::join(package, wheel_library_folder(paths::platform_of(site))),
+                     paths::join(package, "bin/x86_64")});
+  append(folders, {paths::join(site, "tensorrt_libs"), paths::join(site, "tensorrt")});
   return folders;
 }
 
@@ -55,6 +57,7 @@ int generation_of(os::Disk& disk, const std::string& folder) {
     if (!majors.empty()) return majors.size() == 1 ? majors[0] : 0;
   }
   const std::string folded = paths::folded(folder);
+  if (contains(folded, "/nvidia/cu1")) return Version(after(folded, "/nvidia/cu"))[0];
   if (contains(folded, "/nvidia/cudnn/v")) return Version(after(after(folded, "/cudnn/v"), "/bin/"))[0];
   return Version(after(folder, "_cuda"))[0];  // As in cudnn-linux-x86_64-8.9.7.29_cuda12-archive.
 }
@@ -66,7 +69,11 @@ Strings wanted_components(const Snapshot& snapshot) {
   for (const Framework& framework : snapshot.frameworks) {
     for (const Library& library : framework.libraries) {
       const Resolution& result = library.result();
-      if (library.need == Need::Optional || library.component == "cuda") continue;
+      const bool installed = std::ranges::any_of(
+          snapshot.packages, [&](const Package& each) { return provides(each.name, library.component); });
+      if ((library.need == Need::Optional && (!installed || library.component.starts_with("cudnn_"))) ||
+          library.component == "cuda")
+        continue;
       // The real cuDNN or CUPTI may lie elsewhere while another version stands in for it.
       const bool stand_in = !result.soname.empty() && result.soname != library.name;
       if (!result.loads() || stand_in) add_once(components, before(library.component, "_"));
@@ -74,6 +81,9 @@ Strings wanted_components(const Snapshot& snapshot) {
         add_once(components, before(component_of(result.fault->name), "_"));
       }
     }
+  }
+  for (const Extension& extension : snapshot.extensions) {
+    for (const std::string& name : extension.missing) add_once(components, before(component_of(name), "_"));
   }
   // No framework asks for these by name, but the libraries above do.
   if (!components.empty()) append(components, {"nvJitLink", "nvrtc"});

@@ -9,17 +9,9 @@
 namespace gpuvigil {
 namespace {
 
-/// Debian's packages, among others, hold one extension for each of several Pythons.
-bool is_for_other_python(const std::string& file, const std::string& python_version) {
-  const Version tag(after(paths::name(file), file.ends_with(".pyd") ? ".cp" : ".cpython-"));
-  return !tag.empty() && tag.text(1) != replace_all(Version(python_version).text(2), ".", "");
-}
-
 std::string declared_range(os::Disk& disk, const Package& package) {
-  for (const std::string& line : lines_of(metadata_of(disk, package))) {
-    const std::string range = after(replace_all(lower(line), " ", ""), "requires-dist:numpy");
-    if (!range.empty() && contains("(<>=~!", range.substr(0, 1)) && !contains(range, ";"))
-      return trim(range, "()");
+  for (const Dependency& each : dependencies_of(disk, package)) {
+    if (each.name == "numpy" && each.marker.empty()) return each.range;
   }
   return {};
 }
@@ -45,8 +37,7 @@ std::vector<NumpyUse> numpy_uses(os::Disk& disk, const Snapshot& snapshot) {
   for (const Package& package : snapshot.packages) {
     if (package.name == "numpy") continue;
     NumpyUse use{.package = package.name};
-    for (const std::string& file : files_of(disk, package, snapshot.on_windows() ? "*.pyd" : "*.so*")) {
-      if (is_for_other_python(file, snapshot.python_version)) continue;
+    for (const std::string& file : binaries_of(disk, snapshot, package)) {
       const auto binary = open_binary(disk, paths::join(site_of(package), file));
       const NumpyAbi abi = binary ? numpy_abi_of(*binary) : NumpyAbi{};
       if (abi.needs_numpy1) use.numpy1_files.push_back(file);

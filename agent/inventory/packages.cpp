@@ -2,6 +2,7 @@
 
 #include "inventory/walk.hpp"
 #include "model/paths.hpp"
+#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -28,6 +29,12 @@ std::optional<Package> read_package(os::Disk& disk, const std::string& record) {
   // The folder's time, because uv and conda link the files in it from their caches.
   package.installed_ms = disk.stat(record).modified_ns / 1'000'000;
   return package;
+}
+
+/// Debian's packages, among others, hold one extension for each of several Pythons.
+bool is_for_other_python(const std::string& file, const std::string& python_version) {
+  const Version tag(after(paths::name(file), file.ends_with(".pyd") ? ".cp" : ".cpython-"));
+  return !tag.empty() && tag.text(1) != replace_all(Version(python_version).text(2), ".", "");
 }
 
 /// The first column of a line of RECORD, which is CSV.
@@ -59,12 +66,6 @@ Strings files_by_walking(os::Disk& disk, const Package& package, const std::stri
 }
 
 }  // namespace
-
-std::string normalise_name(const std::string& name) {
-  Strings words = split(replace_all(replace_all(lower(name), "_", "-"), ".", "-"), '-');
-  std::erase(words, "");
-  return join(words, "-");
-}
 
 std::vector<Package> list_packages(os::Disk& disk, const Strings& import_path) {
   std::map<std::string, Package> by_name;
@@ -106,21 +107,50 @@ Strings find_leftovers(os::Disk& disk, const Snapshot& snapshot) {
 
 std::string site_of(const Package& package) { return paths::parent(package.record); }
 
-Strings files_of(os::Disk& disk, const Package& package, const std::string& pattern) {
+std::optional<std::vector<RecordedFile>> recorded_files(os::Disk& disk, const Package& package,
+                                                        const std::string& pattern) {
   const std::string record = disk.text(package.record + "/RECORD");
-  if (record.empty()) return files_by_walking(disk, package, pattern);
+  if (record.empty()) return std::nullopt;
   const Strings parts = split(pattern, '*');
   const std::string clue = *std::ranges::max_element(parts, {}, &std::string::size);
-  Strings files;
+  std::vector<RecordedFile> files;
   // TensorFlow lists ten thousand files, so only the lines that hold the clue are taken apart.
   for (size_t at = record.find(clue); at != std::string::npos; at = record.find(clue, at)) {
     const size_t start = record.rfind('\n', at) + 1;
     at = record.find('\n', at);
-    std::string file =
-        replace_all(recorded_path(std::string_view(record).substr(start, at - start)), "\\", "/");
-    if (matches(pattern, paths::name(file))) files.push_back(std::move(file));
+    const std::string_view line = std::string_view(record).substr(start, at - start);
+    std::string file = replace_all(recorded_path(line), "\\", "/");
+    if (!matches(pattern, paths::name(file))) continue;
+    Strings columns = split(line, ',');
+    columns.resize(std::max<size_t>(columns.size(), 3));
+    files.push_back({std::move(file), columns[columns.size() - 2], trim(columns.back())});
   }
   return files;
+}
+
+Strings files_of(os::Disk& disk, const Package& package, const std::string& pattern) {
+  const auto recorded = recorded_files(disk, package, pattern);
+  if (!recorded) return files_by_walking(disk, package, pattern);
+  Strings files;
+  for (const RecordedFile& file : *recorded) files.push_back(file.path);
+  return files;
+}
+
+Strings binaries_of(os::Disk& disk, const Snapshot& snapshot, const Package& package) {
+  Strings files;
+  for (const std::string& pattern : binary_patterns(snapshot.platform))
+    append(files, files_of(disk, package, pattern));
+  std::erase_if(files,
+                [&](const std::string& file) { return is_for_other_python(file, snapshot.python_version); });
+  return files;
+}
+
+std::vector<Dependency> dependencies_of(os::Disk& disk, const Package& package) {
+  std::vector<Dependency> dependencies;
+  for (const std::string& line : split(metadata_of(disk, package), '\n')) {
+    if (lower(line).starts_with("requires-dist:")) dependencies.push_back(parse_dependency(after(line, ":")));
+  }
+  return dependencies;
 }
 
 std::string metadata_of(os::Disk& disk, const Package& package) {

@@ -41,7 +41,8 @@ const Strings& loading_variables() {
   static const Strings names = split(
       "LD_LIBRARY_PATH LD_PRELOAD PATH PYTHONPATH PYTHONHOME PYTHONNOUSERSITE PYTHONUSERBASE "
       "CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER XLA_FLAGS KERAS_BACKEND "
-      "TF_USE_LEGACY_KERAS PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION GLIBC_TUNABLES",
+      "TF_USE_LEGACY_KERAS PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION GLIBC_TUNABLES BNB_CUDA_VERSION "
+      "KMP_DUPLICATE_LIB_OK",
       ' ');
   return names;
 }
@@ -107,6 +108,17 @@ std::vector<MistypedEntry> mistyped_entries(os::Disk& disk, const Variables& var
              paths::is_windows(user.home) ? "" : script_with(disk, variables, variable, entry, user)});
       }
     }
+  }
+  return found;
+}
+
+StringMap misrooted_variables(os::Disk& disk, const StringMap& variables) {
+  StringMap found;
+  for (const char* variable : {"CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"}) {
+    const std::string value = value_of(variables, variable);
+    if (!paths::is_absolute(value) || lower(paths::name(paths::tidy(value))) != "bin") continue;
+    if (disk.is_folder(value) && !disk.is_folder(value + "/bin"))
+      found[variable] = paths::parent(paths::tidy(value));
   }
   return found;
 }

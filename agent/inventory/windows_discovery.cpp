@@ -38,7 +38,7 @@ bool is_portable_python(const std::string& folder) {
 
 Strings embedded_pythons(os::Disk& disk, const Strings& drives) {
   Strings found;
-  walk_folders(disk, drives, {.depth = 4, .folders = 2000, .time = std::chrono::seconds(1)},
+  walk_folders(disk, drives, {.depth = 4, .folders = 2000, .time = std::chrono::seconds(10)},
                [&](const std::string& folder) {
                  if (is_portable_python(folder)) found.push_back(folder);
                  const bool is_python = os::real_disk().is_file(paths::join(folder, "python.exe"));

@@ -26,6 +26,8 @@ GlibcLoader::GlibcLoader(os::Disk& disk, os::LoaderDefaults defaults, const Stri
   for (const std::string& name : split(replace_all(value_of(variables, "LD_PRELOAD"), " ", ":"), ':')) {
     if (!name.empty()) find(name, main, &main);
   }
+  allows_executable_stack_ =
+      main.links.executable_stack || contains(value_of(variables, "GLIBC_TUNABLES"), "execstack=2");
   load_dependencies(0);
   for (Object& object : objects_) object.from_start = true;
 }
@@ -146,6 +148,10 @@ GlibcLoader::Lookup GlibcLoader::find(const std::string& name, const Object& req
     } else if (step.outcome == Outcome::Found && !has(copies, disk_.real_path(step.path))) {
       copies.push_back(disk_.real_path(step.path));
       step.outcome = Outcome::Shadowed;
+      resolution.shadowed.push_back({.path = step.path,
+                                     .soname = name,
+                                     .version = suffix_of(paths::name(copies.back())),
+                                     .size = disk_.stat(step.path).size});
     } else {
       continue;
     }
@@ -199,20 +205,10 @@ std::vector<GlibcLoader::Lookup> GlibcLoader::load_dependencies(size_t first) {
       if (!was_loaded) searched.push_back(std::move(lookup));
     }
     check_versions(object);
+    if (first > 0) check_stack(object);
   }
+  if (first > 0) check_symbols(first);
   return searched;
-}
-
-void GlibcLoader::check_versions(Object& object) {
-  for (const auto& [name, versions] : object.links.needed_versions) {
-    const Object* provider = loaded_as(name);
-    // A library without any versions gets by with a warning.
-    if (provider == nullptr || provider->links.defined_versions.empty()) continue;
-    for (const std::string& version : versions) {
-      if (object.fault || has(provider->links.defined_versions, version)) continue;
-      object.fault = {FaultKind::SymbolVersion, name, provider->found.path, object.found.path, version};
-    }
-  }
 }
 
 Resolution GlibcLoader::finish(Lookup lookup) {
@@ -239,7 +235,7 @@ Resolution GlibcLoader::open(const std::string& name, const std::string& caller)
   return resolution;
 }
 
-std::vector<Resolution> GlibcLoader::import(const std::string& path) {
+std::vector<Resolution> GlibcLoader::import(const std::string& path, Importer) {
   const size_t known = objects_.size();
   Lookup module = find(path, objects_.front(), nullptr);
   std::vector<Lookup> searched = load_dependencies(known);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "binary/elf.hpp"
 #include "loader/loader.hpp"
 #include "os/system.hpp"
@@ -19,9 +20,10 @@ class GlibcLoader final : public Loader {
               const std::string& program);
 
   Resolution open(const std::string& name, const std::string& caller = {}) override;
-  std::vector<Resolution> import(const std::string& path) override;
+  std::vector<Resolution> import(const std::string& path, Importer importer = Importer::Python) override;
   Strings folders_searched_by(const std::string& caller) override;
   StringMap cache() const override { return cache_; }
+  std::string glibc_version() override;
 
  private:
   struct Object {
@@ -34,6 +36,7 @@ class GlibcLoader final : public Loader {
     std::vector<const Object*> dependencies;
     std::optional<LinkFault> fault;  ///< The first among its direct dependencies.
     bool from_start = false;
+    std::optional<ElfExports> exports;  ///< Read when they are first needed.
   };
   struct Place {
     Source source;
@@ -54,6 +57,12 @@ class GlibcLoader final : public Loader {
   Lookup find(const std::string& name, const Object& requester, const Object* needed_by);
   std::vector<Lookup> load_dependencies(size_t first);
   void check_versions(Object& object);
+  void check_stack(Object& object);
+  void check_symbols(size_t first);
+  bool exports(Object& object, const ElfImport& symbol);
+  LinkFault lack_of(const ElfImport& symbol, const Object& user) const;
+  /// The first of the copies that `provider` hides which passes `test`.
+  std::string hidden_copy(const Object& provider, const std::function<bool(const ElfFile&)>& test) const;
   static Resolution finish(Lookup lookup);
 
   os::Disk& disk_;
@@ -61,6 +70,8 @@ class GlibcLoader final : public Loader {
   std::string library_path_;
   StringMap cache_;
   int machine_ = 0;
+  bool allows_executable_stack_ = false;
+  std::optional<std::string> glibc_version_;
   std::deque<Object> objects_;  ///< The program first.
   StringMap folders_;           ///< Each folder as written, and its plain path if it exists.
 };

@@ -9,6 +9,9 @@
 
 namespace gpuvigil {
 
+/// Who loads a file by its full path. On Windows, native code has PATH searched for what that file needs.
+enum class Importer { Python, Native };
+
 /// A model of one process and its system's loader. It answers from files alone.
 ///
 /// Which file a name means depends on who asks and on what was loaded before, so the model replays
@@ -23,13 +26,17 @@ class Loader {
 
   /// Loads a module as Python does, as far as that goes, and keeps it even if it could not be loaded.
   /// Gives the module, then each dependency that had to be searched for, in the order of loading.
-  virtual std::vector<Resolution> import(const std::string& path) = 0;
+  virtual std::vector<Resolution> import(const std::string& path, Importer importer = Importer::Python) = 0;
+
+  /// `os.add_dll_directory`.
+  virtual void add_dll_folder(const std::string& /*folder*/) {}
 
   /// The folders in which `caller` looks, in order. On Linux that is up to the cache.
   virtual Strings folders_searched_by(const std::string& caller) = 0;
 
   /// The paths in glibc's cache, by name.
   virtual StringMap cache() const { return {}; }
+  virtual std::string glibc_version() { return {}; }
 };
 
 /// A newly started interpreter of the snapshot's environment.

@@ -105,7 +105,8 @@ Resolution WindowsLoader::search(const std::string& name, const Order& order) {
       const auto other = step.outcome == Outcome::Found ? describe_library(disk_, path) : std::nullopt;
       if (!other || disk_.real_path(path) == disk_.real_path(winner->path)) continue;
       step.outcome = Outcome::Shadowed;
-      resolution.shadowed.push_back({path, other->soname, other->version});
+      resolution.shadowed.push_back(
+          {.path = path, .soname = other->soname, .version = other->version, .size = disk_.stat(path).size});
     }
     if (step.outcome == Outcome::Found || step.outcome == Outcome::Invalid) winner = step;
     if (step.outcome == Outcome::Skipped && !foreign) foreign = step;
@@ -125,13 +126,16 @@ Resolution WindowsLoader::search(const std::string& name, const Order& order) {
 }
 
 Resolution WindowsLoader::load(const std::string& name, const std::string& requester, const Order& order) {
-  const std::string key = lower(paths::name(name));
+  std::string key = lower(paths::name(name));
   if (is_api_set(key) || (program_unread_ && matches("python3*.dll", key))) {
     const std::string path = paths::join(system_, name);
     return {.name = name,
             .path = path,
             .trace = {{is_api_set(key) ? Source::ApiSet : Source::Loaded, path, Outcome::Found}}};
   }
+  // A full path loads its own file beside a namesake, which goes on answering to the bare name.
+  if (paths::is_absolute(name) && modules_.contains(key) && !paths::same(modules_[key].found.path, name))
+    key = paths::folded(name);
   if (const auto loaded = modules_.find(key); loaded != modules_.end()) {
     Resolution resolution = loaded->second.found;
     if (lower(resolution.name) != key) resolution.trace = {{Source::Loaded, resolution.path, Outcome::Found}};
@@ -152,6 +156,7 @@ Resolution WindowsLoader::load(const std::string& name, const std::string& reque
   const LibraryFile described = describe_library(*file, resolution.path);
   resolution.soname = described.soname;
   resolution.version = described.version;
+  added_.push_back(key);
   modules_[key] = {resolution, of_windows};  // Already, for a dependency that needs it in turn.
   if (!of_windows && depth_ < deepest_chain) {
     ++depth_;
@@ -204,19 +209,23 @@ std::optional<LinkFault> WindowsLoader::find_function(const Resolution& dll, con
 
 Resolution WindowsLoader::open(const std::string& name, const std::string& caller) {
   searched_.clear();
-  Resolution resolution = load(name, caller, order_for_open());
+  added_.clear();
+  // A full path is how ctypes is called, and that searches as an import does.
+  Resolution resolution =
+      paths::is_absolute(name) ? import(name).front() : load(name, caller, order_for_open());
   if (!resolution.loads()) {
-    for (const Resolution& each : searched_) modules_.erase(lower(paths::name(each.name)));
+    for (const std::string& key : added_) modules_.erase(key);
   }
   return resolution;
 }
 
-std::vector<Resolution> WindowsLoader::import(const std::string& path) {
+std::vector<Resolution> WindowsLoader::import(const std::string& path, Importer importer) {
   const std::string folder = paths::parent(path);
-  const Order order = python_.packaged                  ? restricted_order(folder, say("search.packaged"))
-                      : imports_ == Imports::IgnorePath ? restricted_order(folder, say("search.extension"))
-                      : folder.empty()                  ? order_for_open()
-                                                        : standard_order({Source::DllFolder, folder});
+  const Order order = python_.packaged ? restricted_order(folder, say("search.packaged"))
+                      : imports_ == Imports::IgnorePath && importer == Importer::Python
+                          ? restricted_order(folder, say("search.extension"))
+                      : folder.empty() ? order_for_open()
+                                       : standard_order({Source::DllFolder, folder});
   searched_.clear();
   const Resolution module = load(path, "", order);
   return searched_.empty() ? std::vector{module} : searched_;

@@ -20,7 +20,8 @@ class WindowsLoader final : public Loader {
   WindowsLoader(os::Disk& disk, const StringMap& variables, WindowsPython python, Imports imports);
 
   Resolution open(const std::string& name, const std::string& caller = {}) override;
-  std::vector<Resolution> import(const std::string& path) override;
+  std::vector<Resolution> import(const std::string& path, Importer importer = Importer::Python) override;
+  void add_dll_folder(const std::string& folder) override { python_.dll_folders.push_back(folder); }
   Strings folders_searched_by(const std::string& caller) override;
 
  private:
@@ -58,6 +59,7 @@ class WindowsLoader final : public Loader {
   int depth_ = 0;
   std::map<std::string, Module> modules_;  ///< By lower-case name.
   std::vector<Resolution> searched_;       ///< During the current call.
+  Strings added_;                          ///< Likewise, the keys of the new modules.
 };
 
 }  // namespace gpuvigil

@@ -7,7 +7,17 @@
 
 namespace gpuvigil {
 
-enum class ChangeKind { Package, Python, Variable, Toolkit, LoaderCache, Driver, Library, Environment };
+enum class ChangeKind {
+  Package,
+  Python,
+  Variable,
+  Toolkit,
+  LoaderCache,
+  Driver,
+  Library,
+  Environment,
+  System
+};
 
 /// One difference between two snapshots. An empty side means absent; equal sides, a reinstall.
 struct Change {

@@ -28,12 +28,18 @@ struct Gpu {
 
 /// The driver's library and, from depth `load`, its answers.
 struct Driver {
-  std::string library;  ///< Real path; empty if none is found.
+  std::string library;   ///< Real path; empty if none is found.
+  std::string found_in;  ///< The folder that the loader takes it from.
   Ending ending = Ending::Skipped;
   std::string message;
   int result = 0;  ///< What cuInit returned.
   std::string cuda_version;
   std::vector<Gpu> gpus;
+  std::string version;  ///< Of the library, such as 570.86.10.
+  std::string hidden;   ///< Another copy, further along the search.
+  int nvml_result = 0;
+  int nvml_gpus = 0;      ///< NVML also counts those that CUDA_VISIBLE_DEVICES hides.
+  bool deferred = false;  ///< It was not asked, since that would wake the GPU on battery.
 };
 
 /// One step of the `run` probe: "import", "devices", "compute", "array" or "profile".
@@ -50,6 +56,7 @@ struct RunReport {
   std::vector<RunStep> steps;
   Strings gpus;
   Strings mapped;  ///< Real paths of the NVIDIA libraries in the process at its end.
+  Strings others;  ///< Likewise, of Intel's OpenMP and of the file that was asked about.
 
   const RunStep* step(const std::string& name) const {
     return first_where(steps, [&](const RunStep& each) { return each.name == name; });

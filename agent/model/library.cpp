@@ -7,6 +7,14 @@ namespace {
 
 bool is_dll(const std::string& file_name) { return lower(file_name).ends_with(".dll"); }
 
+/// A wheel that bundles a library adds eight hex digits to its name.
+std::string without_hash(const std::string& stem) {
+  const std::string tail = after(stem, "-");
+  return tail.size() == 8 && tail.find_first_not_of("0123456789abcdef") == std::string::npos
+             ? before(stem, "-")
+             : stem;
+}
+
 /// What stands before "64_11.dll", "_120_0.dll" or ".dll".
 std::string dll_stem(const std::string& name) {
   if (contains(name, "64_")) return before(name, "64_");
@@ -28,10 +36,12 @@ std::string component_of(const std::string& file_name) {
   const bool dll = is_dll(file_name);
   if (!dll && !matches("lib*.so*", file_name)) return {};
   if (dll && lower(file_name) == "nvcuda.dll") return "cuda";
-  const std::string stem = dll ? dll_stem(lower(file_name)) : before(file_name.substr(3), ".so");
+  const std::string stem =
+      dll ? dll_stem(lower(file_name)) : without_hash(before(file_name.substr(3), ".so"));
   for (const std::string known :
-       {"cuda", "cudart", "cublas", "cublasLt", "cufft", "curand", "cusolver", "cusparse", "cudnn", "cudnn_*",
-        "cupti", "nccl", "nvrtc", "nvJitLink", "nvinfer*"}) {
+       {"cuda",     "cudart",       "cublas",     "cublasLt", "cufft",        "curand",    "cusolver",
+        "cusparse", "cudnn",        "cudnn_*",    "cupti",    "nccl",         "nvrtc",     "nvJitLink",
+        "nvinfer*", "nvonnxparser", "cusparseLt", "cufile",   "nvshmem_host", "nvToolsExt"}) {
     if (dll && known == "cuda") continue;
     if (matches(dll ? lower(known) : known, stem)) return contains(known, "*") ? stem : known;
   }
@@ -49,6 +59,10 @@ std::string suffix_of(const std::string& file_name) {
 
 std::string library_file(Platform platform, const std::string& component, const std::string& suffix) {
   if (platform == Platform::Linux) return "lib" + component + ".so" + (suffix.empty() ? "" : "." + suffix);
+  if (!suffix.empty() && (component == "nvrtc" || component == "nvJitLink")) {
+    return component + (component == "nvrtc" ? "64_" : "_") + replace_all(Version(suffix).text(2), ".", "") +
+           "_0.dll";
+  }
   return component + (suffix.empty() ? "" : "64_" + replace_all(suffix, ".", "")) + ".dll";
 }
 
@@ -73,10 +87,33 @@ bool is_visual_cpp_runtime(const std::string& file_name) {
       [&](const std::string& pattern) { return matches(pattern, lower(file_name)); });
 }
 
+std::string family_of(const std::string& component) {
+  return component == "cublasLt" ? "cublas" : before(component, "_");
+}
+
+NvidiaWheel nvidia_wheel(const std::string& component, int cuda_major, Platform platform) {
+  const std::string family = lower(family_of(component));
+  const StringMap other_names = {{"cudart", "cuda_runtime"},
+                                 {"cupti", "cuda_cupti"},
+                                 {"nvrtc", "cuda_nvrtc"},
+                                 {"nvcc", "cuda_nvcc"},
+                                 {"nvtoolsext", "nvtx"}};
+  const std::string stem = other_names.contains(family) ? other_names.at(family) : family;
+  const std::string name = "nvidia-" + replace_all(stem, "_", "-");
+  const std::string generation = "cu" + std::to_string(cuda_major);
+  // From CUDA 13 on, the parts of the toolkit share one folder, and their names have no suffix.
+  if (cuda_major < 13 || has(Strings{"cudnn", "nccl", "nvshmem", "cusparselt"}, family)) {
+    return {name + "-" + generation, "nvidia/" + stem + "/" + wheel_library_folder(platform)};
+  }
+  return {name, "nvidia/" + generation + (platform == Platform::Windows ? "/bin/x86_64" : "/lib")};
+}
+
 bool provides(const std::string& package, const std::string& component) {
-  const std::string family = lower(before(before(component, "_"), "Lt"));
+  const std::string family = lower(family_of(component));
+  if (family == "cusparse" && contains(package, "cusparselt")) return false;
+  if (family == "nvtoolsext") return contains(package, "nvtx");
   if (family == "cuda") return contains(package, "cuda-compat");
-  if (family == "nvinfer") return contains(package, "tensorrt");
+  if (family == "nvinfer" || family == "nvonnxparser") return contains(package, "tensorrt");
   if (family == "cudart" && contains(package, "cuda-runtime")) return true;
   if (package == "cudatoolkit") return family != "cudnn" && family != "nccl";
   return contains(package, family);

@@ -40,15 +40,16 @@ struct SearchStep {
   std::string reason;  ///< For Skipped and Invalid.
 };
 
-enum class FaultKind { Missing, Invalid, SymbolVersion, Function };
+enum class FaultKind { Missing, Invalid, SymbolVersion, Function, ExecutableStack };
 
 /// Why a library that was found cannot be loaded. The culprit may be far down its dependencies.
 struct LinkFault {
   FaultKind kind = FaultKind::Missing;
-  std::string name;       ///< The culprit, as it was asked for.
+  std::string name;       ///< The culprit, as it was asked for. Empty for a function that could be anyone's.
   std::string path;       ///< The culprit's file, unless it is missing.
   std::string needed_by;  ///< The file that asked for it.
   std::string detail;     ///< What is wrong with the file, or the symbol version or function that it lacks.
+  std::string hidden;     ///< A copy further along the search that does not lack it.
 };
 
 /// A library that lies where the loader does not look, or under another name.
@@ -56,9 +57,10 @@ struct Copy {
   std::string path;
   std::string soname;
   std::string version;
-  bool crowded = false;   ///< Its folder holds other software, so it must not go on a search path.
-  bool borrowed = false;  ///< It belongs to another Python environment, and may go with it at any time.
-  int generation = 0;     ///< The major version of the CUDA that it came with; zero if that is not known.
+  bool crowded = false;    ///< Its folder holds other software, so it must not go on a search path.
+  bool borrowed = false;   ///< It belongs to another Python environment, and may go with it at any time.
+  int generation = 0;      ///< The major version of the CUDA that it came with; zero if that is not known.
+  std::uint64_t size = 0;  ///< Known only for a copy that another shadows.
 };
 
 /// What the loader does when asked for one name.
@@ -71,7 +73,7 @@ struct Resolution {
   std::uint64_t size = 0;
   std::int64_t modified_ms = 0;
   std::optional<LinkFault> fault;
-  std::vector<Copy> shadowed;  ///< On Windows: the copies further along the search.
+  std::vector<Copy> shadowed;  ///< The copies further along the search.
 
   // These serve the scan that made them and are not stored.
   std::string requester;
@@ -119,8 +121,21 @@ std::string library_pattern(Platform platform);
 inline const char* wheel_library_folder(Platform platform) {
   return platform == Platform::Windows ? "bin" : "lib";
 }
+/// Intel's OpenMP ends the process when a second copy of it starts.
+inline bool is_intel_openmp(const std::string& file_name) { return lower(file_name).starts_with("libiomp5"); }
+
 /// Whether a DLL belongs to Microsoft's Visual C++ runtime, which is no part of Windows.
 bool is_visual_cpp_runtime(const std::string& file_name);
+/// "cudnn" for each of its parts, and "cublas" for cuBLASLt.
+std::string family_of(const std::string& component);
+
+/// The wheel in which NVIDIA ships a component.
+struct NvidiaWheel {
+  std::string name;
+  std::string folder;  ///< Of its libraries, relative to site-packages.
+};
+NvidiaWheel nvidia_wheel(const std::string& component, int cuda_major, Platform platform);
+
 /// Whether a package of this name is one that installs the component.
 bool provides(const std::string& package, const std::string& component);
 

@@ -18,7 +18,9 @@ constexpr auto names(Severity) { return std::array{"note", "warning", "error"}; 
 constexpr auto names(Status) { return std::array{"ok", "unknown", "warning", "broken"}; }
 constexpr auto names(EnvironmentKind) { return std::array{"system", "venv", "conda", "standalone"}; }
 constexpr auto names(Ending) { return std::array{"skipped", "ok", "failed", "crashed", "hung"}; }
-constexpr auto names(FaultKind) { return std::array{"missing", "invalid", "symbol-version", "function"}; }
+constexpr auto names(FaultKind) {
+  return std::array{"missing", "invalid", "symbol-version", "function", "executable-stack"};
+}
 constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved"}; }
 constexpr auto names(Outcome) { return std::array{"found", "absent", "skipped", "invalid", "shadowed"}; }
 constexpr auto names(Need) {
@@ -30,8 +32,8 @@ constexpr auto names(Source) {
                     "program folder", "added folder", "system",  "current folder",  "PATH"};
 }
 constexpr auto names(ChangeKind) {
-  return std::array{"package",      "python", "variable", "toolkit",
-                    "loader-cache", "driver", "library",  "environment"};
+  return std::array{"package", "python",  "variable",    "toolkit", "loader-cache",
+                    "driver",  "library", "environment", "system"};
 }
 
 template <class T>

@@ -25,6 +25,10 @@ const Framework* Snapshot::framework(const std::string& module) const {
   return first_where(frameworks, [&](const Framework& each) { return each.module == module; });
 }
 
+const Extension* Snapshot::extension(const std::string& name) const {
+  return first_where(extensions, [&](const Extension& each) { return each.package == name; });
+}
+
 const Package* Snapshot::package(const std::string& name) const {
   return first_where(packages, [&](const Package& each) { return each.name == name; });
 }

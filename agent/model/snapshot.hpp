@@ -6,6 +6,7 @@
 
 #include "model/evidence.hpp"
 #include "model/library.hpp"
+#include "model/package_facts.hpp"
 #include "model/text.hpp"
 
 namespace gpuvigil {
@@ -60,6 +61,8 @@ struct Toolkit {
 struct Hardware {
   bool has_gpu = false;
   std::string kernel_driver;  ///< The version of the loaded module, or of Windows' display driver.
+  bool wsl = false;
+  bool profiling_restricted = false;  ///< The driver says that only administrators may read its counters.
 };
 
 /// A folder on a search path that does not exist as it is written.
@@ -79,13 +82,29 @@ struct Machine {
   std::vector<Copy> strays;     ///< NVIDIA's DLLs that someone put into System32 or a toolkit's bin.
   Strings wsl;                  ///< The names of the WSL distributions.
   std::string default_toolkit;  ///< Where /usr/local/cuda points.
-  StringMap cached_libraries;   ///< The NVIDIA entries of the loader's cache, by name.
+  std::string glibc;
+  StringMap cached_libraries;  ///< The NVIDIA entries of the loader's cache, by name.
 };
 
 /// The GPUs that a build has code for, by compute capability.
 struct Architectures {
-  std::string lowest;  ///< Empty if its files do not say.
-  std::string highest;
+  std::string lowest;    ///< Empty if its files do not say.
+  std::string highest;   ///< Empty if there is no limit.
+  bool portable = true;  ///< It also holds code that the driver can compile for a later GPU.
+};
+
+/// The parts of a toolkit that XLA needs in order to compile for the GPU.
+struct Compiler {
+  Strings roots;  ///< Where they are looked for. Empty if the framework needs none, or that is not known.
+  std::string libdevice;
+  std::string ptxas;
+  std::string ptxas_version;
+};
+
+/// What a program has to do before a framework finds its libraries. Usually nothing.
+struct Prelude {
+  std::string first;  ///< A module to import before it.
+  std::string call;   ///< One of its functions to call.
 };
 
 struct Framework {
@@ -95,6 +114,7 @@ struct Framework {
   std::string version;
   std::string folder;
   bool cuda_build = false;
+  std::string build;  ///< What tells builds of one version apart, such as "cu121" or "cpu"; may be empty.
   std::string cuda_version;
   std::string cudnn_version;      ///< What it was built with, as precisely as is known.
   bool cudnn_from_table = false;  ///< The minor version is that of the official build, not from its files.
@@ -102,8 +122,14 @@ struct Framework {
   std::string cuda_extra;         ///< The extra of its package that installs CUDA, if it has one.
   std::string doubt;              ///< Why its libraries could not be worked out, if so.
   Strings owners;                 ///< Every distribution that claims the folder, the last installed first.
+  bool mixed = false;             ///< They have overwritten each other's files, to its harm.
+  Strings parts;                  ///< The other packages that it consists of, such as jaxlib.
+  std::string guide;              ///< The address of its installation guide.
+  Prelude prelude;
   Architectures architectures;
+  Compiler compiler;
   std::optional<LinkFault> import_fault;  ///< What keeps it from loading, NVIDIA's libraries aside.
+  Need fault_need = Need::Import;         ///< Gpu if only its GPU part has that fault.
   std::vector<Library> libraries;
   Strings search_folders;   ///< Where it looks for them, in order, existing or not.
   std::string link_folder;  ///< One of those that belongs to this package or environment alone.
@@ -168,6 +194,7 @@ struct Snapshot {
   Strings site_folders;
   Variables variables;  ///< After the environment's activation.
   std::vector<MistypedEntry> mistyped;
+  StringMap misrooted;  ///< The variables that should name a toolkit and name its bin, each with the toolkit.
   Strings newer_folders;  ///< Library folders that a new terminal would have, and this one lacks.
   Machine machine;
   Tools tools;
@@ -176,8 +203,14 @@ struct Snapshot {
   std::string numpy_version;  ///< Empty without NumPy.
   std::vector<NumpyUse> numpy_uses;
   std::vector<Framework> frameworks;
+  std::vector<Extension> extensions;
+  std::vector<UnmetRequirement> unmet;
+  std::vector<LostFiles> lost_files;
+  std::vector<SharedFiles> shared_files;
+  std::vector<Namesake> namesakes;
   TensorBoard tensorboard;
-  Strings leftovers;  ///< The folders that pip set aside and could not delete.
+  Strings leftovers;         ///< The folders that pip set aside and could not delete.
+  Strings plugin_leftovers;  ///< Those of them that still register plugins of TensorBoard.
   std::vector<Copy> copies;
   std::string probe_doubt;  ///< Why the load probe could not be run, if so.
   std::vector<LoadResult> loads;
@@ -185,12 +218,15 @@ struct Snapshot {
 
   bool on_windows() const { return platform == Platform::Windows; }
   const Framework* framework(const std::string& module) const;
+  const Extension* extension(const std::string& name) const;
   const Package* package(const std::string& name) const;
   const Package* conda_package(const std::string& name) const;
   const LoadResult* load_of(const std::string& path) const;
   const RunReport* run_of(const std::string& module) const;
+  /// Whether the system or NVML shows one, whatever CUDA says.
+  bool has_gpu() const { return machine.hardware.has_gpu || machine.driver.nvml_gpus > 0; }
   /// Whether a GPU is there to be used, so that failing to use it is a fault.
-  bool expects_gpu() const { return assume_gpu || machine.hardware.has_gpu || !machine.driver.gpus.empty(); }
+  bool expects_gpu() const { return assume_gpu || has_gpu() || !machine.driver.gpus.empty(); }
 };
 
 }  // namespace gpuvigil

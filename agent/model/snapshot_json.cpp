@@ -7,32 +7,43 @@ GPUVIGIL_DEFINE_JSON(Environment, path, prefix, python, kind, trusted);
 GPUVIGIL_DEFINE_JSON(Package, name, version, build, installer, record, installed_ms, duplicated);
 GPUVIGIL_DEFINE_JSON(Variables, values, set_in, doubt);
 GPUVIGIL_DEFINE_JSON(Toolkit, root, version, cudnn, cupti);
-GPUVIGIL_DEFINE_JSON(Hardware, has_gpu, kernel_driver);
+GPUVIGIL_DEFINE_JSON(Hardware, has_gpu, kernel_driver, wsl, profiling_restricted);
 GPUVIGIL_DEFINE_JSON(MistypedEntry, variable, entry, meant, holds_cuda, file);
 GPUVIGIL_DEFINE_JSON(Gpu, name, capability);
-GPUVIGIL_DEFINE_JSON(Driver, library, ending, message, result, cuda_version, gpus);
-GPUVIGIL_DEFINE_JSON(Copy, path, soname, version, crowded, borrowed, generation);
-GPUVIGIL_DEFINE_JSON(Machine, hardware, driver, toolkits, cudnn, strays, wsl, default_toolkit,
+GPUVIGIL_DEFINE_JSON(Driver, library, ending, message, result, cuda_version, gpus, found_in, version, hidden,
+                     nvml_result, nvml_gpus, deferred);
+GPUVIGIL_DEFINE_JSON(Copy, path, soname, version, crowded, borrowed, generation, size);
+GPUVIGIL_DEFINE_JSON(Machine, hardware, driver, toolkits, cudnn, strays, wsl, default_toolkit, glibc,
                      cached_libraries);
-GPUVIGIL_DEFINE_JSON(LinkFault, kind, name, path, needed_by, detail);
+GPUVIGIL_DEFINE_JSON(LinkFault, kind, name, path, needed_by, detail, hidden);
 GPUVIGIL_DEFINE_JSON(Resolution, name, path, real_path, soname, version, size, modified_ms, fault, shadowed);
 GPUVIGIL_DEFINE_JSON(Library, component, need, name, attempts);
-GPUVIGIL_DEFINE_JSON(Architectures, lowest, highest);
-GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_build, cuda_version,
-                     cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, owners, architectures,
-                     import_fault, libraries, search_folders, link_folder);
+GPUVIGIL_DEFINE_JSON(Architectures, lowest, highest, portable);
+GPUVIGIL_DEFINE_JSON(Prelude, first, call);
+GPUVIGIL_DEFINE_JSON(Compiler, roots, libdevice, ptxas, ptxas_version);
+GPUVIGIL_DEFINE_JSON(Extension, package, module, host, requires_host, has_other_use, file, fault, missing,
+                     other_abi, cuda_releases);
+GPUVIGIL_DEFINE_JSON(UnmetRequirement, package, dependency, range, installed, root, declared);
+GPUVIGIL_DEFINE_JSON(LostFiles, package, files, module);
+GPUVIGIL_DEFINE_JSON(SharedFiles, packages, files);
+GPUVIGIL_DEFINE_JSON(Namesake, framework, package, path, version, fault);
+GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_build, build, cuda_version,
+                     cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, owners, mixed, parts,
+                     guide, prelude, architectures, compiler, import_fault, fault_need, libraries,
+                     search_folders, link_folder);
 GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared);
 GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, pixi, externally_managed, self, home, user_site,
                      activation_file, startup_file, conda_previous);
 GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols);
 GPUVIGIL_DEFINE_JSON(RunStep, name, ending, message, log);
-GPUVIGIL_DEFINE_JSON(RunReport, module, steps, gpus, mapped);
+GPUVIGIL_DEFINE_JSON(RunReport, module, steps, gpus, mapped, others);
 GPUVIGIL_DEFINE_JSON(TensorBoard, lacks_pkg_resources, plugin, plugin_lacks_extension, unloadable_extension,
                      command, command_owner, active);
 GPUVIGIL_DEFINE_JSON(WindowsPython, program, packaged, dll_folders);
 GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, has_interpreter, assume_gpu,
-                     python_version, windows_python, site_folders, variables, mistyped, newer_folders,
-                     machine, tools, packages, conda_packages, numpy_version, numpy_uses, frameworks,
-                     tensorboard, leftovers, copies, probe_doubt, loads, runs);
+                     python_version, windows_python, site_folders, variables, mistyped, misrooted,
+                     newer_folders, machine, tools, packages, conda_packages, numpy_version, numpy_uses,
+                     frameworks, extensions, unmet, lost_files, shared_files, namesakes, tensorboard,
+                     leftovers, plugin_leftovers, copies, probe_doubt, loads, runs);
 
 }  // namespace gpuvigil

@@ -39,13 +39,16 @@ std::string current_folder();
 void leave_current_folder();
 /// The roots of Windows' local drives.
 Strings fixed_drives();
-/// Differs after each start of the machine.
-std::string boot_id();
+/// Differs after each start of the machine, and after each resume.
+std::string waking_id();
 LoaderDefaults loader_defaults();
 Hardware gpu_hardware();
 /// Paths that come or go with the kernel's driver.
 Strings driver_paths();
 bool on_battery();
+
+/// Whether asking the driver may power a GPU up. On Windows that cannot be told, so it may.
+bool gpu_may_be_asleep();
 /// Rewrites the user's own PATH in Windows' registry, and tells running programs. `edit` gets its
 /// entries as they are written, %NAME% and all.
 Result<Done> edit_user_path(const std::function<void(Strings& entries)>& edit);

@@ -53,24 +53,29 @@ Driver ask_driver(const std::string& library) {
   return driver;
 }
 
-bool ask_idle(const std::string& library) {
+Nvml ask_nvml(const std::string& library) {
   const auto nvml = os::SharedLibrary::load(library);
-  if (!nvml) return false;
+  if (!nvml) return {};
   const auto init = nvml->function<int()>("nvmlInit_v2");
+  const auto get_version = nvml->function<int(char*, unsigned)>("nvmlSystemGetDriverVersion");
   const auto get_count = nvml->function<int(unsigned*)>("nvmlDeviceGetCount_v2");
   const auto get_device = nvml->function<int(unsigned, void**)>("nvmlDeviceGetHandleByIndex_v2");
   const auto get_processes =
       nvml->function<int(void*, unsigned*, void*)>("nvmlDeviceGetComputeRunningProcesses");
+  if (init == nullptr || get_count == nullptr) return {};
+  Nvml answer{.result = init()};
   unsigned count = 0;
-  if (init == nullptr || get_count == nullptr || get_device == nullptr || get_processes == nullptr)
-    return false;
-  if (init() != 0 || get_count(&count) != 0) return false;
-  for (unsigned i = 0; i < count; ++i) {
+  if (answer.result != 0 || get_count(&count) != 0) return answer;
+  answer.gpus = static_cast<int>(std::min(count, 64U));
+  std::array<char, 96> version{};
+  if (get_version != nullptr && get_version(version.data(), 95) == 0) answer.version = version.data();
+  answer.idle = get_device != nullptr && get_processes != nullptr;
+  for (int i = 0; i < answer.gpus && answer.idle; ++i) {
     void* device = nullptr;
     unsigned room = 0;  // With no room for processes, the call succeeds only if there are none.
-    if (get_device(i, &device) != 0 || get_processes(device, &room, nullptr) != 0) return false;
+    answer.idle = get_device(i, &device) == 0 && get_processes(device, &room, nullptr) == 0;
   }
-  return true;
+  return answer;
 }
 
 Transcript ask_child(const std::string& question, const std::string& library, const StringMap& variables,
@@ -97,9 +102,14 @@ Driver probe_driver(const std::string& library, const StringMap& variables, Dura
   return driver;
 }
 
-bool probe_gpu_is_idle(const std::string& library, Duration patience) {
-  const Transcript transcript = ask_child("idle", library, {}, patience);
-  return !transcript.records.empty() && transcript.records.back().fields.value("idle", false);
+GPUVIGIL_DEFINE_JSON(Nvml, result, version, gpus, idle);
+
+Nvml probe_nvml(const std::string& library, Duration patience) {
+  Nvml nvml;
+  if (library.empty()) return nvml;
+  for (const Record& record : ask_child("nvml", library, {}, patience).records)
+    take(record.fields, "nvml", nvml);
+  return nvml;
 }
 
 int answer_driver_question(const std::string& question, const std::string& library) {
@@ -107,7 +117,7 @@ int answer_driver_question(const std::string& question, const std::string& libra
   if (question == "driver") {
     report({{"event", "answer"}, {"driver", ask_driver(library)}});
   } else {
-    report({{"event", "answer"}, {"idle", ask_idle(library)}});
+    report({{"event", "answer"}, {"nvml", ask_nvml(library)}});
   }
   report({{"event", "end"}});
   std::_Exit(0);  // Without the driver's exit handlers.

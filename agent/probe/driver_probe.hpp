@@ -11,10 +11,17 @@ namespace gpuvigil {
 /// Asks the libcuda at `library` for its version and devices. Creates no CUDA context.
 Driver probe_driver(const std::string& library, const StringMap& variables, Duration patience);
 
-/// Whether the NVML at `library` says that no process computes on any GPU. False if it cannot tell.
-bool probe_gpu_is_idle(const std::string& library, Duration patience);
+/// What the driver's management library says. It sees GPUs that CUDA is kept from.
+struct Nvml {
+  int result = 0;
+  std::string version;
+  int gpus = 0;
+  bool idle = false;  ///< No process computes on any GPU. False if that cannot be told.
+};
 
-/// The child's side of both: `question` is "driver" or "idle".
+Nvml probe_nvml(const std::string& library, Duration patience);
+
+/// The child's side of both: `question` is "driver" or "nvml".
 int answer_driver_question(const std::string& question, const std::string& library);
 
 }  // namespace gpuvigil

@@ -1,5 +1,6 @@
 #include "probe/python_probes.hpp"
 
+#include "frameworks/framework.hpp"
 #include "inventory/variables.hpp"
 #include "model/assets.hpp"
 #include "model/messages.hpp"
@@ -34,6 +35,7 @@ Transcript run_script(const ProbeSetup& setup, const Strings& options, const std
   launch.variables.insert({{"PYTHONDONTWRITEBYTECODE", "1"},
                            {"PYTHONIOENCODING", "utf-8"},
                            {"TMPDIR", scratch.path()},
+                           {"CUPY_CACHE_DIR", scratch.path()},
                            {"TF_FORCE_GPU_ALLOW_GROWTH", "true"},
                            {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}});
   return run_probe(std::move(launch));
@@ -45,7 +47,8 @@ Strings excerpt(const Strings& log) {
   const size_t tail = log.size() - std::min(log.size(), most);
   Strings kept;
   for (size_t i = 0; i < log.size(); ++i) {
-    const bool names_error = contains(log[i], "Error: ") || contains(log[i], "CUPTI_ERROR");
+    const bool names_error =
+        contains(log[i], "Error: ") || contains(log[i], "CUPTI_ERROR") || contains(log[i], "OMP: Error");
     if (i >= tail || (names_error && kept.size() < most)) add_once(kept, log[i]);
   }
   return kept;
@@ -77,15 +80,13 @@ void end_step(RunStep& step, const Record& record) {
 
 }  // namespace
 
-std::vector<LoadTarget> load_targets(const std::vector<Framework>& frameworks) {
+std::vector<LoadTarget> load_targets(const Framework& framework) {
   std::vector<LoadTarget> targets;
-  for (const Framework& framework : frameworks) {
-    for (const Library& library : framework.libraries) {
-      if (library.component == "cuda" || !library.result().loads()) continue;
-      for (const auto& [name, path] : library.result().load_order) {
-        const auto same = [&path = path](const LoadTarget& each) { return each.path == path; };
-        if (first_where(targets, same) == nullptr) targets.push_back({path, component_of(name)});
-      }
+  for (const Library& library : framework.libraries) {
+    if (library.component == "cuda" || !library.result().loads()) continue;
+    for (const auto& [name, path] : library.result().load_order) {
+      const auto same = [&path = path](const LoadTarget& each) { return each.path == path; };
+      if (first_where(targets, same) == nullptr) targets.push_back({path, component_of(paths::name(name))});
     }
   }
   return targets;
@@ -133,10 +134,15 @@ Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<
   return settled;
 }
 
-RunReport probe_run(const ProbeSetup& setup, const std::string& module, GpuUse use) {
-  const Transcript transcript =
-      run_script(setup, {}, "run_probe.py", {{"module", module}, {"may_use_gpu", use == GpuUse::Allowed}});
-  RunReport report{.module = module};
+RunReport probe_run(const ProbeSetup& setup, const RunRequest& request) {
+  const Transcript transcript = run_script(setup, {}, "run_probe.py",
+                                           {{"module", request.module},
+                                            {"is_framework", is_framework_module(request.module)},
+                                            {"first", request.prelude.first},
+                                            {"call", request.prelude.call},
+                                            {"has_gpu", request.use != GpuUse::None},
+                                            {"may_use_gpu", request.use == GpuUse::Allowed}});
+  RunReport report{.module = request.module};
   bool in_step = false;
   for (const Record& record : transcript.records) {
     if (record.event == "step") {
@@ -149,6 +155,9 @@ RunReport probe_run(const ProbeSetup& setup, const std::string& module, GpuUse u
       end_step(report.steps.back(), record);
       in_step = false;
     }
+  }
+  for (const std::string& path : report.mapped) {
+    if (paths::same(path, request.file) || is_intel_openmp(paths::name(path))) report.others.push_back(path);
   }
   std::erase_if(report.mapped,
                 [](const std::string& path) { return component_of(paths::name(path)).empty(); });

@@ -24,15 +24,22 @@ struct LoadTarget {
 };
 
 /// The libraries that the resolver expects to load, each after its dependencies.
-std::vector<LoadTarget> load_targets(const std::vector<Framework>& frameworks);
+std::vector<LoadTarget> load_targets(const Framework& framework);
 
 /// Loads each. After a crash or a hang it carries on with the rest in a new process. The error says
 /// why the probe could not be run at all.
 Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LoadTarget> targets);
 
-enum class GpuUse { ListOnly, Allowed };
+enum class GpuUse { None, ListOnly, Allowed };
+
+struct RunRequest {
+  std::string module;
+  Prelude prelude;
+  GpuUse use = GpuUse::None;
+  std::string file;  ///< A real path, of which to tell whether it was loaded.
+};
 
 /// Imports the module and, if it is a framework, tries it out.
-RunReport probe_run(const ProbeSetup& setup, const std::string& module, GpuUse use);
+RunReport probe_run(const ProbeSetup& setup, const RunRequest& request);
 
 }  // namespace gpuvigil

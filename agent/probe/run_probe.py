@@ -1,4 +1,4 @@
-"""Imports one module and, if there is a run_<module>.py, takes it through that script's steps."""
+"""Imports one module and, if it is a framework, takes it through the steps in run_<module>.py."""
 
 import importlib
 import os
@@ -52,14 +52,24 @@ def mapped_libraries():
     return sorted({row[5] for row in rows if len(row) == 6 and ".so" in row[5]})
 
 
+def start(name, job):
+    # type: (str, Any) -> None
+    if job["first"]:
+        importlib.import_module(str(job["first"]))
+    module = importlib.import_module(name)
+    if job["call"]:
+        getattr(module, job["call"])()
+
+
 def main():
     # type: () -> None
     job = read_job()
     name = str(job["module"])
     report(event="ready")
-    script = os.path.join(os.path.dirname(os.path.abspath(__file__)), "run_" + name + ".py")
-    if attempt("import", lambda: importlib.import_module(name)) and os.path.exists(script):
-        steps = importlib.import_module("run_" + name).Steps(sys.modules[name], job["may_use_gpu"])
+    imported = attempt("import", lambda: start(name, job))
+    report(event="state", mapped=mapped_libraries())
+    if imported and job["is_framework"]:
+        steps = importlib.import_module("run_" + name).Steps(sys.modules[name], job)
         # "compute" comes early so that a GPU that cannot be set up fails there, and not in "array".
         for step in ("devices", "compute", "array", "profile"):
             attempt(step, getattr(steps, step))

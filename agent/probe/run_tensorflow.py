@@ -2,18 +2,19 @@
 
 import os
 
+from run_steps import BaseSteps
+
 MYPY = False
 if MYPY:
-    from typing import Any, Callable, List  # noqa: F401
+    from typing import Any, Callable  # noqa: F401
 
 
-class Steps(object):
-    def __init__(self, tf, may_use_gpu):
-        # type: (Any, bool) -> None
-        self.tf = tf
-        self.may_use_gpu = may_use_gpu  # Whether a CUDA context may be created.
-        self.eager = hasattr(tf, "executing_eagerly") and tf.executing_eagerly()
-        self.gpus = []  # type: List[str]
+class Steps(BaseSteps):
+    def __init__(self, module, job):
+        # type: (Any, Any) -> None
+        BaseSteps.__init__(self, module, job)
+        self.tf = module
+        self.eager = hasattr(module, "executing_eagerly") and module.executing_eagerly()
 
     def evaluate(self, device, make):
         # type: (str, Callable[[], Any]) -> Any
@@ -47,30 +48,19 @@ class Steps(object):
         self.gpus = [d.name for d in device_lib.list_local_devices() if d.device_type == "GPU"]
         return None
 
-    def array(self):
-        # type: () -> None
-        import numpy
-
-        sent = numpy.arange(6, dtype="float32").reshape(2, 3)
-        received = self.evaluate("/cpu:0", lambda: self.tf.identity(self.tf.constant(sent)))
-        if received.tolist() != sent.tolist():
-            raise ValueError("an array came back as %r" % received.tolist())
-
-    def compute(self):
+    def add_on_gpu(self):
         # type: () -> Any
-        if not (self.gpus and self.may_use_gpu):
-            return NotImplemented
-        total = self.evaluate("/gpu:0", lambda: self.tf.add(self.tf.constant(1.0), 2.0))
-        if total != 3.0:
-            raise ValueError("1 + 2 gave %r" % total)
-        return None
+        return self.evaluate("/gpu:0", lambda: self.tf.add(self.tf.constant(1.0), 2.0))
 
-    def profile(self):
+    def pass_through(self, sent):
+        # type: (Any) -> Any
+        return self.evaluate("/cpu:0", lambda: self.tf.identity(self.tf.constant(sent)))
+
+    def trace(self):
         # type: () -> Any
         profiler = getattr(getattr(self.tf, "profiler", None), "experimental", None)
-        if not (self.gpus and self.may_use_gpu and hasattr(profiler, "start")):
+        if profiler is None or not hasattr(profiler, "start"):
             return NotImplemented
-        assert profiler is not None
         profiler.start(os.path.abspath("profile"))
         profiler.stop()
         return None

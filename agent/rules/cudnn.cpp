@@ -1,5 +1,7 @@
 // The cuDNN that loads against the one that the framework was built with.
+#include "model/paths.hpp"
 #include "model/version.hpp"
+#include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/rule.hpp"
 
@@ -45,11 +47,56 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
           : say("cudnn-version.at-least",
                 {framework.label(), framework.cudnn_version, built.text(1), has_version});
   finding.evidence = {say("cudnn-version.file", {result.name, result.real_path, has_version}),
-                      say("cudnn-version.symptom",
-                          {as_number(loaded), as_number(built).substr(0, as_number(built).size() - 2),
-                           has_version, built.text(2)})};
+                      framework.module != "tensorflow"
+                          ? say("cudnn-version.effect")
+                          : say("cudnn-version.symptom",
+                                {as_number(loaded), as_number(built).substr(0, as_number(built).size() - 2),
+                                 has_version, built.text(2)})};
   if (framework.cudnn_from_table) finding.evidence.push_back(say("cudnn-version.table"));
   finding.fixes = replace(snapshot, framework, {&cudnn});
+  soften_without_gpu(snapshot, finding);
+  verdict.findings.push_back(std::move(finding));
+}
+
+/// Each part checks that the others are of its own release, and is found by name on its own.
+void judge_mixing(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+  Libraries parts;
+  for (const Library& each : framework.libraries) {
+    if (each.component.starts_with("cudnn_") && !each.result().path.empty()) parts.push_back(&each);
+  }
+  const auto folder_of = [](const Library* part) { return paths::parent(part->result().real_path); };
+  const std::string own = folder_of(framework.library("cudnn"));
+  const auto* home =
+      first_where(parts, [&](const Library* each) { return paths::same(folder_of(each), own); });
+  const Library* reference = home != nullptr ? *home : parts.empty() ? nullptr : parts.front();
+  std::erase_if(parts, [&](const Library* each) {
+    const Resolution& result = each->result();
+    const bool same_release =
+        Version(result.version).size() > 1 && result.version == reference->result().version;
+    const bool same_file = std::ranges::any_of(result.shadowed, [&](const Copy& copy) {
+      return paths::same(paths::parent(copy.path), folder_of(reference)) && copy.size == result.size;
+    });
+    return paths::same(folder_of(each), folder_of(reference)) || same_release || same_file;
+  });
+  if (parts.empty()) return;
+  Finding finding = finding_about(snapshot, framework.package, "cudnn-mixed", Severity::Error);
+  const std::string foreign = paths::parent(parts.front()->result().path);
+  finding.summary = say("cudnn-mixed.summary", {framework.label(), folder_of(reference), foreign});
+  for (const Library* part : parts) {
+    depend_on(snapshot, *part, finding);
+    finding.evidence.push_back(say("cudnn-mixed.part", {part->name, part->result().real_path}));
+  }
+  finding.evidence.push_back(say("cudnn-mixed.effect"));
+  finding.fixes = take_off_path(snapshot, foreign);
+  if (snapshot.on_windows()) {
+    finding.fixes = replace(snapshot, framework, parts);
+  } else {  // A run path outranks LD_LIBRARY_PATH, and only a preload outranks that.
+    Fix whole{say("fix.cudnn.whole", {foreign}), path_commands(snapshot, {foreign}, Place::First)};
+    whole.commands.push_back(
+        set_for_environment(snapshot, "LD_PRELOAD", paths::join(foreign, framework.library("cudnn")->name))
+            .back());
+    finding.fixes.push_back(whole);
+  }
   soften_without_gpu(snapshot, finding);
   verdict.findings.push_back(std::move(finding));
 }
@@ -58,12 +105,14 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
 
 void judge_cudnn(const Snapshot& snapshot, Verdict& verdict) {
   if (!snapshot.variables.doubt.empty()) {
-    verdict.unchecked.emplace_back("cudnn-version");
+    append(verdict.unchecked, {"cudnn-version", "cudnn-mixed"});
     return;
   }
   for (const Framework& framework : snapshot.frameworks) {
     const Library* cudnn = framework.library("cudnn");
-    if (cudnn != nullptr && cudnn->result().loads()) judge_version(snapshot, framework, *cudnn, verdict);
+    if (cudnn == nullptr || !cudnn->result().loads()) continue;
+    judge_version(snapshot, framework, *cudnn, verdict);
+    judge_mixing(snapshot, framework, verdict);
   }
 }
 

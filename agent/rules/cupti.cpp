@@ -28,8 +28,9 @@ Finding missing(const Snapshot& snapshot, const Framework& framework, const Libr
   for (const Resolution& attempt : cupti.attempts) names.push_back(attempt.name);
   finding.evidence = {say("cupti.names", {framework.title, join(names, ", ")})};
   append(finding.evidence, whereabouts(snapshot, cupti));
-  finding.evidence.push_back(Version(framework.version) < Version("1.14") ? say("cupti.effect.abort")
-                                                                          : say("cupti.effect"));
+  finding.evidence.push_back(framework.module == "tensorflow" && Version(framework.version) < Version("1.14")
+                                 ? say("cupti.effect.abort")
+                                 : say("cupti.effect"));
   finding.fixes = supply(snapshot, framework, {&cupti});
   if (snapshot.on_windows() && other != nullptr && copies.empty()) {
     finding.fixes.push_back({say("fix.cupti.other-major", {paths::name(other->path), cupti.name}),
@@ -73,10 +74,36 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
 
 }  // namespace
 
+Finding profiling_restricted(const Snapshot& snapshot, const std::string& package,
+                             const std::string& message) {
+  Finding finding = finding_about(snapshot, package, "profiling-restricted", Severity::Warning);
+  finding.depth = Depth::Run;
+  finding.inputs = {{ChangeKind::Driver, "*"}};
+  finding.summary = say("profiling.restricted", {finding.affected});
+  finding.evidence = {message, say("cupti.effect")};
+  if (snapshot.machine.hardware.profiling_restricted) finding.evidence.push_back(say("profiling.setting"));
+  const Command on_linux = {
+      "sudo", "sh", "-c",
+      "echo options nvidia NVreg_RestrictProfilingToAdminUsers=0 > /etc/modprobe.d/nvidia-profiling.conf"};
+  const Command on_windows = {"reg",
+                              "add",
+                              R"(HKLM\SYSTEM\CurrentControlSet\Services\nvlddmkm\Global\NVTweak)",
+                              "/v",
+                              "RmProfilingAdminOnly",
+                              "/t",
+                              "REG_DWORD",
+                              "/d",
+                              "0",
+                              "/f"};
+  finding.fixes = {{say("fix.profiling"),
+                    {snapshot.on_windows() || snapshot.machine.hardware.wsl ? on_windows : on_linux}}};
+  return finding;
+}
+
 void judge_cupti(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
     const Library* cupti = framework.library("cupti");
-    if (cupti == nullptr) continue;
+    if (cupti == nullptr || cupti->need != Need::Profiling) continue;
     std::optional<Finding> finding = cupti->result().path.empty() ? missing(snapshot, framework, *cupti)
                                                                   : unusable(snapshot, framework, *cupti);
     if (!finding) continue;

@@ -1,6 +1,8 @@
 // NVIDIA's driver: for the machine, and for each framework that would use it.
 #include "frameworks/tables.hpp"
 #include "model/paths.hpp"
+#include "rules/exposing.hpp"
+#include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -8,16 +10,63 @@ namespace {
 
 constexpr int stub_library = 34;
 constexpr int no_device = 100;
+constexpr int versions_differ = 803;
+constexpr int unknown_error = 999;
+constexpr int nvml_versions_differ = 18;
 
 std::string meaning_of(int result) {
   switch (result) {
     case stub_library: return say("driver.result.stub");
     case no_device: return say("driver.result.no-device");
     case 802: return say("driver.result.not-ready");
-    case 803: return say("driver.result.mismatch");
+    case versions_differ: return say("driver.result.mismatch");
     case 804: return say("driver.result.compat");
     default: return say("driver.result.unknown");
   }
+}
+
+/// The wrong file may answer for the driver: a stub, a copy for forward compatibility, or under WSL 2 the
+/// library of a driver for Linux.
+bool blame_wrong_library(const Snapshot& snapshot, Finding& finding) {
+  const Driver& driver = snapshot.machine.driver;
+  const bool not_windows_own =
+      snapshot.machine.hardware.wsl && !paths::is_within(driver.library, "/usr/lib/wsl");
+  std::vector<Fix> fixes = take_off_path(snapshot, driver.found_in);
+  if (!not_windows_own && driver.result != stub_library && (driver.hidden.empty() || fixes.empty()))
+    return false;
+  if (!driver.hidden.empty())
+    finding.evidence.push_back(say("fault.hidden", {driver.library, driver.hidden}));
+  if (not_windows_own) finding.evidence.push_back(say("driver.wsl"));
+  if (fixes.empty() && not_windows_own)
+    fixes = {{say("fix.driver.wsl"),
+              {{"sudo", "apt-get", "remove", "libnvidia-compute-*"}, {"sudo", "ldconfig"}}}};
+  if (fixes.empty()) fixes = {{say("fix.driver.stub", {driver.found_in}), {{"nvidia-smi"}}}};
+  finding.fixes = fixes;
+  return true;
+}
+
+void blame_kernel(const Snapshot& snapshot, Finding& finding) {
+  const Driver& driver = snapshot.machine.driver;
+  const Hardware& hardware = snapshot.machine.hardware;
+  const bool has_module = !snapshot.on_windows() && !hardware.wsl;
+  const bool differ = has_module && !hardware.kernel_driver.empty() && !driver.version.empty() &&
+                      Version(hardware.kernel_driver) != Version(driver.version);
+  if (differ || driver.result == versions_differ || driver.nvml_result == nvml_versions_differ) {
+    finding.summary = say("driver.upgraded");
+    if (differ) finding.evidence.push_back(say("driver.upgraded.versions", {driver.version}));
+    finding.fixes = {{say("fix.driver.reboot"),
+                      {snapshot.on_windows() ? Command{"shutdown", "/r"} : Command{"sudo", "reboot"}}}};
+  } else if (has_module && hardware.has_gpu && hardware.kernel_driver.empty()) {
+    finding.summary = say("driver.no-module");
+    finding.evidence.push_back(say("driver.no-module.why"));
+    finding.fixes = {
+        {say("fix.driver.module"), {{"sudo", "dkms", "autoinstall"}, {"sudo", "modprobe", "nvidia"}}}};
+  } else if (has_module && driver.result == unknown_error) {
+    finding.evidence.push_back(say("driver.suspend"));
+    finding.fixes = {
+        {say("fix.driver.uvm"), {{"sudo", "rmmod", "nvidia_uvm"}, {"sudo", "modprobe", "nvidia_uvm"}}}};
+  }
+  finding.fixes.push_back({say("fix.driver.restart"), {{"nvidia-smi"}}});
 }
 
 void describe_failure(const Snapshot& snapshot, Finding& finding) {
@@ -31,18 +80,18 @@ void describe_failure(const Snapshot& snapshot, Finding& finding) {
   if (!snapshot.machine.hardware.kernel_driver.empty()) {
     finding.evidence.push_back(say("driver.module", {snapshot.machine.hardware.kernel_driver}));
   }
-  finding.fixes = {{driver.result == stub_library ? say("fix.driver.stub", {paths::parent(driver.library)})
-                                                  : say("fix.driver.restart"),
-                    {{"nvidia-smi"}}}};
-
+  if (!blame_wrong_library(snapshot, finding)) blame_kernel(snapshot, finding);
   // A login node or an image build has, by its nature, no device and at most a stub.
   const bool may_be_headless = driver.result == no_device || driver.result == stub_library;
-  if (snapshot.machine.hardware.has_gpu || (snapshot.assume_gpu && !may_be_headless))
+  const bool hides_driver = driver.result == stub_library && !driver.hidden.empty();
+  if (snapshot.has_gpu() || hides_driver || (snapshot.assume_gpu && !may_be_headless))
     finding.severity = Severity::Error;
 
   const auto visible = snapshot.variables.values.find("CUDA_VISIBLE_DEVICES");
   if (driver.result != no_device || visible == snapshot.variables.values.end()) return;
   finding.evidence.push_back(say("driver.hidden", {visible->second}));
+  if (driver.nvml_gpus > 0)
+    finding.summary = say("driver.hidden.summary", {visible->second, std::to_string(driver.nvml_gpus)});
   finding.fixes = {{say("fix.driver.unhide"),
                     {snapshot.on_windows() ? set_here_command("CUDA_VISIBLE_DEVICES", "")
                                            : Command{"sh", "-c", "unset CUDA_VISIBLE_DEVICES"}}}};
@@ -89,6 +138,10 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
     finding.evidence = {say("driver.supports", {driver.cuda_version, finding.affected, cuda}),
                         say("driver.library", {driver.library})};
     finding.fixes = {driver_fix(snapshot, least)};
+    const Framework* framework =
+        first_where(snapshot.frameworks, [&](const Framework& each) { return each.package == subject; });
+    if (framework != nullptr && framework->module != "tensorflow")
+      append(finding.fixes, suitable_build(snapshot, *framework));
     soften_without_gpu(snapshot, finding);
   } else {
     if (!driver.message.empty())
@@ -101,6 +154,8 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
 }  // namespace
 
 void judge_driver(const Snapshot& snapshot, Verdict& verdict) {
+  if (snapshot.machine.driver.deferred)
+    append(verdict.unchecked, {"driver-failed", "driver-too-old", "gpu-unsupported"});
   if (snapshot.environment.is_machine()) judge_for(snapshot, "driver", "", verdict);
   for (const Framework& framework : snapshot.frameworks) {
     const Library* driver = framework.library("cuda");

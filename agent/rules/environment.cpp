@@ -60,10 +60,39 @@ Finding no_windows_gpu(const Snapshot& snapshot, const Framework& framework) {
   return finding;
 }
 
+/// A package that is of no use beside a CPU build: an extension for the GPU, or CUDA's runtime if nothing
+/// else here uses it.
+const std::string* meant_for_gpu(const Snapshot& snapshot, const Framework& framework) {
+  for (const Extension& each : snapshot.extensions) {
+    if (each.host == framework.module && each.requires_host && each.fault &&
+        contains(each.fault->name, "_cuda"))
+      return &each.package;
+  }
+  const bool other_user = std::ranges::any_of(snapshot.frameworks, &Framework::cuda_build) ||
+                          std::ranges::any_of(snapshot.extensions, [&](const Extension& each) {
+                            return each.host != framework.module;
+                          });
+  const Package* runtime = first_where(
+      snapshot.packages, [](const Package& each) { return each.name.starts_with("nvidia-cuda-runtime"); });
+  return runtime != nullptr && !other_user && (framework.module == "torch" || snapshot.frameworks.size() == 1)
+             ? &runtime->name
+             : nullptr;
+}
+
 Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
   Finding finding = finding_about(snapshot, framework.package, "cpu-build", Severity::Note);
   finding.summary = say("cpu-build.summary", {finding.affected});
   finding.evidence = {say("cpu-build.evidence", {framework.folder})};
+  finding.is_loss = true;
+  finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
+  if (const std::string* leftover = meant_for_gpu(snapshot, framework)) {
+    finding.severity = Severity::Error;
+    finding.evidence.push_back(say("cpu-build.meant", {*leftover}));
+  }
+  if (framework.module != "tensorflow") {
+    finding.fixes = suitable_build(snapshot, framework);
+    return finding;
+  }
   const Installer installer = installer_of(snapshot, framework.package);
   Fix fix{say("fix.cuda-build", {framework.title})};
   std::vector<TestedBuild> builds = tested_builds(framework.module, snapshot.platform);
@@ -93,7 +122,7 @@ void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
     if (!framework.doubt.empty()) {
       add_not_checked(snapshot, verdict, framework.package, framework.doubt, library_codes);
     } else if (!framework.cuda_build) {
-      if (is_mixed(snapshot, framework)) continue;
+      if (framework.mixed || (framework.module == "jax" && snapshot.on_windows())) continue;
       if (is_past_windows_support(snapshot, framework)) {
         verdict.findings.push_back(no_windows_gpu(snapshot, framework));
       } else if (snapshot.expects_gpu()) {

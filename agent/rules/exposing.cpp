@@ -7,6 +7,7 @@
 // `setx` is never advised: it cuts PATH off at 1,024 characters.
 #include "rules/exposing.hpp"
 
+#include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "rules/installers.hpp"
 
@@ -24,9 +25,19 @@ std::vector<Command> link_commands(const Framework& framework, const std::vector
   return {{"sh", "-c", line + " " + shell_quote(framework.link_folder + "/")}};
 }
 
-}  // namespace
+const std::string& own_script(const Snapshot& snapshot) {
+  return snapshot.tools.activation_file.empty() ? snapshot.tools.startup_file
+                                                : snapshot.tools.activation_file;
+}
 
-std::string family_of(const std::string& component) { return before(before(component, "_"), "Lt"); }
+/// conda's folder of activation scripts may not exist yet.
+std::vector<Command> in_own_script(const Snapshot& snapshot, const Command& edit) {
+  if (snapshot.environment.kind != EnvironmentKind::Conda || snapshot.tools.activation_file.empty())
+    return {edit};
+  return {{"mkdir", "-p", paths::parent(own_script(snapshot))}, edit};
+}
+
+}  // namespace
 
 void add_donor(std::vector<Donor>& donors, const std::string& folder, const std::string& only_family) {
   Donor* donor = first_where(donors, [&](const Donor& each) { return each.folder == folder; });
@@ -53,14 +64,29 @@ std::vector<Command> path_commands(const Snapshot& snapshot, const Strings& fold
     append(command, {"--env", snapshot.environment.path});
     return {command};
   }
-  const std::string& script = snapshot.tools.activation_file;
-  if (script.empty())
-    return {extend_search_path(snapshot.tools.startup_file, "LD_LIBRARY_PATH", folders, place)};
-  std::vector<Command> commands = {extend_search_path(script, "LD_LIBRARY_PATH", folders, place)};
-  if (snapshot.environment.kind == EnvironmentKind::Conda) {
-    commands.insert(commands.begin(), {"mkdir", "-p", paths::parent(script)});
-  }
-  return commands;
+  return in_own_script(snapshot, extend_search_path(own_script(snapshot), "LD_LIBRARY_PATH", folders, place));
+}
+
+std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& folder) {
+  const Strings entries = split(value_of(snapshot.variables.values, "LD_LIBRARY_PATH"), ':');
+  const std::string* entry =
+      first_where(entries, [&](const std::string& each) { return paths::same(each, folder); });
+  if (entry == nullptr) return {};
+  const std::string& script = own_script(snapshot);
+  const std::string line =
+      script.ends_with(".fish")
+          ? "set -gx LD_LIBRARY_PATH (string match -v -- " + shell_quote(*entry) + " $LD_LIBRARY_PATH)"
+          : R"x(export LD_LIBRARY_PATH="$(printf '%s\n' "$LD_LIBRARY_PATH" | tr : '\n' | grep -vxF )x" +
+                shell_quote(*entry) + R"x( | paste -sd : -)")x";
+  return {{snapshot.tools.activation_file.empty() ? say("fix.path.drop.terminal", {*entry})
+                                                  : say("fix.path.drop", {*entry}),
+           in_own_script(snapshot, append_line(script, line))}};
+}
+
+std::vector<Command> set_for_environment(const Snapshot& snapshot, const std::string& variable,
+                                         const std::string& value) {
+  if (snapshot.on_windows()) return {set_variable(snapshot.tools.startup_file, variable, value)};
+  return in_own_script(snapshot, set_variable(own_script(snapshot), variable, value));
 }
 
 Command user_path_command(const Snapshot& snapshot, const std::string& verb, const Strings& folders) {

@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/command.hpp"
-#include "model/snapshot.hpp"
+#include "model/finding.hpp"
 
 /// Commands that make a framework find libraries that are on disk.
 namespace gpuvigil {
@@ -15,8 +14,6 @@ struct Donor {
   Strings families;
 };
 
-/// "cudnn" for each of its parts, and "cublas" for cuBLASLt.
-std::string family_of(const std::string& component);
 void add_donor(std::vector<Donor>& donors, const std::string& folder, const std::string& only_family);
 Strings folders_of(const std::vector<Donor>& donors);
 
@@ -26,6 +23,14 @@ std::vector<Command> expose(const Snapshot& snapshot, const Framework& framework
 /// Adds folders to the environment's own search path or, on Linux, if it has none, to the terminal's.
 std::vector<Command> path_commands(const Snapshot& snapshot, const Strings& folders,
                                    Place place = Place::Last);
+/// For Linux: takes a folder off LD_LIBRARY_PATH, for this environment alone if it has an activation script.
+/// Empty if the folder is not on it.
+std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& folder);
+
+/// Sets a variable in the environment's activation script or, if it has none, for every new terminal.
+std::vector<Command> set_for_environment(const Snapshot& snapshot, const std::string& variable,
+                                         const std::string& value);
+
 /// For Windows: `verb` is "add" or "remove".
 Command user_path_command(const Snapshot& snapshot, const std::string& verb, const Strings& folders);
 

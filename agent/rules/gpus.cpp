@@ -31,6 +31,8 @@ std::vector<TestedBuild> builds_for(const Gpu& gpu, Fit fit, const std::string& 
 void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   const Version cuda(framework.cuda_version);
   auto range = capabilities_of(cuda);
+  // The others compile their kernels for whichever GPU is there, or do not say what they hold.
+  if (framework.module != "tensorflow") range.second = Version("");
   if (!framework.architectures.lowest.empty())
     range = {Version(framework.architectures.lowest), Version(framework.architectures.highest)};
   const auto fit_here = [&](const Gpu& gpu) { return fit_of(gpu, range.first, range.second); };
@@ -42,28 +44,36 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
       *std::ranges::max_element(gpus, {}, [](const Gpu& each) { return Version(each.capability); });
   const Fit fit = fit_here(gpu);
 
-  const bool fails = fit == Fit::TooOld || (cuda[0] < 11 && Version(gpu.capability)[0] >= 8);
+  const bool fails = fit == Fit::TooOld || !framework.architectures.portable ||
+                     (cuda[0] < 11 && Version(gpu.capability)[0] >= 8);
   Finding finding = finding_about(snapshot, framework.package, "gpu-unsupported",
                                   fails ? Severity::Error : Severity::Warning);
   finding.depth = Depth::Load;
   finding.inputs.push_back({ChangeKind::Driver, "*"});
   const std::vector<TestedBuild> builds = builds_for(gpu, fit, framework.module, snapshot.platform);
-  finding.summary = builds.empty() ? say("gpu.unsupported", {finding.affected, gpu.name})
+  const bool has_table = framework.module == "tensorflow";
+  finding.summary = !has_table       ? say("gpu.no-code", {finding.affected, gpu.name})
+                    : builds.empty() ? say("gpu.unsupported", {finding.affected, gpu.name})
                     : fit == Fit::TooOld
                         ? say("gpu.too-old", {finding.affected, gpu.name, builds.front().to})
                         : say("gpu.too-new", {finding.affected, gpu.name, builds.front().from});
-  finding.evidence = {say("gpu.range", {gpu.name, gpu.capability, range.first.text(2), range.second.text(2),
-                                        framework.cuda_version}),
-                      fit == Fit::TooOld ? say("library.effect.cpu", {framework.title})
-                      : fails            ? say("gpu.effect.hang")
-                                         : say("gpu.effect.slow")};
-  if (!builds.empty()) {
+  finding.evidence = {range.second.empty() ? say("gpu.floor", {gpu.name, gpu.capability, range.first.text(2),
+                                                               framework.cuda_version})
+                                           : say("gpu.range", {gpu.name, gpu.capability, range.first.text(2),
+                                                               range.second.text(2), framework.cuda_version}),
+                      !fails               ? say("gpu.effect.slow")
+                      : !has_table         ? say("gpu.effect.no-image")
+                      : fit == Fit::TooOld ? say("library.effect.cpu", {framework.title})
+                                           : say("gpu.effect.hang")};
+  if (!has_table) {
+    finding.fixes = suitable_build(snapshot, framework);
+  } else if (!builds.empty()) {
     finding.fixes = {move_to_release(snapshot, framework, builds)};
   } else if (fit == Fit::TooNew && snapshot.on_windows()) {
     finding.fixes = {{say("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
   } else {
-    finding.fixes = {{say("fix.build", {framework.title, gpu.capability}),
-                      {open_page(snapshot, "https://www.tensorflow.org/install/source")}}};
+    finding.fixes = {
+        {say("fix.build", {framework.title, gpu.capability}), {open_page(snapshot, framework.guide)}}};
   }
   verdict.findings.push_back(std::move(finding));
 }

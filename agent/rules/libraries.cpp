@@ -42,7 +42,9 @@ void conclude(const Snapshot& snapshot, const Framework& framework, const Librar
   }
   const bool falls_back = any_needed_for(libraries, Need::Gpu);
   finding.evidence.push_back(falls_back ? say("library.effect.cpu", {framework.title})
-                                        : say("library.effect.abort", {framework.title}));
+                             : libraries.front()->component.starts_with("cudnn")
+                                 ? say("library.effect.abort", {framework.title})
+                                 : say("library.effect.operation", {framework.title}));
   soften_without_gpu(snapshot, finding);
   if (falls_back && run != nullptr && !run->gpus.empty()) refute(finding);
 }
@@ -73,7 +75,8 @@ std::string missing_summary(const Snapshot& snapshot, const Framework& framework
     return say("library.store", {framework.label(), names});
   if (missing.size() == 1 && missing[0]->component == "cudnn")
     return cudnn_summary(snapshot, framework, *missing[0]);
-  if (missing[0]->need == Need::Operation) return say("cudnn.incomplete", {framework.label(), names});
+  if (missing[0]->component.starts_with("cudnn_") && usable_copies(snapshot, *missing[0]).empty())
+    return say("cudnn.incomplete", {framework.label(), names});
   const bool all_on_disk = std::ranges::none_of(
       missing, [&](const Library* each) { return usable_copies(snapshot, *each).empty(); });
   if (all_on_disk) return say("library.off-path", {framework.label(), names});
@@ -102,7 +105,9 @@ void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, co
   const Copy* renamed = first_where(snapshot.copies, [&](const Copy& copy) {
     return !copy.borrowed && copy.generation != 12 && library_name_in(copy.path) == new_name;
   });
-  if (framework.cuda_version != "11.0" || renamed == nullptr || !has(names_of(missing), old_name)) return;
+  if (framework.module != "tensorflow" || framework.cuda_version != "11.0" || renamed == nullptr ||
+      !has(names_of(missing), old_name))
+    return;
   finding.evidence.push_back(say("cusolver.renamed", {old_name, new_name}));
   std::vector<TestedBuild> later = tested_builds(framework.module, snapshot.platform);
   std::erase_if(later, [](const TestedBuild& each) { return each.cuda != "11.2"; });
@@ -125,7 +130,9 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
     }
   }
   finding.evidence.push_back(
-      say("library.built-for", {framework.label(), framework.cuda_version, framework.cudnn_version}));
+      framework.cudnn_version.empty()
+          ? say("library.built-for.cuda", {framework.label(), framework.cuda_version})
+          : say("library.built-for", {framework.label(), framework.cuda_version, framework.cudnn_version}));
   for (const Toolkit& toolkit : snapshot.machine.toolkits) {
     finding.evidence.push_back(say("library.toolkit", {toolkit.version, toolkit.root}));
   }
@@ -161,7 +168,16 @@ Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework,
     const Library* culprit = fault ? framework.library(component_of(fault->name)) : nullptr;
     add_once(culprits, culprit != nullptr && has(broken, culprit) ? culprit : library);
   }
-  finding.summary = say("library.unloadable", {framework.label(), listed(names_of(culprits), 3)});
+  const Strings words = {framework.label(), listed(names_of(culprits), 3)};
+  const std::optional<LinkFault>& fault = culprits.front()->result().fault;
+  const bool too_old = fault && fault->path == culprits.front()->result().path &&
+                       (fault->kind == FaultKind::Function || fault->kind == FaultKind::SymbolVersion);
+  finding.summary = too_old ? say("library.too-old", words) : say("library.unloadable", words);
+  if (fault && !fault->hidden.empty() && too_old) {
+    finding.code = "shadowed-library";
+    finding.summary = say("library.shadowed", {words[0], words[1], paths::parent(fault->path)});
+    finding.evidence.push_back(say("fault.hidden", {fault->path, fault->hidden}));
+  }
   finding.fixes = replace(snapshot, framework, culprits);
   conclude(snapshot, framework, broken, finding);
   return finding;
@@ -176,6 +192,24 @@ Finding optional_finding(const Snapshot& snapshot, const Framework& framework, c
   finding.fixes = {
       {say("fix.why"), {{snapshot.tools.self, "why", lost[0]->name, "--env", snapshot.environment.path}}}};
   return finding;
+}
+
+/// TensorRT is optional, but one that was installed into the same environment was meant to be used.
+void judge_tensorrt(const Snapshot& snapshot, const Framework& framework, Libraries lost, Verdict& verdict) {
+  std::erase_if(lost, [&](const Library* library) {
+    const auto copies = usable_copies(snapshot, *library);
+    return !provides("tensorrt", library->component) || !library->result().path.empty() || copies.empty() ||
+           !paths::is_within(copies.front()->path, paths::parent(framework.folder));
+  });
+  if (lost.empty()) return;
+  Finding finding = library_finding(snapshot, framework, lost, "tensorrt-off-path");
+  finding.severity = framework.module == "onnxruntime" ? Severity::Warning : Severity::Note;
+  finding.summary = say("library.off-path", {framework.label(), listed(names_of(lost), 3)});
+  finding.evidence = whereabouts(snapshot, *lost.front());
+  finding.evidence.push_back(say("optional.evidence", {framework.title}));
+  finding.fixes = supply(snapshot, framework, lost);
+  soften_without_gpu(snapshot, finding);
+  verdict.findings.push_back(std::move(finding));
 }
 
 void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
@@ -195,9 +229,11 @@ void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& 
 }
 
 /// A dependency that is missing and has a finding of its own is not reported twice.
-bool fails_through(const Library& library, const Libraries& missing) {
+bool fails_through(const Snapshot& snapshot, const Library& library, const Libraries& missing) {
   const std::optional<LinkFault>& fault = library.result().fault;
-  return fault && fault->kind == FaultKind::Missing && has(names_of(missing), fault->name);
+  if (!fault || fault->kind != FaultKind::Missing) return false;
+  return has(names_of(missing), fault->name) ||
+         (component_of(fault->name) == "cuda" && snapshot.machine.driver.library.empty());
 }
 
 }  // namespace
@@ -211,9 +247,10 @@ void judge_libraries(const Snapshot& snapshot, Verdict& verdict) {
       const bool found = !library.result().path.empty();
       if (library.need == Need::Driver || library.need == Need::Profiling) continue;
       if (found && load_problem(snapshot, library).empty()) continue;
+      if (library.need == Need::Optional && fails_through(snapshot, library, {})) continue;
       (library.need == Need::Optional ? optional : found ? broken : missing).push_back(&library);
     }
-    std::erase_if(broken, [&](const Library* library) { return fails_through(*library, missing); });
+    std::erase_if(broken, [&](const Library* library) { return fails_through(snapshot, *library, missing); });
 
     if (!snapshot.variables.doubt.empty()) {
       const bool matters = snapshot.expects_gpu() || any_needed_for(missing, Need::Import);
@@ -221,12 +258,14 @@ void judge_libraries(const Snapshot& snapshot, Verdict& verdict) {
         add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {});
       }
       if (!missing.empty() || !broken.empty() || !optional.empty()) {
-        append(verdict.unchecked, {"cuda-library-missing", "library-unloadable", "optional-library-lost"});
+        append(verdict.unchecked, {"cuda-library-missing", "library-unloadable", "shadowed-library",
+                                   "optional-library-lost", "tensorrt-off-path"});
       }
       continue;
     }
     if (!missing.empty()) verdict.findings.push_back(missing_finding(snapshot, framework, missing));
     if (!broken.empty()) verdict.findings.push_back(unloadable_finding(snapshot, framework, broken));
+    judge_tensorrt(snapshot, framework, optional, verdict);
     if (!optional.empty()) verdict.findings.push_back(optional_finding(snapshot, framework, optional));
     judge_hangs(snapshot, framework, verdict);
   }

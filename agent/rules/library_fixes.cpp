@@ -118,6 +118,51 @@ Fix restart_terminal(const Snapshot& snapshot, const Strings& folders) {
           {snapshot.on_windows() ? extend_path_here_command(folders) : Command{"sh", "-c", line}}};
 }
 
+/// Where the environment has copies of its own that others hide, they only need to come first.
+std::vector<Fix> unshadow(const Snapshot& snapshot, const Libraries& wrong) {
+  Strings folders;
+  for (const Library* library : wrong) {
+    const Resolution& result = library->result();
+    const std::string hidden = result.fault ? result.fault->hidden : "";
+    const Copy* own = first_where(result.shadowed, [&](const Copy& each) {
+      return paths::is_within(each.path, snapshot.environment.prefix);
+    });
+    const std::string better = hidden.empty() && own != nullptr ? own->path : hidden;
+    if (!contains(better, "/site-packages/nvidia/")) return {};
+    add_once(folders, paths::parent(better));
+  }
+  std::vector<Fix> fixes = take_off_path(snapshot, paths::parent(wrong.front()->result().path));
+  if (!fixes.empty() && !snapshot.tools.activation_file.empty()) {
+    fixes.insert(fixes.begin(), {say("fix.path.first", {listed(folders, 2)}),
+                                 path_commands(snapshot, folders, Place::First)});
+  }
+  return fixes;
+}
+
+/// Two dependencies of cuDNN 8 that do not come with it.
+std::vector<Fix> supply_dependency(const Snapshot& snapshot, const Framework& framework,
+                                   const Libraries& wrong) {
+  const std::optional<LinkFault>& fault = wrong.front()->result().fault;
+  if (!fault || fault->kind != FaultKind::Missing) return {};
+  if (fault->name == "libcuda.so") {  // WSL 2 lists only libcuda.so.1 in the loader's cache.
+    const std::string folder = paths::join(snapshot.environment.prefix, "driver-link");
+    Fix fix{say("fix.driver.link"),
+            {{"mkdir", "-p", folder},
+             {"ln", "-sf", paths::join(snapshot.machine.driver.found_in, "libcuda.so.1"),
+              folder + "/libcuda.so"}}};
+    append(fix.commands, path_commands(snapshot, {folder}));
+    return {fix};
+  }
+  if (lower(fault->name) != "zlibwapi.dll") return {};
+  if (snapshot.environment.kind == EnvironmentKind::Conda)
+    return {{say("fix.install", {"zlib"}), install(snapshot, Installer::Conda, {{"zlib-wapi"}})}};
+  const NvidiaWheel wheel = nvidia_wheel("cudnn", Version(framework.cuda_version)[0], snapshot.platform);
+  Fix fix{say("fix.cudnn.zlib"),
+          install(snapshot, wheel_installer_of(snapshot, framework.package), {{wheel.name, ">=8.9.5,<9"}})};
+  append(fix.commands, path_commands(snapshot, {paths::join(paths::parent(framework.folder), wheel.folder)}));
+  return {fix};
+}
+
 /// Nothing can be put ahead of the program's folder and System32, so a wrong file there has to go.
 std::vector<Fix> replace_on_windows(const Snapshot& snapshot, const Framework& framework,
                                     const Libraries& wrong) {
@@ -214,7 +259,9 @@ std::vector<Fix> supply(const Snapshot& snapshot, const Framework& framework, co
 }
 
 std::vector<Fix> replace(const Snapshot& snapshot, const Framework& framework, const Libraries& wrong) {
+  if (auto fixes = supply_dependency(snapshot, framework, wrong); !fixes.empty()) return fixes;
   if (snapshot.on_windows()) return replace_on_windows(snapshot, framework, wrong);
+  if (auto fixes = unshadow(snapshot, wrong); !fixes.empty()) return fixes;
   const bool packaged = std::ranges::all_of(wrong, [&](const Library* library) {
     return paths::is_within(library->result().path, snapshot.environment.prefix) &&
            snapshot.environment.kind != EnvironmentKind::System;

@@ -67,43 +67,46 @@ const Package* failed_provider(const Snapshot& snapshot, const Framework& framew
     if (const Package* package = first_where(snapshot.conda_packages, fits)) return package;
   }
   return first_where(snapshot.packages, [&](const Package& each) {
-    return matches("nvidia-*-cu" + generation, each.name) && fits(each);
+    return each.name == nvidia_wheel(library.component, Version(generation)[0], snapshot.platform).name &&
+           fits(each);
   });
 }
 
 std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& framework,
                                     const Libraries& libraries) {
-  const std::string generation = "-cu" + Version(framework.cuda_version).text(1);
+  const int major = Version(framework.cuda_version)[0];
+  const std::string generation = "-cu" + std::to_string(major);
   const Strings families = families_of(libraries);
   // Wheels of another generation share their folders with these, and another framework may need them.
   const bool clash = std::ranges::any_of(snapshot.packages, [&](const Package& each) {
     if (!each.name.starts_with("nvidia-")) return false;
     if (each.name.starts_with("nvidia-cudnn-cu") && has(families, "cudnn")) return true;
+    if (major >= 13) return false;
     return matches("*-cu1*", each.name) && !each.name.ends_with(generation);
   });
   const bool has_wheels = std::ranges::any_of(
       snapshot.packages, [](const Package& each) { return matches("nvidia-*-cu1*", each.name); });
   const std::string site = clash ? private_folder(snapshot, framework) : paths::parent(framework.folder);
 
-  const auto folder_of = [&](const std::string& wheel) {
-    return paths::join(site, "nvidia/" + wheel + "/" + wheel_library_folder(snapshot.platform));
+  const auto folder_of = [&](const std::string& family) {
+    return paths::join(site, nvidia_wheel(family, major, snapshot.platform).folder);
   };
   std::vector<Requirement> wanted;
   Strings folders;
   for (const std::string& family : families) {
-    const std::string wheel = family == "cudart"  ? "cuda_runtime"
-                              : family == "cupti" ? "cuda_cupti"
-                                                  : lower(family);
-    wanted.push_back({"nvidia-" + replace_all(wheel, "_", "-") + generation,
-                      family == "cudnn" ? cudnn_range(framework) : ""});
-    folders.push_back(folder_of(wheel));
+    // From CUDA 13 on, only its version ties a wheel to a generation. It is that in the library's name.
+    const std::string suffix = major >= 13 ? library_suffix(family, Version(framework.cuda_version)) : ".";
+    wanted.push_back({nvidia_wheel(family, major, snapshot.platform).name,
+                      family == "cudnn"       ? cudnn_range(framework)
+                      : contains(suffix, ".") ? ""
+                                              : "==" + suffix + ".*"});
+    add_once(folders, folder_of(family));
   }
   std::erase_if(folders,
                 [&](const std::string& folder) { return paths::among(framework.search_folders, folder); });
-  const auto to_link = [&](const char* wheel) { return has(folders, folder_of(wheel)); };
-  if (generation == "-cu12" && (to_link("cusolver") || to_link("cusparse") || to_link("cufft"))) {
-    folders.push_back(folder_of("nvjitlink"));
-  }
+  const auto to_link = [&](const char* family) { return has(folders, folder_of(family)); };
+  if (major == 12 && (to_link("cusolver") || to_link("cusparse") || to_link("cufft")))
+    folders.push_back(folder_of("nvJitLink"));
   if (!framework.cuda_extra.empty() && !has_wheels && has(families, "cudart")) {
     wanted = {{framework.package + "[" + framework.cuda_extra + "]", "==" + framework.version}};
   }
@@ -117,7 +120,7 @@ std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& f
   if (const Library* cupti = framework.library("cupti");
       has(families, "cupti") && generation == "-cu11" && cupti->name != "libcupti.so.11.8") {
     const char* file = snapshot.on_windows() ? "cupti64_2022.3.0.dll" : "libcupti.so.11.8";
-    append(commands, link_as(snapshot, framework, paths::join(folder_of("cuda_cupti"), file), cupti->name));
+    append(commands, link_as(snapshot, framework, paths::join(folder_of("cupti"), file), cupti->name));
   }
   return commands;
 }
@@ -145,16 +148,29 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
   Fix fix;
   Libraries absent;
   Strings providers;
+  std::vector<Requirement> declared;
   for (const Library* library : libraries) {
     const Package* provider = failed_provider(snapshot, framework, *library);
-    if (provider == nullptr) {
+    const UnmetRequirement* unmet = first_where(snapshot.unmet, [&](const UnmetRequirement& each) {
+      return each.root == framework.package && provides(each.dependency, library->component);
+    });
+    if (unmet != nullptr) {
+      if (first_where(declared, [&](const Requirement& each) { return each.name == unmet->dependency; }) ==
+          nullptr)
+        declared.push_back({unmet->dependency, unmet->range});
+    } else if (provider == nullptr) {
       absent.push_back(library);
     } else if (!has(providers, provider->name)) {
       providers.push_back(provider->name);
       append(fix.commands, reinstall(snapshot, *provider));
     }
   }
-  if (absent.empty()) return {say("fix.reinstall", {listed(providers)}), fix.commands};
+  if (!declared.empty())
+    append(fix.commands, install(snapshot, wheel_installer_of(snapshot, framework.package), declared));
+  if (absent.empty())
+    return {declared.empty() ? say("fix.reinstall", {listed(providers)})
+                             : say("fix.dependencies", {framework.label()}),
+            fix.commands};
 
   const Version cuda(framework.cuda_version);
   const Strings families = families_of(absent);
@@ -163,7 +179,7 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
       only_cudnn ? "cuDNN " + Version(framework.cudnn_version).text(framework.exact_cudnn ? 2 : 1)
                  : say("fix.install.cuda", {cuda.text(cuda >= Version("11.2") ? 1 : 2)});
   fix.summary = say("fix.install", {what});
-  if (cuda < Version("9.2") || cuda[0] > 12) {  // No package is known to have them.
+  if (cuda < Version("9.2") || cuda[0] > 13) {  // No package is known to have them.
     return {say("fix.download", {what}),
             {open_page(snapshot, only_cudnn ? "https://developer.nvidia.com/rdp/cudnn-archive"
                                             : "https://developer.nvidia.com/cuda-toolkit-archive")}};

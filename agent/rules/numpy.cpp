@@ -70,11 +70,11 @@ Finding old_pybind11(const Snapshot& snapshot, const NumpyUse& use) {
   return finding;
 }
 
-/// Other packages may use NumPy only for an optional part; a framework cannot do without it.
+/// Other packages may use NumPy only for an optional part; no framework but PyTorch does without it.
 void judge_absence(const Snapshot& snapshot, Verdict& verdict) {
   for (const NumpyUse& use : snapshot.numpy_uses) {
     Finding finding = numpy_finding(snapshot, use, "numpy-missing", Severity::Error);
-    if (!finding.framework) continue;
+    if (!finding.framework || use.package == "torch") continue;
     finding.summary = say("numpy-missing.summary", {finding.affected});
     finding.evidence = {say("numpy-missing.evidence", {listed(snapshot.site_folders, 3)})};
     const std::string range = use.numpy1_files.empty() ? ">=" + use.floor : numpy1_range(use);

@@ -18,33 +18,36 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
     Fix fix{say("fix.keep-one", {name, version}), uninstall_framework(snapshot, framework)};
     append(fix.commands, install(snapshot, installer_of(snapshot, owner), {{name, "==" + version}}));
     // The one that was installed last is what the user last asked for, unless it cannot use the GPU.
-    const bool for_cpu = owner != name || owner.ends_with("-cpu");
-    const bool last_was_for_cpu =
-        framework.owners[0].ends_with("-intel") || framework.owners[0].ends_with("-cpu");
+    const bool for_cpu = owner != name || owner.ends_with("-cpu") || owner == "onnxruntime";
+    const bool last_was_for_cpu = framework.owners[0].ends_with("-intel") ||
+                                  framework.owners[0].ends_with("-cpu") || framework.module == "onnxruntime";
     finding.fixes.insert(last_was_for_cpu && !for_cpu ? finding.fixes.begin() : finding.fixes.end(),
                          std::move(fix));
   }
   finding.summary = say("clash.summary", {listed(labels)});
-  finding.evidence = {say("clash.evidence", {framework.folder}), say("clash.symptom")};
+  finding.evidence = {
+      say("clash.evidence", {framework.folder}),
+      framework.module == "tensorflow" ? say("clash.symptom") : say("library.effect.cpu", {framework.title})};
+  if (framework.module != "tensorflow") soften_without_gpu(snapshot, finding);
   return finding;
 }
 
 Finding dependency_missing(const Snapshot& snapshot, const Framework& framework, const LinkFault& fault) {
   Finding finding = finding_about(snapshot, framework.package, "dependency-missing", Severity::Error);
-  finding.inputs.clear();
-  const bool runtime = is_visual_cpp_runtime(fault.name);
-  const Strings words = {finding.affected, paths::name(fault.name)};
-  finding.summary =
-      fault.kind == FaultKind::Missing ? say("dependency.missing", words) : say("dependency.unusable", words);
-  finding.evidence = {describe(fault)};
-  if (runtime) finding.evidence.push_back(say("dependency.visual-cpp"));
-  const bool from_system =
-      fault.path.empty() || paths::is_within(fault.path, value_of(snapshot.variables.values, "SYSTEMROOT"));
-  if (runtime && !from_system) finding.fixes.push_back(set_aside_fix(snapshot, fault.path));
-  if (runtime) append(finding.fixes, visual_cpp_fixes(snapshot));
-  if (const Package* package = snapshot.package(framework.package); !runtime && package != nullptr) {
+  const Strings words = {finding.affected, paths::name(fault.name.empty() ? fault.needed_by : fault.name)};
+  finding.summary = framework.fault_need != Need::Import ? say("dependency.gpu", words)
+                    : fault.kind == FaultKind::Missing   ? say("dependency.missing", words)
+                                                         : say("dependency.unusable", words);
+  explain_fault(snapshot, fault, finding);
+  if (finding.fixes.empty() || snapshot.on_windows())
+    finding.inputs.clear();  // Any change could be the cause.
+  if (const Package* package = snapshot.package(framework.package);
+      finding.fixes.empty() && package != nullptr) {
+    add_unmet_requirements(snapshot, finding);
     finding.fixes.push_back({say("fix.reinstall", {package->name}), reinstall(snapshot, *package)});
   }
+  if (framework.fault_need != Need::Import) soften_without_gpu(snapshot, finding);
+  if (fault.name.empty()) return finding;
   finding.fixes.push_back(
       {say("fix.why"), {{snapshot.tools.self, "why", fault.name, "--env", snapshot.environment.path}}});
   return finding;
@@ -74,6 +77,11 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
     for (const std::string& folder : folders) {
       names.push_back(paths::name(folder));
       finding.evidence.push_back(say("leftovers.folder", {folder}));
+      if (has(snapshot.plugin_leftovers, folder)) {
+        finding.severity = Severity::Warning;
+        finding.items.emplace_back("plugins");
+        add_once(finding.evidence, say("leftovers.plugins"));
+      }
       fix.commands.push_back(snapshot.on_windows() ? remove_folder_command(folder)
                                                    : Command{"rm", "-r", folder});
     }
@@ -88,7 +96,7 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
 
 void judge_packages(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
-    if (is_mixed(snapshot, framework)) verdict.findings.push_back(package_clash(snapshot, framework));
+    if (framework.mixed) verdict.findings.push_back(package_clash(snapshot, framework));
     if (!framework.import_fault || !snapshot.has_interpreter) continue;
     if (snapshot.variables.doubt.empty()) {
       verdict.findings.push_back(dependency_missing(snapshot, framework, *framework.import_fault));

@@ -35,12 +35,6 @@ Fix new_environment(const Snapshot& snapshot, const Framework& framework, const 
 
 }  // namespace
 
-bool is_mixed(const Snapshot& snapshot, const Framework& framework) {
-  return std::ranges::any_of(framework.owners, [&](const std::string& owner) {
-    return snapshot.package(owner)->version != snapshot.package(framework.owners[0])->version;
-  });
-}
-
 std::vector<Command> uninstall_framework(const Snapshot& snapshot, const Framework& framework) {
   Strings names = framework.owners;
   if (snapshot.package(framework.module) != nullptr) add_once(names, framework.module);

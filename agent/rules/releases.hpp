@@ -7,9 +7,6 @@
 
 namespace gpuvigil {
 
-/// Whether distributions of different versions have written into the framework's folder.
-bool is_mixed(const Snapshot& snapshot, const Framework& framework);
-
 /// Uninstalls every distribution of the framework.
 std::vector<Command> uninstall_framework(const Snapshot& snapshot, const Framework& framework);
 
@@ -17,5 +14,13 @@ std::vector<Command> uninstall_framework(const Snapshot& snapshot, const Framewo
 /// Python the first needs, and makes an environment with it. `builds` must not be empty.
 Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
                     const std::vector<TestedBuild>& builds);
+
+/// Installs one of PyTorch's builds, such as "cu126", with torchvision and torchaudio to match. It takes uv,
+/// which knows where those builds are published.
+std::vector<Command> install_torch(const Snapshot& snapshot, const std::string& range,
+                                   const std::string& build);
+
+/// The fixes that move to a build of the framework which suits the driver and the GPUs. Never empty.
+std::vector<Fix> suitable_build(const Snapshot& snapshot, const Framework& framework);
 
 }  // namespace gpuvigil

@@ -15,6 +15,7 @@ Finding finding_about(const Snapshot& snapshot, const std::string& package, std:
     if (framework.package != package) continue;
     finding.affected = framework.label();
     finding.framework = true;
+    for (const std::string& part : framework.parts) finding.inputs.push_back({ChangeKind::Package, part});
   }
   return finding;
 }
@@ -52,7 +53,7 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
 }
 
 void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding) {
-  const std::string family = before(library.component, "_");
+  const std::string family = family_of(library.component);
   append(finding.inputs, {{ChangeKind::Library, "lib:" + library.component},
                           {ChangeKind::LoaderCache, "lib:" + library.component},
                           {ChangeKind::Variable, library_variable(snapshot.platform)},
@@ -62,17 +63,6 @@ void depend_on(const Snapshot& snapshot, const Library& library, Finding& findin
   if (const std::optional<LinkFault>& fault = library.result().fault) {
     finding.inputs.push_back({ChangeKind::Library, fault->name});
     finding.inputs.push_back({ChangeKind::Package, "lib:" + component_of(fault->name)});
-  }
-}
-
-std::string describe(const LinkFault& fault) {
-  switch (fault.kind) {
-    case FaultKind::Missing:
-      return fault.needed_by.empty() ? say("fault.not-found", {fault.name})
-                                     : say("fault.missing", {fault.needed_by, fault.name});
-    case FaultKind::Invalid: return say("fault.invalid", {fault.path, fault.detail});
-    case FaultKind::Function: return say("fault.function", {fault.needed_by, fault.detail, fault.path});
-    default: return say("fault.version", {fault.needed_by, fault.detail, fault.path});
   }
 }
 

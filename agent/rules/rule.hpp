@@ -19,6 +19,11 @@ void judge_packages(const Snapshot& snapshot, Verdict& verdict);
 void judge_tensorboard(const Snapshot& snapshot, Verdict& verdict);
 void judge_windows(const Snapshot& snapshot, Verdict& verdict);
 void judge_variables(const Snapshot& snapshot, Verdict& verdict);
+void judge_extensions(const Snapshot& snapshot, Verdict& verdict);
+void judge_integrity(const Snapshot& snapshot, Verdict& verdict);
+void judge_requirements(const Snapshot& snapshot, Verdict& verdict);
+void judge_compilers(const Snapshot& snapshot, Verdict& verdict);
+void judge_import_order(const Snapshot& snapshot, Verdict& verdict);
 void judge_runs(const Snapshot& snapshot, Verdict& verdict);
 
 /// A finding about a package, which depends at least on that package.
@@ -44,8 +49,20 @@ std::string describe(const LinkFault& fault);
 /// Why a library that was found does not load, from its files or from the load probe; else empty.
 std::string load_problem(const Snapshot& snapshot, const Library& library);
 
+/// Makes the finding depend on what decides a fault's outcome, and gives it the evidence and the fixes that
+/// hold whichever package has the fault.
+void explain_fault(const Snapshot& snapshot, const LinkFault& fault, Finding& finding);
+
+/// Adds the unmet requirements of the finding's subject, and of what that needs, with the fix that meets
+/// them.
+void add_unmet_requirements(const Snapshot& snapshot, Finding& finding);
+
 /// Evidence of where a missing library lies instead, and of the mistyped entry that would find it.
 Strings whereabouts(const Snapshot& snapshot, const Library& library);
+
+/// For a profiler that the driver has refused, with what it said.
+Finding profiling_restricted(const Snapshot& snapshot, const std::string& package,
+                             const std::string& message);
 
 /// A command that shows a web page.
 Command open_page(const Snapshot& snapshot, const std::string& address);

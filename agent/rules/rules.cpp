@@ -9,7 +9,8 @@ Verdict judge(const Snapshot& snapshot) {
   // judge_runs comes last: it adds what the probe saw to the findings that predicted it.
   for (const auto family :
        {judge_environment, judge_packages, judge_numpy, judge_libraries, judge_cudnn, judge_cupti,
-        judge_driver, judge_gpus, judge_tensorboard, judge_windows, judge_variables, judge_runs}) {
+        judge_driver, judge_gpus, judge_compilers, judge_extensions, judge_integrity, judge_requirements,
+        judge_import_order, judge_tensorboard, judge_windows, judge_variables, judge_runs}) {
     family(snapshot, verdict);
   }
   sort_findings(verdict.findings);
@@ -25,13 +26,15 @@ Verdict judge(const Snapshot& snapshot) {
 
 const Strings& finding_codes() {
   static const Strings codes = split(
-      "bad-path-entry cpu-build cuda-library-missing cudnn-version cupti-missing cupti-unusable "
-      "dependency-missing driver-failed driver-missing driver-too-old environment-missing "
-      "gpu-not-listed gpu-operation-failed gpu-unsupported import-failed interpreter-missing "
-      "library-unloadable no-windows-gpu not-checked numpy-abi numpy-missing operation-failed "
-      "optional-library-lost package-clash pip-leftovers probe-crashed probe-hung "
-      "profile-plugin-mismatch profile-plugin-missing profiler-failed shadowed-library stray-library "
-      "tensorboard-broken tensorboard-elsewhere unexpected-library wsl-not-watched",
+      "bad-path-entry bad-variable cpu-build cuda-library-missing cudnn-mixed cudnn-version cupti-missing "
+      "cupti-unusable dependency-missing driver-failed driver-missing driver-too-old duplicate-openmp "
+      "environment-missing extension-mismatch files-missing files-shared gpu-not-listed "
+      "gpu-operation-failed gpu-unsupported import-failed import-order interpreter-missing known-defect "
+      "libdevice-missing library-unloadable needs-preload no-windows-gpu not-checked numpy-abi "
+      "numpy-missing operation-failed optional-library-lost package-clash pip-leftovers probe-crashed "
+      "probe-hung profile-plugin-mismatch profile-plugin-missing profiler-failed profiling-restricted "
+      "requirement-unmet shadowed-library stray-library tensorboard-broken tensorboard-elsewhere "
+      "tensorrt-off-path terminal-only unexpected-library version-mismatch wsl-not-watched",
       ' ');
   return codes;
 }

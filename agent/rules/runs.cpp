@@ -13,7 +13,11 @@ class RunJudge {
         run_(run),
         verdict_(verdict),
         framework_(snapshot.framework(run.module)),
-        package_(framework_ != nullptr ? framework_->package : before(run.module, ".")) {}
+        extension_(first_where(snapshot.extensions,
+                               [&](const Extension& each) { return each.module == run.module; })),
+        package_(framework_ != nullptr   ? framework_->package
+                 : extension_ != nullptr ? extension_->package
+                                         : before(run.module, ".")) {}
 
   void judge() {
     for (const RunStep& step : run_.steps) {
@@ -25,15 +29,22 @@ class RunJudge {
         return;  // The later steps fail for the same reason.
       }
     }
+    const auto is_faulty_file = [&](const std::string& path) {
+      return paths::name(path) == paths::name(extension_->file);
+    };
+    Finding* doubted = earlier({"extension-mismatch", "cuda-library-missing", "dependency-missing"});
+    if (extension_ != nullptr && doubted != nullptr && std::ranges::any_of(run_.others, is_faulty_file))
+      refute(*doubted);
     if (framework_ == nullptr) return;
     if (!run_.passed("compute")) verdict_.unchecked.emplace_back("gpu-operation-failed");
     if (!run_.passed("profile")) verdict_.unchecked.emplace_back("profiler-failed");
     if (!run_.passed("devices")) verdict_.unchecked.emplace_back("gpu-not-listed");
-    for (const auto& [code, step] : StringMap{{"numpy-abi", "array"},
-                                              {"package-clash", "array"},
-                                              {"dependency-missing", "import"},
-                                              {"driver-too-old", "compute"},
-                                              {"gpu-unsupported", "compute"}}) {
+    for (const auto& [code, step] :
+         StringMap{{"numpy-abi", "array"},
+                   {"package-clash", run_.module == "tensorflow" ? "array" : "compute"},
+                   {"dependency-missing", framework_->fault_need == Need::Import ? "import" : "compute"},
+                   {"driver-too-old", "compute"},
+                   {"gpu-unsupported", "compute"}}) {
       if (Finding* predicted = earlier({code}); predicted != nullptr && run_.passed(step)) refute(*predicted);
     }
     if (run_.passed("devices") && run_.gpus.empty()) judge_no_gpu();
@@ -56,14 +67,17 @@ class RunJudge {
   Finding* explanation_of(const RunStep& step) const {
     const Strings gpu_codes = {"cuda-library-missing", "library-unloadable", "driver-failed",
                                "cudnn-version",        "driver-too-old",     "gpu-unsupported",
-                               "shadowed-library"};
+                               "shadowed-library",     "cudnn-mixed",        "version-mismatch",
+                               "libdevice-missing",    "known-defect"};
     if (step.name == "profile") return earlier({"cupti-missing", "cupti-unusable"});
-    if (Finding* fatal = earlier({"numpy-abi", "numpy-missing", "package-clash", "dependency-missing"}))
+    if (Finding* fatal = earlier({"numpy-abi", "numpy-missing", "package-clash", "dependency-missing",
+                                  "extension-mismatch", "duplicate-openmp"}))
       return fatal;
     const bool cannot_link =
-        framework_ != nullptr && std::ranges::any_of(framework_->libraries, [&](const Library& each) {
-          return each.need == Need::Import && !each.result().loads();
-        });
+        extension_ != nullptr ||
+        (framework_ != nullptr && std::ranges::any_of(framework_->libraries, [&](const Library& each) {
+           return each.need == Need::Import && !each.result().loads();
+         }));
     // A damaged library can bring down the import even where a missing one would not.
     if (step.name == "import" && !cannot_link)
       return step.ending == Ending::Failed ? nullptr : earlier({"library-unloadable"});
@@ -100,8 +114,13 @@ class RunJudge {
     std::string code = codes.contains(step.name) ? value_of(codes, step.name) : "operation-failed";
     if (step.ending == Ending::Crashed) code = "probe-crashed";
     if (step.ending == Ending::Hung) code = "probe-hung";
-    const bool stops_training =
-        framework_ != nullptr && step.name != "profile" && step.ending != Ending::Hung;
+    if (std::ranges::any_of(
+            step.log, [](const std::string& line) { return contains(line, "INSUFFICIENT_PRIVILEGES"); })) {
+      verdict_.findings.push_back(profiling_restricted(snapshot_, package_, step.message));
+      return;
+    }
+    const bool stops_training = (framework_ != nullptr || extension_ != nullptr) && step.name != "profile" &&
+                                step.ending != Ending::Hung;
     Finding finding = start_finding(code, stops_training ? Severity::Error : Severity::Warning);
     finding.inconclusive = step.ending == Ending::Hung;
     finding.summary = say("run.failed", {finding.affected, doing, step.message});
@@ -112,6 +131,13 @@ class RunJudge {
     }
     // Installing it again, as it is, brings in what its own metadata says that it needs.
     const Package* package = snapshot_.package(package_);
+    if (step.ending == Ending::Failed) add_unmet_requirements(snapshot_, finding);
+    // An extension may well refuse to be imported where there is no GPU.
+    if (extension_ != nullptr && !extension_->module.starts_with("torch") &&
+        snapshot_.machine.driver.gpus.empty()) {
+      finding.severity = Severity::Note;
+      finding.is_loss = true;
+    }
     if (step.name == "import" && step.ending == Ending::Failed && package != nullptr) {
       finding.fixes.push_back(
           {say("fix.dependencies", {finding.affected}),
@@ -129,8 +155,9 @@ class RunJudge {
 
   void judge_no_gpu() {
     if (!framework_->cuda_build || snapshot_.machine.driver.gpus.empty()) return;
-    if (Finding* known =
-            earlier({"cuda-library-missing", "library-unloadable", "driver-too-old", "gpu-unsupported"})) {
+    if (Finding* known = earlier({"cuda-library-missing", "library-unloadable", "driver-too-old",
+                                  "gpu-unsupported", "shadowed-library", "dependency-missing",
+                                  "version-mismatch", "known-defect", "cudnn-version"})) {
       known->evidence.push_back(say("run.confirmed.no-gpu"));
       verdict_.unchecked.emplace_back("gpu-not-listed");
       return;
@@ -140,9 +167,17 @@ class RunJudge {
     finding.summary = say("run.no-gpu", {finding.affected});
     finding.evidence = {say("run.no-gpu.evidence", {snapshot_.machine.driver.gpus[0].name,
                                                     snapshot_.machine.driver.gpus[0].capability})};
-    finding.fixes = {
-        by_hand("import os; os.environ.update(TF_CPP_MAX_VLOG_LEVEL='1'); "
-                "from tensorflow.python.client import device_lib; device_lib.list_local_devices()")};
+    const StringMap listings = {
+        {"tensorflow",
+         "import os; os.environ.update(TF_CPP_MAX_VLOG_LEVEL='1'); from tensorflow.python.client import "
+         "device_lib; device_lib.list_local_devices()"},
+        {"torch", "import torch; torch.cuda.init()"},
+        {"jax", "import jax; jax.devices('cuda')"},
+        {"onnxruntime", "import onnxruntime; onnxruntime.print_debug_info()"},
+        {"cupy", "import cupy; cupy.show_config()"},
+        {"ctranslate2", "import ctranslate2; ctranslate2.get_supported_compute_types('cuda')"}};
+    add_unmet_requirements(snapshot_, finding);
+    finding.fixes.push_back(by_hand(value_of(listings, run_.module)));
     verdict_.findings.push_back(std::move(finding));
   }
 
@@ -165,6 +200,7 @@ class RunJudge {
   const RunReport& run_;
   Verdict& verdict_;
   const Framework* framework_;
+  const Extension* extension_;
   std::string package_;
 };
 

@@ -50,6 +50,17 @@ void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
     if (!entry.file.empty()) add_once(finding.evidence, say("bad-path.file", {entry.file}));
     finding.fixes.push_back(correction(snapshot, entry));
   }
+  for (const auto& [variable, root] : snapshot.environment.is_machine() ? snapshot.misrooted : StringMap()) {
+    Finding& finding =
+        by_variable[variable] = {.code = "bad-variable", .subject = lower(variable), .affected = variable};
+    if (snapshot.expects_gpu()) finding.severity = Severity::Warning;
+    finding.summary = say("bad-variable.summary", {variable});
+    finding.evidence = {say("bad-variable.evidence", {value_of(snapshot.variables.values, variable)})};
+    finding.items = {variable};
+    finding.inputs = {{ChangeKind::Variable, variable}};
+    finding.fixes = {
+        {say("fix.set-variable", {variable, root}), set_for_environment(snapshot, variable, root)}};
+  }
   for (auto& each : by_variable) verdict.findings.push_back(std::move(each.second));
 }
 

@@ -14,7 +14,7 @@ class Memo {
   /// The remembered answer if `inputs` are the same, else that of `ask`. An answer that `keep`
   /// refuses, such as a failure that may pass, is asked for again the next time.
   template <class Ask, class Keep>
-  auto recall(const char* slot, const std::string& inputs, Ask ask, Keep keep) -> decltype(ask()) {
+  auto recall(const std::string& slot, const std::string& inputs, Ask ask, Keep keep) -> decltype(ask()) {
     const std::string key = digest(inputs);
     if (slots_.contains(slot) && slots_[slot].value("key", "") == key) {
       return slots_[slot].at("answer").template get<decltype(ask())>();

@@ -1,10 +1,13 @@
 #include "scan/scan.hpp"
 
+#include "frameworks/extensions.hpp"
 #include "frameworks/framework.hpp"
+#include "frameworks/requirements.hpp"
 #include "inventory/activation.hpp"
 #include "inventory/conda.hpp"
 #include "inventory/copies.hpp"
 #include "inventory/environment.hpp"
+#include "inventory/integrity.hpp"
 #include "inventory/numpy.hpp"
 #include "inventory/packages.hpp"
 #include "inventory/startup_folders.hpp"
@@ -15,6 +18,7 @@
 #include "inventory/variables.hpp"
 #include "inventory/windows_discovery.hpp"
 #include "model/paths.hpp"
+#include "model/version.hpp"
 #include "probe/driver_probe.hpp"
 #include "probe/python_probes.hpp"
 #include "scan/memo.hpp"
@@ -41,7 +45,9 @@ class Scanner {
     if (snapshot_.exists) {
       read_machine();
       point_to_copies();
-      if (snapshot_.depth >= Depth::Load) load_libraries();
+      for (const Framework& framework : snapshot_.frameworks) {
+        if (snapshot_.depth >= Depth::Load) load_libraries(framework);
+      }
       if (snapshot_.depth >= Depth::Run) run_modules();
     }
     return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(package_folders_)};
@@ -81,9 +87,18 @@ class Scanner {
     snapshot_.tools = find_tools(details_, environment, layout, snapshot_.variables.values, user_);
     snapshot_.numpy_version = numpy_version(details_, snapshot_);
     snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
-    snapshot_.frameworks = inspect_frameworks({disk_, details_, snapshot_});
+    check_integrity(details_, snapshot_);
+    Inspection inspection{disk_, details_, snapshot_};
+    snapshot_.frameworks = inspect_frameworks(inspection);
+    snapshot_.extensions = inspect_extensions(inspection);
+    snapshot_.namesakes = find_namesakes(inspection);
+    snapshot_.unmet = find_unmet_requirements(details_, snapshot_);
     snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);
     snapshot_.leftovers = find_leftovers(details_, snapshot_);
+    for (const std::string& folder : snapshot_.leftovers) {
+      if (contains(details_.text(folder + "/entry_points.txt"), "[tensorboard_plugins]"))
+        snapshot_.plugin_leftovers.push_back(folder);
+    }
   }
 
   void activate_environment() {
@@ -119,28 +134,47 @@ class Scanner {
       }
     } else {
       machine.default_toolkit = default_toolkit(disk_);
+      machine.glibc = loader->glibc_version();
     }
     snapshot_.mistyped = mistyped_entries(disk_, snapshot_.variables, user_);
+    snapshot_.misrooted = misrooted_variables(disk_, variables);
 
     const Framework* user =
         first_where(snapshot_.frameworks, [](const Framework& each) { return each.cuda_build; });
-    if (!snapshot_.environment.is_machine() && snapshot_.frameworks.empty()) return;
+    if (!snapshot_.environment.is_machine() && snapshot_.frameworks.empty() && snapshot_.extensions.empty())
+      return;
     const Library* requested = user != nullptr && own_paths ? user->library("cuda") : nullptr;
     const Resolution driver =
         requested != nullptr ? requested->result() : loader->open(driver_file(snapshot_.platform));
     nvml_ = loader->open(snapshot_.on_windows() ? "nvml.dll" : "libnvidia-ml.so.1").path;
     machine.driver.library = driver.real_path;
-    if (request_.depth >= Depth::Load && !driver.path.empty()) ask_driver(driver.real_path);
+    machine.driver.deferred = request_.automatic && os::on_battery() && os::gpu_may_be_asleep();
+    if (request_.depth >= Depth::Load && !driver.path.empty() && !machine.driver.deferred)
+      ask_driver(driver.real_path);
+    machine.driver.found_in = driver.path.empty() ? "" : paths::parent(driver.path);
+    const Copy* real =
+        first_where(driver.shadowed, [](const Copy& each) { return !contains(each.path, "/stubs/"); });
+    if (real != nullptr) machine.driver.hidden = real->path;
+    if (!snapshot_.on_windows() && Version(driver.version).size() > 1 && Version(driver.version)[0] > 1)
+      machine.driver.version = driver.version;
   }
 
   void ask_driver(const std::string& library) {
     const StringMap& variables = snapshot_.variables.values;
-    const std::string inputs = join({library, os::stamp_of(disk_, {library}), os::boot_id(),
+    const std::string inputs = join({library, os::stamp_of(disk_, {library}), os::waking_id(), nvml_,
+                                     nvml_.empty() ? "" : os::stamp_of(disk_, {nvml_}),
                                      dump(snapshot_.machine.hardware), dump(variables)},
                                     "\n");
     snapshot_.machine.driver = memo_.recall(
         "driver", inputs,
-        [&] { return probe_driver(library, variables, seconds(request_.load_timeout_seconds)); },
+        [&] {
+          Driver driver = probe_driver(library, variables, seconds(request_.load_timeout_seconds));
+          const Nvml nvml = probe_nvml(nvml_, seconds(request_.load_timeout_seconds));
+          driver.version = nvml.version;
+          driver.nvml_result = nvml.result;
+          driver.nvml_gpus = nvml.gpus;
+          return driver;
+        },
         [](const Driver& driver) { return driver.ending == Ending::Ok; });
   }
 
@@ -175,8 +209,9 @@ class Scanner {
     if (!snapshot_.on_windows()) return {};
     Strings folders = {snapshot_.environment.prefix};
     for (const std::string& site : package_folders_) append(folders, os::real_disk().glob(site, "*/"));
-    for (const LoadTarget& target : load_targets(snapshot_.frameworks))
-      add_once(folders, paths::parent(target.path));
+    for (const Framework& framework : snapshot_.frameworks) {
+      for (const LoadTarget& target : load_targets(framework)) add_once(folders, paths::parent(target.path));
+    }
     return folders;
   }
 
@@ -185,8 +220,12 @@ class Scanner {
             folders_to_yield()};
   }
 
-  void load_libraries() {
-    const std::vector<LoadTarget> targets = load_targets(snapshot_.frameworks);
+  /// Each framework gets a process of its own, since two may take different files for one name.
+  void load_libraries(const Framework& framework) {
+    const std::vector<LoadTarget> targets = load_targets(framework);
+    if (std::ranges::all_of(
+            targets, [this](const LoadTarget& each) { return snapshot_.load_of(each.path) != nullptr; }))
+      return;
     std::string inputs = os::stamp_of(disk_, {snapshot_.environment.python}) + dump(snapshot_.variables);
     for (const LoadTarget& target : targets) inputs += target.path + os::stamp_of(disk_, {target.path});
     const auto ask = [&] {
@@ -194,21 +233,22 @@ class Scanner {
       if (!results) snapshot_.probe_doubt = results.error().message;
       return results ? *results : std::vector<LoadResult>();
     };
-    snapshot_.loads = memo_.recall("load", inputs, ask, [&](const std::vector<LoadResult>& results) {
+    const auto all_loaded = [](const std::vector<LoadResult>& results) {
       return !results.empty() &&
              std::ranges::all_of(results, [](const LoadResult& each) { return each.ending == Ending::Ok; });
-    });
+    };
+    append(snapshot_.loads, memo_.recall("load " + framework.module, inputs, ask, all_loaded));
   }
 
   GpuUse permitted_gpu_use() const {
+    if (snapshot_.machine.driver.gpus.empty()) return GpuUse::None;
     if (!request_.automatic) return GpuUse::Allowed;
     const std::string search_path = value_of(snapshot_.variables.values, "PATH");
     const bool scheduled = std::ranges::any_of(
         Strings{"sbatch", "qsub", "bsub", "condor_submit"},
         [&](const auto& program) { return !os::real_disk().find_program(program, search_path).empty(); });
-    const bool idle =
-        !scheduled && !nvml_.empty() && probe_gpu_is_idle(nvml_, seconds(request_.load_timeout_seconds));
-    return idle ? GpuUse::Allowed : GpuUse::ListOnly;
+    return !scheduled && probe_nvml(nvml_, seconds(request_.load_timeout_seconds)).idle ? GpuUse::Allowed
+                                                                                        : GpuUse::ListOnly;
   }
 
   void run_modules() {
@@ -216,12 +256,22 @@ class Scanner {
     const ProbeSetup setup = probe_setup(request_.run_timeout_seconds);
     const GpuUse use = permitted_gpu_use();
     for (const Framework& framework : snapshot_.frameworks)
-      snapshot_.runs.push_back(probe_run(setup, framework.module, use));
+      snapshot_.runs.push_back(probe_run(setup, {framework.module, framework.prelude, use}));
+    for (const Extension& extension : snapshot_.extensions) {
+      const RunReport* host = snapshot_.run_of(extension.host);
+      if (!extension.requires_host || extension.module.empty() || host == nullptr || !host->passed("import"))
+        continue;
+      // Any but PyTorch's own may create a CUDA context as it is imported.
+      if (use == GpuUse::ListOnly && !has(Strings{"torchvision", "torchaudio"}, extension.module)) continue;
+      snapshot_.runs.push_back(probe_run(
+          setup,
+          {extension.module, {.first = extension.host}, use, os::real_disk().real_path(extension.file)}));
+    }
     // TensorBoard imports TensorFlow, and would only repeat its failure.
-    const bool all_import =
-        std::ranges::all_of(snapshot_.runs, [](const RunReport& run) { return run.passed("import"); });
-    if (all_import && snapshot_.package("tensorboard") != nullptr) {
-      snapshot_.runs.push_back(probe_run(setup, "tensorboard.summary", GpuUse::ListOnly));
+    const RunReport* tensorflow = snapshot_.run_of("tensorflow");
+    if ((tensorflow == nullptr || tensorflow->passed("import")) &&
+        snapshot_.package("tensorboard") != nullptr) {
+      snapshot_.runs.push_back(probe_run(setup, {"tensorboard.summary"}));
     }
   }
 

@@ -66,5 +66,6 @@ class RealDesktop(Screen):
     def toast_on_screen(self, colour):
         return wait_for(lambda: self.find_on_screen(colour, range(40, 200)), f"a {colour} toast")
 
+
 def chromium_path():
     return Path(shutil.which("chromium") or shutil.which("chromium-browser"))

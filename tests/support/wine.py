@@ -201,7 +201,10 @@ class WineAgent(Agent):
         return self.answers[route][1]
 
     def follow_events(self):
-        with contextlib.suppress(OSError, HTTPException), HTTP.open(f"{self.address}/api/v1/events") as events:
+        with (
+            contextlib.suppress(OSError, HTTPException),
+            HTTP.open(f"{self.address}/api/v1/events") as events,
+        ):
             for line in events:
                 self.revision += line.startswith(b"data:")
 

@@ -20,7 +20,9 @@ class WineDesktop(Screen):
         lab.boot()
 
     def taskbar(self, action):
-        return self.lab.wine(self.lab.base_python, "-B", "-X", "utf8", ROOT / "tests/fixtures/taskbar.py", action)
+        return self.lab.wine(
+            self.lab.base_python, "-B", "-X", "utf8", ROOT / "tests/fixtures/taskbar.py", action
+        )
 
     def icon(self, colour):
         return self.find_on_screen(colour, range(330, 360))
@@ -29,4 +31,6 @@ class WineDesktop(Screen):
         return wait_for(lambda: self.icon(colour), f"a {colour} icon in the taskbar")
 
     def balloon(self, part):
-        return wait_for(lambda: part in (text := self.taskbar("balloon")) and text.strip(), f"a balloon with {part!r}")
+        return wait_for(
+            lambda: part in (text := self.taskbar("balloon")) and text.strip(), f"a balloon with {part!r}"
+        )

@@ -8,7 +8,7 @@ namespace gpuvigil {
 namespace {
 
 Snapshot machine(bool has_gpu, Driver driver) {
-  return {.machine = {.hardware = {has_gpu}, .driver = std::move(driver)}};
+  return {.machine = {.hardware = {has_gpu, "550.54"}, .driver = std::move(driver)}};
 }
 
 Signal signal_for(const Snapshot& snapshot) {

@@ -1,6 +1,6 @@
 """gpuvigilw.exe on Wine's taskbar."""
 
-from support.lab import ROOT, run, wait_for
+from support.lab import ROOT, wait_for
 
 
 def test_the_icon_its_menu_and_its_balloons(lab, screen, cuda, vision):
@@ -19,7 +19,7 @@ def test_the_icon_its_menu_and_its_balloons(lab, screen, cuda, vision):
     agent.settled()
     screen.taskbar("restart")
     screen.click(screen.icon_on_screen("red"), button=3)
-    run("sleep", 1)  # Only for the picture.
+    wait_for(lambda: screen.taskbar("menu").strip(), "the menu")
     screen.screenshot("windows-menu")
-    run("xdotool", "key", "q", env=screen.variables)
+    screen.click((590, 322))  # Quit, the last item.
     assert agent.process.wait(60) == 0

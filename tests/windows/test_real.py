@@ -12,7 +12,10 @@ from support.stand_ins import move
 from support.wine import link_tree, windows_python
 
 pytestmark = pytest.mark.real
-NVIDIA = [f"nvidia-{name}-cu11" for name in ("cuda-runtime", "cublas", "cufft", "curand", "cusolver", "cusparse", "cuda-cupti")]
+NVIDIA = [
+    f"nvidia-{name}-cu11"
+    for name in ("cuda-runtime", "cublas", "cufft", "curand", "cusolver", "cusparse", "cuda-cupti")
+]
 ORACLE = """
 import ctypes, json, sys, tempfile, tensorflow as tf
 gpus = tf.config.list_physical_devices("GPU")
@@ -27,7 +30,16 @@ print(json.dumps({"gpus": len(gpus), "paths": paths}))
 
 def wheels(*requirements):
     def download(folder):
-        options = ["--quiet", "--no-deps", "--platform", "win_amd64", "--python-version", "3.10", "--only-binary", ":all:"]
+        options = [
+            "--quiet",
+            "--no-deps",
+            "--platform",
+            "win_amd64",
+            "--python-version",
+            "3.10",
+            "--only-binary",
+            ":all:",
+        ]
         run(sys.executable, "-m", "pip", "download", *options, "--dest", folder, *requirements)
 
     return packages.cached("windows-wheels-" + re.sub(r"\W+", "-", "-".join(requirements))[:120], download)
@@ -35,7 +47,12 @@ def wheels(*requirements):
 
 def offer(lab, *requirements):
     """Lets the pip under Wine install those, with no index."""
-    lab.variables |= {"PIP_NO_INDEX": "1", "PIP_NO_COMPILE": "0", "PYTHONUTF8": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    lab.variables |= {
+        "PIP_NO_INDEX": "1",
+        "PIP_NO_COMPILE": "0",
+        "PYTHONUTF8": "1",
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    }
     lab.variables["PIP_FIND_LINKS"] = " ".join(lab.spelled(wheels(each)) for each in requirements)
 
 
@@ -65,7 +82,9 @@ def test_a1_numpy_2_by_pip(lab, screen, prefix):
     screen.icon_on_screen("red")
     screen.screenshot("windows-toast")
     (finding,) = [each for each in findings(agent.settled()) if each["subject"] == "tensorflow"]
-    assert changes_of(finding) == [("package", "numpy", "1.26.4", "2.1.3")] and "Seen when it was run" in text_of(finding)
+    assert changes_of(finding) == [
+        ("package", "numpy", "1.26.4", "2.1.3")
+    ] and "Seen when it was run" in text_of(finding)
     lab.apply(finding["fixes"][0])
     screen.icon_on_screen("green")
     assert len(agent.events("opened")) == 1 and agent.settled()["status"] == "ok"
@@ -74,7 +93,9 @@ def test_a1_numpy_2_by_pip(lab, screen, prefix):
 def agreed_missing(lab, prefix):
     """Checks each prediction against LoadLibrary in the real TensorFlow's process."""
     report = lab.check(prefix)
-    predicted = {each["name"]: each["path"].lower() for each in report["environments"][0]["frameworks"][0]["libraries"]}
+    predicted = {
+        each["name"]: each["path"].lower() for each in report["environments"][0]["frameworks"][0]["libraries"]
+    }
     real = json.loads(lab.wine(prefix / "python.exe", "-B", "-c", ORACLE, *predicted).splitlines()[-1])
     assert real["paths"] == predicted and real["gpus"] == (report["status"] != "broken")
     return [name for name, path in predicted.items() if not path]
@@ -106,18 +127,21 @@ def test_a2_a3_a7_nvidias_dlls_as_a_toolkit(lab, driver, prefix):
     assert {each["name"]: each["version"] for each in libraries}["cudnn64_8.dll"] == "8.9.5"
     assert agreed_missing(lab, prefix) == []
 
-    move([toolkit / "bin/cudnn64_8.dll"], lab.home / "Downloads/cudnn/bin")
-    assert r"lies in C:\users\张三\Downloads\cudnn\bin" in only(agent.becomes("broken"), "cuda-library-missing")["summary"]
+    move([toolkit / "bin/cudnn64_8.dll"], lab.home / "unzipped/cudnn/bin")
+    assert (
+        r"lies in C:\users\张三\unzipped\cudnn\bin"
+        in only(agent.becomes("broken"), "cuda-library-missing")["summary"]
+    )
     assert agreed_missing(lab, prefix) == ["cudnn64_8.dll"]
 
 
 def test_a11_a12_the_profile_plugin(lab, prefix):
     def converter_imports():
         code = "try:\n import tensorboard_plugin_profile.convert.raw_to_tool_data\nexcept ImportError as error:\n print(error)"
-        return lab.wine(prefix / "python.exe", "-B", "-c", code)
+        return lab.wine(prefix / "python.exe", "-B", "-X", "utf8", "-c", code)
 
     assert "2.8.0 suits" in only(lab.check(prefix), "profile-plugin-missing")["summary"]
-    install_from_linux(prefix, "tensorboard-plugin-profile==2.19.0", "protobuf==3.19.6")
+    install_from_linux(prefix, "tensorboard-plugin-profile==2.19.0", "protobuf==3.20.3")
     assert "cannot import name '_pywrap_profiler_plugin'" in converter_imports()
     offer(lab, "tensorboard-plugin-profile==2.8.0")
     lab.apply(only(lab.check(prefix), "profile-plugin-mismatch")["fixes"][0])

@@ -72,7 +72,15 @@ void leave_current_folder() { [[maybe_unused]] const int ignored = chdir("/"); }
 
 Strings fixed_drives() { return {}; }
 
-std::string boot_id() { return setting_in("/proc/sys/kernel/random", "boot_id"); }
+std::string waking_id() {
+  timespec since_boot{};
+  timespec awake{};
+  clock_gettime(CLOCK_MONOTONIC, &awake);
+  clock_gettime(CLOCK_BOOTTIME, &since_boot);
+  const std::int64_t asleep_ms =
+      ((since_boot.tv_sec - awake.tv_sec) * 1000) + ((since_boot.tv_nsec - awake.tv_nsec) / 1'000'000);
+  return setting_in("/proc/sys/kernel/random", "boot_id") + " " + std::to_string(asleep_ms / 2000);
+}
 
 LoaderDefaults loader_defaults() {
   const std::string processor = kernel().machine;
@@ -90,8 +98,20 @@ LoaderDefaults loader_defaults() {
 }
 
 Hardware gpu_hardware() {
-  return {.has_gpu = std::ranges::any_of(real_disk().glob("/sys/bus/pci/devices", "*"), is_usable_gpu),
-          .kernel_driver = setting_in("/sys/module/nvidia", "version")};
+  // Under WSL 2 there is no card on the bus. Windows lends its driver's library if it has one.
+  const bool wsl = real_disk().stat("/dev/dxg").kind != FileKind::Absent;
+  return {.has_gpu = std::ranges::any_of(real_disk().glob("/sys/bus/pci/devices", "*"), is_usable_gpu) ||
+                     (wsl && real_disk().is_file("/usr/lib/wsl/lib/libcuda.so.1")),
+          .kernel_driver = setting_in("/sys/module/nvidia", "version"),
+          .wsl = wsl,
+          .profiling_restricted =
+              field_of(setting_in("/proc/driver/nvidia", "params"), "RmProfilingAdminOnly", ':') == "1"};
+}
+
+bool gpu_may_be_asleep() {
+  return std::ranges::any_of(real_disk().glob("/sys/bus/pci/devices", "*"), [](const std::string& device) {
+    return is_usable_gpu(device) && setting_in(device, "power/runtime_status") == "suspended";
+  });
 }
 
 Strings driver_paths() { return {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/dxg"}; }

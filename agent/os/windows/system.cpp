@@ -80,11 +80,16 @@ Strings fixed_drives() {
   return roots;
 }
 
-std::string boot_id() {
-  // The time of the start, coarsely, so that it holds still.
-  return std::to_string((now().time_since_epoch().count() - static_cast<std::int64_t>(GetTickCount64())) /
-                        60'000);
+std::string waking_id() {
+  // The time of the start and the time spent asleep, coarsely, so that they hold still.
+  ULONGLONG awake = 0;
+  QueryUnbiasedInterruptTime(&awake);
+  const auto since_boot = static_cast<std::int64_t>(GetTickCount64());
+  return std::to_string((now().time_since_epoch().count() - since_boot) / 60'000) + " " +
+         std::to_string((since_boot - static_cast<std::int64_t>(awake / 10'000)) / 2000);
 }
+
+bool gpu_may_be_asleep() { return true; }
 
 LoaderDefaults loader_defaults() { return {}; }
 

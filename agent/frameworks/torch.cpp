@@ -1,0 +1,138 @@
+// PyTorch links its CUDA libraries, so one that is missing fails the import.
+//
+// On Linux it first loads a small library with the same run path. Recent releases then preload NVIDIA's
+// wheels by their paths, and older ones do so only if that load failed. Which wheels, and when, is read from
+// its __init__.py. On Windows it brings its own DLLs, and loads every one of them.
+#include "binary/library_file.hpp"
+#include "frameworks/replay.hpp"
+#include "model/paths.hpp"
+#include "model/version.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// A value of version.py, whose assignments may be annotated. None gives nothing.
+std::string assigned_in(const std::string& text, const std::string& name) {
+  for (const std::string& line : lines_of(text)) {
+    const std::string value = trim(after(line, "="), " '\"");
+    if (trim(before(before(line, "="), ":")) == name) return value == "None" ? "" : value;
+  }
+  return {};
+}
+
+void preload_wheels(const Inspection& inspection, Replay& replay, const std::string& source, int cuda_major) {
+  for (const std::string& line : lines_of(source)) {
+    const Strings quoted = split(replace_all(line, "'", "\""), '"');
+    if (quoted.size() != 5 || !matches("lib*.so.*[0-9]", quoted[3])) continue;
+    Strings found;
+    for (const std::string& site : inspection.snapshot.site_folders) {
+      for (const std::string& wheel : {quoted[1], "cu" + std::to_string(cuda_major)}) {
+        append(found,
+               inspection.disk.glob(paths::join(site, "nvidia/" + wheel + "/lib"), before(quoted[3], "[")));
+      }
+    }
+    if (!found.empty()) replay.preload(found.front());
+  }
+}
+
+void import_on_linux(const Inspection& inspection, Replay& replay, const Framework& torch) {
+  const std::string source = inspection.details.text(torch.folder + "/__init__.py");
+  const std::string first = torch.folder + "/lib/libtorch_global_deps.so";
+  if (!inspection.disk.is_file(first)) return;  // Before 1.5.
+  const Resolution attempt = replay.loader().open(first);
+  const bool preloads = attempt.loads() ? contains(source, "/proc/self/maps") && torch.cuda_build
+                                        : attempt.fault && !component_of(attempt.fault->name).empty();
+  if (preloads) preload_wheels(inspection, replay, source, Version(torch.cuda_version)[0]);
+  replay.import(first, Need::Import);
+}
+
+void import_on_windows(const Inspection& inspection, Replay& replay, const Framework& torch) {
+  const Snapshot& snapshot = inspection.snapshot;
+  const std::string own = paths::join(torch.folder, "lib");
+  Strings folders = {own, paths::join(snapshot.environment.prefix, "Library/bin"),
+                     paths::join(paths::parent(snapshot.windows_python.program), "Library/bin")};
+  const bool has_runtime = std::ranges::any_of(folders, [&](const std::string& folder) {
+    return !inspection.disk.glob(folder, "cudart64*.dll").empty();
+  });
+  if (torch.cuda_build && !has_runtime) {
+    const StringMap& variables = snapshot.variables.values;
+    const std::string named = value_of(variables, "CUDA_PATH_V" + replace_all(torch.cuda_version, ".", "_"));
+    const std::string usual = paths::join(value_of(variables, "PROGRAMFILES"),
+                                          "NVIDIA GPU Computing Toolkit/CUDA/v" + torch.cuda_version);
+    folders.push_back(paths::join(named.empty() ? usual : named, "bin"));
+  }
+  for (const std::string& folder : folders) replay.loader().add_dll_folder(folder);
+  for (const std::string& dll : inspection.disk.glob(own, "*.dll")) {
+    // Where a dependency is not found, it tries again with PATH.
+    const std::optional<LinkFault> fault = replay.loader().open(dll).fault;
+    if (fault && fault->kind == FaultKind::Missing) {
+      for (const std::string& folder : paths::split_list(value_of(snapshot.variables.values, "PATH")))
+        replay.loader().add_dll_folder(folder);
+    }
+    replay.import(dll, Need::Import);
+  }
+}
+
+/// Gives its extension module.
+std::string replay_torch(const Inspection& inspection, Replay& replay, Framework& torch) {
+  torch.cuda_version = assigned_in(inspection.details.text(torch.folder + "/version.py"), "cuda");
+  torch.cuda_build = !torch.cuda_version.empty();
+  if (torch.cuda_build) torch.cuda_version = Version(torch.cuda_version).text(2);
+  (inspection.snapshot.on_windows() ? import_on_windows : import_on_linux)(inspection, replay, torch);
+  std::string module = inspection.native_module(torch.folder, "_C");
+  replay.import(module, Need::Import);
+  return module;
+}
+
+/// From the list that `torch.cuda.get_arch_list` gives, such as "sm_75 sm_80 compute_80".
+Architectures torch_architectures(const Inspection& inspection, const Framework& torch) {
+  const auto file =
+      open_binary(inspection.details,
+                  paths::join(torch.folder, inspection.snapshot.on_windows() ? "lib/torch_python.dll"
+                                                                             : "lib/libtorch_python.so"));
+  for (const std::string& text : file ? file->constants_with("sm_") : Strings()) {
+    std::vector<int> numbers;
+    for (const std::string& word : split(text, ' ')) {
+      numbers.push_back(word.starts_with("sm_") || word.starts_with("compute_") ? Version(after(word, "_"))[0]
+                                                                                : 0);
+    }
+    if (has(numbers, 0)) continue;
+    const auto dotted = [](int number) {
+      return std::to_string(number / 10) + "." + std::to_string(number % 10);
+    };
+    return {dotted(std::ranges::min(numbers)), dotted(std::ranges::max(numbers)), contains(text, "compute_")};
+  }
+  return {};
+}
+
+}  // namespace
+
+bool import_torch(const Inspection& inspection, Loader& loader) {
+  std::optional<Framework> torch = inspection.find("torch", "PyTorch");
+  if (!torch) return false;
+  Replay replay(inspection, loader, *torch);
+  replay_torch(inspection, replay, *torch);
+  return true;
+}
+
+std::optional<Framework> inspect_torch(Inspection& inspection) {
+  std::optional<Framework> torch = inspection.find("torch", "PyTorch");
+  if (!torch) return torch;
+  torch->guide = "https://pytorch.org/get-started/locally/";
+  torch->parts = {"pytorch", "libtorch"};  // As conda calls them.
+  torch->build =
+      after(assigned_in(inspection.details.text(torch->folder + "/version.py"), "__version__"), "+");
+  Replay replay(inspection, inspection.start(torch->module), *torch);
+  replay_torch(inspection, replay, *torch);
+  if (!torch->cuda_build) return torch;
+  torch->cudnn_version = inspection.declared_cudnn(torch->package);
+  torch->architectures = torch_architectures(inspection, *torch);
+  const bool windows = inspection.snapshot.on_windows();
+  if (const std::string linalg = torch->folder + "/lib/libtorch_cuda_linalg.so";
+      inspection.disk.is_file(linalg))
+    replay.import(linalg, Need::Operation);
+  replay.finish(paths::join(torch->folder, windows ? "lib/torch_cuda.dll" : "lib/libtorch_cuda.so"));
+  return torch;
+}
+
+}  // namespace gpuvigil

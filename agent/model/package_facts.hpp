@@ -1,0 +1,54 @@
+#pragma once
+
+#include "model/library.hpp"
+
+/// What a scan learns about packages, beyond their names and versions.
+namespace gpuvigil {
+
+/// A package with binaries that link CUDA or a framework.
+struct Extension {
+  std::string package;
+  std::string module;  ///< What is imported; empty if that is not clear.
+  std::string host;    ///< The module of the framework that it links or requires, if that is installed.
+  bool requires_host = false;
+  bool has_other_use = false;  ///< Another of its modules loads, whatever the fault.
+  std::string file;            ///< The binary that has the fault.
+  std::optional<LinkFault> fault;
+  Strings missing;         ///< All of NVIDIA's libraries that it cannot find.
+  bool other_abi = false;  ///< It and its host were compiled for different C++ ABIs.
+  Strings cuda_releases;   ///< If it ships one binary for each: those that it has.
+};
+
+/// A requirement of a framework or an extension, or of what they require, that does not hold.
+struct UnmetRequirement {
+  std::string package;
+  std::string dependency;
+  std::string range;
+  std::string installed;  ///< Empty if it is not.
+  std::string root;       ///< The framework or extension that it matters to.
+  bool declared = true;   ///< Otherwise it comes from the tables.
+};
+
+/// The files of a package that are on record and not on disk.
+struct LostFiles {
+  std::string package;
+  Strings files;
+  std::string module;  ///< Set if the module itself is among them.
+};
+
+/// Packages that have installed different files under the same names.
+struct SharedFiles {
+  Strings packages;  ///< The one whose files are on disk comes first.
+  Strings files;
+};
+
+/// A DLL of another package that breaks a framework if one process loads both.
+struct Namesake {
+  std::string framework;  ///< Its module.
+  std::string package;
+  std::string path;
+  std::string version;
+  std::optional<LinkFault> fault;  ///< None for a Visual C++ runtime that is too old.
+};
+
+}  // namespace gpuvigil

@@ -1,0 +1,102 @@
+// What XLA needs in order to compile for the GPU, and versions that are known to go wrong.
+#include "frameworks/tables.hpp"
+#include "model/paths.hpp"
+#include "model/release.hpp"
+#include "rules/exposing.hpp"
+#include "rules/installers.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// Has XLA look under `root` first, and keeps the flags that are set already.
+std::vector<Command> point_xla_to(const Snapshot& snapshot, const std::string& root) {
+  Strings flags = split(value_of(snapshot.variables.values, "XLA_FLAGS"), ' ');
+  const std::string option = "--xla_gpu_cuda_data_dir=";
+  std::erase_if(flags, [&](const std::string& flag) { return flag.starts_with(option); });
+  flags.push_back(option + (contains(root, " ") ? "'" + root + "'" : root));
+  return set_for_environment(snapshot, "XLA_FLAGS", join(flags, " "));
+}
+
+Fix install_compiler(const Snapshot& snapshot, const Framework& framework, const std::string& range) {
+  const int major = Version(framework.cuda_version)[0];
+  const NvidiaWheel wheel = nvidia_wheel("nvcc", major, snapshot.platform);
+  const std::string root = paths::join(paths::parent(framework.folder), paths::parent(wheel.folder));
+  std::vector<Requirement> wanted = {{wheel.name, range}};
+  if (major >= 13) wanted.push_back({"nvidia-nvvm", range});
+  Fix fix{say("fix.install", {wheel.name + range}),
+          install(snapshot, wheel_installer_of(snapshot, framework.package), wanted)};
+  if (!has(framework.compiler.roots, root)) append(fix.commands, point_xla_to(snapshot, root));
+  return fix;
+}
+
+Finding compiler_finding(const Snapshot& snapshot, const Framework& framework, std::string code,
+                         Severity severity) {
+  Finding finding = finding_about(snapshot, framework.package, std::move(code), severity);
+  append(finding.inputs, {{ChangeKind::Package, "*nvcc*"},
+                          {ChangeKind::Package, "*nvvm*"},
+                          {ChangeKind::Toolkit, "*"},
+                          {ChangeKind::Variable, "XLA_FLAGS"},
+                          {ChangeKind::Variable, "CUDA_ROOT"}});
+  return finding;
+}
+
+void judge_libdevice(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+  const bool lacks_libraries = std::ranges::any_of(framework.libraries, [](const Library& each) {
+    return each.need <= Need::Gpu && !each.result().loads();
+  });
+  if (framework.compiler.roots.empty() || !framework.compiler.libdevice.empty() || lacks_libraries) return;
+  Finding finding = compiler_finding(snapshot, framework, "libdevice-missing", Severity::Error);
+  finding.summary = say("libdevice.summary", {framework.label()});
+  finding.evidence = {say("libdevice.roots", {listed(framework.compiler.roots)}), say("libdevice.effect")};
+  finding.fixes = {install_compiler(
+      snapshot, framework,
+      Version(framework.cuda_version)[0] >= 13 ? "==" + Version(framework.cuda_version).text(1) + ".*" : "")};
+  soften_without_gpu(snapshot, finding);
+  verdict.findings.push_back(std::move(finding));
+}
+
+void judge_defect(const Snapshot& snapshot, const Framework& framework, const Defect& defect,
+                  Verdict& verdict) {
+  const Library* library = framework.library(defect.component);
+  const LoadResult* load = library != nullptr ? snapshot.load_of(library->result().path) : nullptr;
+  const std::string version = load != nullptr               ? load->version
+                              : defect.component == "ptxas" ? framework.compiler.ptxas_version
+                                                            : "";
+  if (!is_release(version) || !satisfies(version, defect.versions)) return;
+  Finding finding = compiler_finding(snapshot, framework, "known-defect",
+                                     defect.wrong_numbers ? Severity::Warning : Severity::Error);
+  const Strings words = {framework.label(), defect.component, version, defect.good};
+  finding.summary = defect.wrong_numbers ? say("defect.wrong-numbers", words) : say("defect.refused", words);
+  finding.evidence = {say(
+      "defect.file", {library != nullptr ? library->result().path : framework.compiler.ptxas, defect.good})};
+  if (library == nullptr) {
+    finding.fixes = {install_compiler(snapshot, framework, ">=" + defect.good)};
+  } else {
+    finding.depth = Depth::Load;
+    depend_on(snapshot, *library, finding);
+    const Requirement wanted{
+        nvidia_wheel(defect.component, Version(framework.cuda_version)[0], snapshot.platform).name,
+        ">=" + defect.good};
+    finding.fixes = {{say("fix.install", {wanted.name + wanted.range}),
+                      install(snapshot, wheel_installer_of(snapshot, framework.package), {wanted})}};
+  }
+  soften_without_gpu(snapshot, finding);
+  verdict.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void judge_compilers(const Snapshot& snapshot, Verdict& verdict) {
+  if (!snapshot.variables.doubt.empty()) {
+    append(verdict.unchecked, {"libdevice-missing", "known-defect"});
+    return;
+  }
+  for (const Framework& framework : snapshot.frameworks) {
+    judge_libdevice(snapshot, framework, verdict);
+    for (const Defect& defect : known_defects(framework.module))
+      judge_defect(snapshot, framework, defect, verdict);
+  }
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,79 @@
+// Declared requirements. Most conflicts do no harm, so one is only a note until something is seen to fail.
+#include "model/version.hpp"
+#include "rules/installers.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string describe(const UnmetRequirement& unmet) {
+  const Strings words = {unmet.package, unmet.dependency + unmet.range, unmet.installed};
+  return !unmet.declared           ? say("requirement.undeclared", words)
+         : unmet.installed.empty() ? say("requirement.absent", words)
+                                   : say("requirement.other", words);
+}
+
+Fix meet(const Snapshot& snapshot, const std::string& package, const std::vector<UnmetRequirement>& unmet) {
+  std::vector<Requirement> wanted;
+  Strings names;
+  for (const UnmetRequirement& each : unmet) {
+    wanted.push_back({each.dependency, each.range});
+    names.push_back(each.dependency + each.range);
+  }
+  return {say("fix.install", {listed(names, 3)}),
+          install(snapshot, wheel_installer_of(snapshot, package), wanted)};
+}
+
+/// jaxlib leaves unused a plugin of any other version, whatever their metadata allows.
+void judge_plugin(const Snapshot& snapshot, const Framework& jax, Verdict& verdict) {
+  const Package* library = snapshot.package("jaxlib");
+  Finding finding = finding_about(snapshot, jax.package, "version-mismatch", Severity::Error);
+  std::vector<Requirement> wanted;
+  for (const std::string& name : jax.parts) {
+    const Package* part = snapshot.package(name);
+    if (library == nullptr || part == nullptr) continue;
+    if (name != "jaxlib") wanted.push_back({name, "==" + library->version});
+    // Before 0.5 they could differ: 0.4.35 came with the jaxlib of 0.4.34.
+    if (Version(part->version) == Version(library->version) || Version(library->version) < Version("0.5"))
+      continue;
+    finding.summary = say("version-mismatch.summary", {name, part->version, library->version});
+  }
+  if (finding.summary.empty()) return;
+  finding.evidence = {say("version-mismatch.effect")};
+  finding.fixes = {{say("fix.same-version", {library->version}),
+                    install(snapshot, installer_of(snapshot, "jaxlib"), wanted)}};
+  soften_without_gpu(snapshot, finding);
+  verdict.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+void add_unmet_requirements(const Snapshot& snapshot, Finding& finding) {
+  std::vector<UnmetRequirement> unmet = snapshot.unmet;
+  std::erase_if(unmet, [&](const UnmetRequirement& each) { return each.root != finding.subject; });
+  if (unmet.empty()) return;
+  for (size_t i = 0; i < std::min<size_t>(unmet.size(), 5); ++i)
+    finding.evidence.push_back(describe(unmet[i]) + ".");
+  finding.fixes.push_back(meet(snapshot, finding.subject, unmet));
+}
+
+void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
+  if (const Framework* jax = snapshot.framework("jax")) judge_plugin(snapshot, *jax, verdict);
+  std::map<std::string, std::vector<UnmetRequirement>> by_package;
+  for (const UnmetRequirement& each : snapshot.unmet) {
+    const bool explained = std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
+      return finding.subject == each.root && finding.severity == Severity::Error;
+    });
+    if (!explained) by_package[each.package].push_back(each);
+  }
+  for (const auto& [package, unmet] : by_package) {
+    Finding finding = finding_about(snapshot, package, "requirement-unmet", Severity::Note);
+    finding.summary = describe(unmet.front());
+    for (const UnmetRequirement& each : unmet) finding.evidence.push_back(describe(each) + ".");
+    finding.evidence.push_back(say("requirement.harmless"));
+    finding.fixes = {meet(snapshot, package, unmet)};
+    verdict.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace gpuvigil
