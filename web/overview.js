@@ -46,7 +46,7 @@ function machineView(machine) {
   /** @type {[string, string[], string][]} */
   const facts = [
     ["GPU", gpus.map((gpu) => `${gpu.name} (capability ${gpu.capability})`), noGpu],
-    ["Driver", [machine.kernel_driver, cuda && `For CUDA up to ${cuda}`].filter(Boolean), "None running"],
+    ["Driver", [machine.kernel_driver || machine.driver.version, cuda && `For CUDA up to ${cuda}`].filter(Boolean), "None running"],
     ["CUDA toolkits", toolkits, "None outside the environments"],
   ];
   const columns = facts.map(([term, values, otherwise]) =>

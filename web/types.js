@@ -39,7 +39,7 @@
  * @typedef {object} Machine
  * @property {boolean} gpu_expected
  * @property {string} kernel_driver
- * @property {{cuda_version: string, gpus: {name: string, capability: string}[]}} driver
+ * @property {{version: string, cuda_version: string, gpus: {name: string, capability: string}[]}} driver
  * @property {{root: string, version: string, cudnn: string}[]} toolkits
  * @property {{root: string, version: string}[]} cudnn
  * @property {string} default_toolkit

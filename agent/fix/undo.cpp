@@ -168,6 +168,7 @@ void add_undo_fixes(std::vector<Finding>& findings, const Snapshot& snapshot) {
     if (!finding.cause || (!finding.fixes.empty() && finding.fixes.front().undo)) continue;
     // A guess among several suspects is not enough to change packages on.
     if (finding.cause->likely && !finding.cause->narrowed) continue;
+    if (finding.code == "pip-leftovers") continue;  // They outlive any change of version.
     std::optional<Fix> undo = undo_packages(snapshot, finding, finding.cause->changes);
     for (const Change& change : finding.cause->changes) {
       const std::optional<Fix> more = undo_other(snapshot, change);

@@ -131,6 +131,8 @@ std::optional<Framework> inspect_torch(Inspection& inspection) {
   if (const std::string linalg = torch->folder + "/lib/libtorch_cuda_linalg.so";
       inspection.disk.is_file(linalg))
     replay.import(linalg, Need::Operation);
+  if (const std::string fuser = torch->folder + "/lib/libnvfuser_codegen.so"; inspection.disk.is_file(fuser))
+    replay.import(fuser, Need::Optional);
   replay.finish(paths::join(torch->folder, windows ? "lib/torch_cuda.dll" : "lib/libtorch_cuda.so"));
   return torch;
 }

@@ -122,7 +122,10 @@ void diff_machine(Changes& changes, const Machine& before, const Machine& after)
   if (before.driver.ending == Ending::Skipped || after.driver.ending == Ending::Skipped) return;
   const auto state = [](const Driver& driver) {
     if (driver.ending != Ending::Ok) return say("change.driver.failing");
-    return say("change.driver.working", {driver.cuda_version, std::to_string(driver.gpus.size())});
+    Strings capabilities;
+    for (const Gpu& gpu : driver.gpus) add_once(capabilities, gpu.capability);
+    return say("change.driver.working",
+               {driver.cuda_version, std::to_string(driver.gpus.size()), listed(capabilities)});
   };
   compare(changes, ChangeKind::Driver, say("change.driver"), state(before.driver), state(after.driver));
 }

@@ -39,9 +39,9 @@ std::string component_of(const std::string& file_name) {
   const std::string stem =
       dll ? dll_stem(lower(file_name)) : without_hash(before(file_name.substr(3), ".so"));
   for (const std::string known :
-       {"cuda",     "cudart",       "cublas",     "cublasLt", "cufft",        "curand",    "cusolver",
-        "cusparse", "cudnn",        "cudnn_*",    "cupti",    "nccl",         "nvrtc",     "nvJitLink",
-        "nvinfer*", "nvonnxparser", "cusparseLt", "cufile",   "nvshmem_host", "nvToolsExt"}) {
+       {"cuda",      "cudart",   "cublas",       "cublasLt",   "cufft",  "curand",       "cusolver",
+        "cusparse",  "cudnn",    "cudnn_*",      "cupti",      "nccl",   "nvrtc",        "nvrtc-builtins",
+        "nvJitLink", "nvinfer*", "nvonnxparser", "cusparseLt", "cufile", "nvshmem_host", "nvToolsExt"}) {
     if (dll && known == "cuda") continue;
     if (matches(dll ? lower(known) : known, stem)) return contains(known, "*") ? stem : known;
   }
@@ -88,7 +88,7 @@ bool is_visual_cpp_runtime(const std::string& file_name) {
 }
 
 std::string family_of(const std::string& component) {
-  return component == "cublasLt" ? "cublas" : before(component, "_");
+  return component == "cublasLt" ? "cublas" : before(before(component, "_"), "-");
 }
 
 NvidiaWheel nvidia_wheel(const std::string& component, int cuda_major, Platform platform) {

@@ -37,7 +37,7 @@ def ask_number(function, *arguments):
 
 def version_of(library, component):
     # type: (Any, str) -> str
-    """Only calls that need no driver are made."""
+    """Only calls that need no driver are made. CUPTI is not asked: that of CUDA 13.2 crashes without one."""
     if component == "cudnn":
         number = library.cudnnGetVersion()
         major, rest = divmod(number, 10000 if number >= 90000 else 1000)
@@ -45,8 +45,6 @@ def version_of(library, component):
     if component == "cudart":
         number = ask_number(library.cudaRuntimeGetVersion)
         return "%d.%d" % (number // 1000, number % 1000 // 10)
-    if component == "cupti":
-        return "API %d" % ask_number(library.cuptiGetVersion)
     get_property = getattr(library, component + "GetProperty")
     return ".".join(str(ask_number(get_property, kind)) for kind in range(3))
 

@@ -1,4 +1,5 @@
 // NVIDIA's driver: for the machine, and for each framework that would use it.
+#include <utility>
 #include "frameworks/tables.hpp"
 #include "model/paths.hpp"
 #include "rules/exposing.hpp"
@@ -52,7 +53,7 @@ void blame_kernel(const Snapshot& snapshot, Finding& finding) {
   const bool differ = has_module && !hardware.kernel_driver.empty() && !driver.version.empty() &&
                       Version(hardware.kernel_driver) != Version(driver.version);
   if (differ || driver.result == versions_differ || driver.nvml_result == nvml_versions_differ) {
-    finding.summary = say("driver.upgraded");
+    finding.evidence.push_back(std::exchange(finding.summary, say("driver.upgraded")) + ".");
     if (differ) finding.evidence.push_back(say("driver.upgraded.versions", {driver.version}));
     finding.fixes = {{say("fix.driver.reboot"),
                       {snapshot.on_windows() ? Command{"shutdown", "/r"} : Command{"sudo", "reboot"}}}};

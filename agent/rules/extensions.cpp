@@ -94,8 +94,7 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
   }
   if (host != nullptr && host->cuda_build)
     finding.evidence.push_back(say("library.built-for.cuda", {host->label(), host->cuda_version}));
-  if (extension.requires_host) add_unmet_requirements(snapshot, finding);
-  append(finding.fixes, supply(snapshot, user, missing));
+  finding.fixes = supply(snapshot, user, missing);
   soften_without_gpu(snapshot, finding);
   return finding;
 }

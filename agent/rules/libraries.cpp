@@ -64,7 +64,9 @@ std::string cudnn_summary(const Snapshot& snapshot, const Framework& framework, 
 std::string missing_summary(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
   const std::string names = listed(names_of(missing), 3);
   if (!found_by_new_terminal(snapshot, missing).empty())
-    return say("library.stale", {framework.label(), names, library_variable(snapshot.platform)});
+    return snapshot.on_windows()
+               ? say("library.stale", {framework.label(), names, "PATH"})
+               : say("library.stale.desktop", {framework.label(), names, "LD_LIBRARY_PATH"});
   const Strings path = paths::split_list(value_of(snapshot.variables.values, "PATH"));
   const auto is_on_path = [&](const Library* each) {
     return std::ranges::any_of(usable_copies(snapshot, *each), [&](const Copy* copy) {

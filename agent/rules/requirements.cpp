@@ -57,8 +57,11 @@ void add_unmet_requirements(const Snapshot& snapshot, Finding& finding) {
   finding.fixes.push_back(meet(snapshot, finding.subject, unmet));
 }
 
-void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
+void judge_plugins(const Snapshot& snapshot, Verdict& verdict) {
   if (const Framework* jax = snapshot.framework("jax")) judge_plugin(snapshot, *jax, verdict);
+}
+
+void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
   std::map<std::string, std::vector<UnmetRequirement>> by_package;
   for (const UnmetRequirement& each : snapshot.unmet) {
     const bool explained = std::ranges::any_of(verdict.findings, [&](const Finding& finding) {

@@ -71,6 +71,10 @@ std::string load_problem(const Snapshot& snapshot, const Library& library) {
   if (result.fault) return describe(*result.fault);
   const LoadResult* load = snapshot.load_of(result.path);
   if (load == nullptr || (load->ending != Ending::Failed && load->ending != Ending::Crashed)) return {};
+  // The probe binds every symbol at once, also those of a later driver that the library would never call.
+  if (const std::string symbol = after(load->message, "undefined symbol: cu");
+      !symbol.empty() && symbol[0] >= 'A' && symbol[0] <= 'Z')
+    return {};
   return say("fault.probe", {result.path, load->message});
 }
 

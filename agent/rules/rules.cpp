@@ -6,11 +6,11 @@ namespace gpuvigil {
 
 Verdict judge(const Snapshot& snapshot) {
   Verdict verdict;
-  // judge_runs comes last: it adds what the probe saw to the findings that predicted it.
-  for (const auto family :
-       {judge_environment, judge_packages, judge_numpy, judge_libraries, judge_cudnn, judge_cupti,
-        judge_driver, judge_gpus, judge_compilers, judge_extensions, judge_integrity, judge_requirements,
-        judge_import_order, judge_tensorboard, judge_windows, judge_variables, judge_runs}) {
+  // The last two add to what the others have found: what the probe saw, and the requirements behind it.
+  for (const auto family : {judge_environment, judge_packages, judge_numpy, judge_libraries, judge_cudnn,
+                            judge_cupti, judge_driver, judge_gpus, judge_compilers, judge_plugins,
+                            judge_extensions, judge_integrity, judge_import_order, judge_tensorboard,
+                            judge_windows, judge_variables, judge_runs, judge_requirements}) {
     family(snapshot, verdict);
   }
   sort_findings(verdict.findings);

@@ -182,7 +182,11 @@ def test_cusolver_of_cuda_11_1_for_a_build_of_11_0(lab, driver):
     [
         (lambda path: path.write_text("<html>404</html>"), "read", "not an ELF library"),
         (lambda path: os.truncate(path, 2000), "read", "cut short at 2000 bytes"),
-        (lambda path: library(path, "void gone(void); void f(void) { gone(); }"), "load", "undefined symbol"),
+        (
+            lambda path: library(path, "void gone(void); void f(void) { gone(); }"),
+            "read",
+            "needs the symbol gone",
+        ),
         (
             lambda path: library(
                 path, "__attribute__((constructor)) void f(void) { *(volatile int*)0 = 1; }"
@@ -229,7 +233,7 @@ def test_a_failing_driver(lab, vision, driver, cuda):
         ("driver-failed", "driver", "error"),
         ("driver-failed", "tensorflow", "error"),
     ]
-    assert "803" in report["machine"]["findings"][0]["summary"]
+    assert "803" in text_of(report["machine"]["findings"][0])
 
 
 def test_the_run_probe_overrules_a_wrong_prediction(lab, vision, cuda):
@@ -263,7 +267,7 @@ def test_a21_a_terminal_that_is_older_than_the_edit(lab, driver, cuda, vision):
     (lab.home / ".bashrc").write_text(f"export LD_LIBRARY_PATH={driver}:{cuda}\n")
     lab.library_path(driver)
     finding = only(lab.check(vision), "cuda-library-missing")
-    assert finding["summary"].endswith("this terminal is older than the change to LD_LIBRARY_PATH")
+    assert finding["summary"].endswith("or before the change to LD_LIBRARY_PATH")
     line = finding["fixes"][0]["shell"] + '; printf %s "$LD_LIBRARY_PATH"'
     lab.variables["LD_LIBRARY_PATH"] = run("bash", "-c", line, env=lab.variables)
     assert problems(lab.check(vision)) == []

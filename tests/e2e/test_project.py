@@ -5,7 +5,7 @@ import re
 from support.lab import ROOT
 
 SOURCES = {path: path.read_text() for path in (ROOT / "agent").rglob("*.[ch]pp")}
-OF_PACKAGES = ("nvidia-", "cuda-version", "tensorflow-", "tensorboard-plugin")
+OF_PACKAGES = ("nvidia-", "cuda-version", "tensorflow-", "tensorboard-plugin", "onnxruntime-", "libstdcxx-")
 
 
 def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
@@ -25,6 +25,9 @@ def test_every_code_is_registered_and_has_a_section_in_the_docs():
         "conda-forge",
         "nvidia-smi",
         "xdg-open",
+        "apt-get",
+        "driver-link",
+        "zlib-wapi",
     }
     assert {name for name in raised if not name.startswith(OF_PACKAGES)} == registered
     assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered

@@ -220,7 +220,7 @@ def test_a_second_lost_library_is_an_incident_that_ends_with_its_return(lab, vis
 def test_a_driver_that_starts_failing(lab, vision, driver, cuda, desktop):
     agent = lab.watch(vision, options=["--inherit-variables", "--assume-gpu"])
     stand_ins.driver(driver, init_result=803)
-    assert "cuInit gives 803" in desktop.toast(1).body
+    assert "the old one is still running" in desktop.toast(1).body
     agent.settled()
     assert desktop.tray.colour() == "red" and len(desktop.toasts) == 1
 

@@ -65,9 +65,7 @@ def assert_agreement(lab, prefix):
 def driver(driver):
     """A GPU that every release from 1.15 on supports. 2.22 also wants NVML, which comes with the driver."""
     stand_ins.driver(driver, capability=75)
-    stand_ins.library(
-        driver / "libnvidia-ml.so.1", "int nvmlInit(void) { return 0; } int nvmlInit_v2(void) { return 0; }"
-    )
+    stand_ins.nvml(driver)
     return driver
 
 

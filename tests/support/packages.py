@@ -31,7 +31,7 @@ def conda_environment(name, *specifications):
     if not MICROMAMBA:
         pytest.skip("micromamba is not installed")
     command = [MICROMAMBA, "create", "--yes", "--quiet", "--channel", "conda-forge", *specifications]
-    variables = {**os.environ, "CONDA_OVERRIDE_CUDA": "11.8", "CONDA_REGISTER_ENVS": "false"}
+    variables = {**os.environ, "CONDA_OVERRIDE_CUDA": "12.9", "CONDA_REGISTER_ENVS": "false"}
     return cached(name, lambda folder: run(*command, "--prefix", folder, env=variables))
 
 
@@ -64,10 +64,17 @@ def wheel_environment(prefix, python_versions, *requirements):
     return prefix
 
 
+def link_tree(source, target):
+    """A copy made of hard links. Files in it may be replaced, but not written to."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    same_disk = source.stat().st_dev == target.parent.stat().st_dev
+    run("cp", "-al" if same_disk else "-a", source, target)
+    return target
+
+
 def clone(source, prefix):
-    """A copy of a conda environment made of hard links. Files in it may be replaced, but not written to."""
-    same_disk = source.stat().st_dev == prefix.parent.stat().st_dev
-    run("cp", "-al" if same_disk else "-a", source, prefix)
+    """The same for a conda environment, whose history is appended to."""
+    link_tree(source, prefix)
     history = prefix / "conda-meta/history"
     history.unlink()
     shutil.copy(source / "conda-meta/history", history)

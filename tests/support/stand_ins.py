@@ -54,6 +54,25 @@ def driver(folder, **claims):
     return folder
 
 
+NVML_CODE = """
+#include <string.h>
+int nvmlInit(void) { return RESULT; }
+int nvmlInit_v2(void) { return RESULT; }
+int nvmlSystemGetDriverVersion(char* text, unsigned size) { strncpy(text, VERSION, size); return 0; }
+int nvmlDeviceGetCount_v2(unsigned* count) { *count = 1; return 0; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) { return 0; }
+int nvmlDeviceGetComputeRunningProcesses(void* device, unsigned* room, void* out) { return BUSY * 7; }
+"""
+
+
+def nvml(folder, version="580.65.06", result=0, busy=1):
+    library(
+        folder / "libnvidia-ml.so.1",
+        NVML_CODE,
+        *macros({"version": f'"{version}"', "result": result, "busy": busy}),
+    )
+
+
 def macros(claims):
     return [f"-D{name.upper()}={value}" for name, value in claims.items()]
 

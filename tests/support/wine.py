@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from .lab import HTTP, ROOT, Agent, Lab, run, wait_for
-from .packages import MICROMAMBA, cached
+from .packages import MICROMAMBA, cached, link_tree
 
 USER = "张三"
 USER_VARIABLES = r"HKCU\Environment"
@@ -31,14 +31,6 @@ def wine_variables(prefix):
         "PATH": "/usr/bin:/bin",
         "LANG": "C.UTF-8",
     }
-
-
-def link_tree(source, target):
-    """A copy made of hard links. Files in it may be replaced, but not written to."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    same_disk = source.stat().st_dev == target.parent.stat().st_dev
-    run("cp", "-al" if same_disk else "-a", source, target)
-    return target
 
 
 def fresh_prefix():

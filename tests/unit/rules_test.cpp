@@ -2,6 +2,8 @@
 #include "rules/rules.hpp"
 
 #include "desktop/icon.hpp"
+#include "history/blame.hpp"
+#include "history/diff.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {
@@ -32,6 +34,47 @@ TEST_CASE("no device is an error only where there is one that is not hidden on p
   Snapshot login_node = machine(false, no_device);
   login_node.assume_gpu = true;
   CHECK(signal_for(login_node) == Signal::Green);
+}
+
+TEST_CASE("B18: a restart is advised for an upgraded driver, and not for a missing module") {
+  Snapshot snapshot = machine(
+      true,
+      {.library = "/lib/libcuda.so.570.86", .ending = Ending::Failed, .result = 804, .version = "570.86"});
+  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) == "sudo reboot");
+  snapshot.machine.hardware.kernel_driver = "";
+  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) ==
+        "sudo dkms autoinstall && sudo modprobe nvidia");
+  snapshot.machine.driver.ending = Ending::Ok;  // Forward compatibility, or a module that loads on demand.
+  CHECK(judge(snapshot).findings.empty());
+}
+
+TEST_CASE("B21: under WSL 2, the library of a driver for Linux is the fault") {
+  Snapshot snapshot =
+      machine(true, {.library = "/usr/lib/libcuda.so.535", .ending = Ending::Failed, .result = 100});
+  snapshot.machine.hardware = {.has_gpu = true, .wsl = true};
+  CHECK(judge(snapshot).findings.at(0).fixes.at(0).commands.at(0).back() == "libnvidia-compute-*");
+  snapshot.machine.driver.library = "/usr/lib/wsl/lib/libcuda.so.1";
+  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) == "nvidia-smi");
+}
+
+TEST_CASE("a driver that was left asleep neither raises nor resolves anything") {
+  const Verdict verdict = judge(machine(true, {.library = "/lib/libcuda.so.1", .deferred = true}));
+  CHECK(verdict.findings.empty());
+  CHECK(has(verdict.unchecked, "driver-failed"));
+}
+
+TEST_CASE("B27: an update of glibc is the change that is blamed") {
+  Snapshot before{.environment = {"/env", "/env", "/env/bin/python"},
+                  .machine = {.glibc = "2.40"},
+                  .packages = {{"ctranslate2", "4.5.0"}, {"pip", "24"}},
+                  .frameworks = {{.module = "ctranslate2", .package = "ctranslate2"}}};
+  Snapshot after = before;
+  after.machine.glibc = "2.41";
+  after.packages.push_back({"requests", "2.0"});
+  after.frameworks[0].import_fault = {FaultKind::ExecutableStack, "libctranslate2.so.4"};
+  const Finding finding = judge(after).findings.at(0);
+  CHECK(describe(blame(finding, diff(before, after), {}).changes, 9) == "glibc 2.40 → 2.41");
+  CHECK(shell_line(finding.fixes.at(0).commands) == "/env/bin/python -m pip install --upgrade ctranslate2");
 }
 
 TEST_CASE("a wheel that would displace another framework's is installed apart") {

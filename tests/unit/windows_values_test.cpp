@@ -33,7 +33,7 @@ TEST_CASE("the names of NVIDIA's DLLs") {
   CHECK(read("nvrtc64_112_0.dll") == "nvrtc 11.2");
   CHECK(read("cupti.dll") == "cupti ");
   CHECK(component_of("nvcuda.dll") == "cuda");
-  for (const char* other : {"cudart32_110.dll", "cufftw64_10.dll", "nvrtc-builtins64_118.dll", "cuda.dll"})
+  for (const char* other : {"cudart32_110.dll", "cufftw64_10.dll", "nvblas64_11.dll", "cuda.dll"})
     CHECK(component_of(other).empty());
   CHECK(library_name_in(R"(C:\x\CUBLASLT64_11.DLL)") == "cublasLt64_11.dll");
   CHECK(cuda_of_cupti("cupti64_2022.4.0.dll").text(2) == "12.0");

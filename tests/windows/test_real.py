@@ -8,8 +8,9 @@ import zipfile
 import pytest
 from support import packages
 from support.lab import changes_of, findings, only, problems, run, text_of
+from support.packages import link_tree
 from support.stand_ins import move
-from support.wine import link_tree, windows_python
+from support.wine import windows_python
 
 pytestmark = pytest.mark.real
 NVIDIA = [
@@ -155,3 +156,35 @@ def test_a13_a16_a_later_release_over_2_10(lab, driver, prefix):
     assert finding["fixes"][0]["commands"][-1][-1] == "tensorflow==2.10.0"
     install_from_linux(prefix, "--reinstall-package", "tensorflow-intel", "tensorflow==2.12.0")
     assert problems(lab.check(prefix)) == [("no-windows-gpu", "tensorflow", "error")]
+
+
+OTHERS = {
+    "onnxruntime-gpu==1.18.0 numpy<2": "import ctypes, onnxruntime as o; kernel = ctypes.WinDLL('kernel32'); "
+    "print(all(kernel.LoadLibraryExW(o.__path__[0] + r'\capi\onnxruntime_providers_%s.dll' % each, None, 8) for each in ('shared', 'cuda')))",
+    "ctranslate2==3.24.0 setuptools<80": "import ctypes, ctranslate2; print(bool(ctypes.WinDLL('kernel32').LoadLibraryW('cublas64_11.dll')))",
+    "cupy-cuda11x==13.6.0": "import cupy\ntry:\n from cupy_backends.cuda.libs import cublas; print(True)\nexcept ImportError:\n print(False)",
+}
+
+
+@pytest.mark.parametrize("requirements", OTHERS)
+def test_other_frameworks_get_their_dlls_from_the_fix(lab, driver, requirements):
+    prefix = link_tree(windows_python(), lab.home / "My Envs/other")
+    install_from_linux(
+        prefix, *requirements.split(), *NVIDIA, "nvidia-cudnn-cu11<9", "nvidia-cuda-nvrtc-cu11"
+    )
+
+    def loads():
+        return lab.wine(prefix / "python.exe", "-B", "-c", OTHERS[requirements]).split()[-1] == "True"
+
+    finding = only(lab.check(prefix), "cuda-library-missing")
+    assert "installed, but not where it looks" in finding["summary"] and not loads()
+    lab.apply(finding["fixes"][0])
+    assert problems(lab.check(prefix)) == [] and loads()
+
+
+def test_pytorch_for_the_cpu_and_a_torchvision_for_another_release(lab):
+    prefix = link_tree(windows_python(), lab.home / "My Envs/other")
+    install_from_linux(prefix, "torch==2.5.1", "torchvision==0.20.1", "numpy<2")
+    assert problems(lab.check(prefix)) == []
+    install_from_linux(prefix, "--no-deps", "torchvision==0.21.0")
+    assert problems(lab.check(prefix)) == [("extension-mismatch", "torchvision", "error")]

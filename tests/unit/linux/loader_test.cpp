@@ -165,6 +165,48 @@ TEST_CASE_FIXTURE(Bench, "a symbol version must be defined by the copy that wins
   CHECK(last.fault->detail == "V2");
 }
 
+TEST_CASE_FIXTURE(Bench, "a symbol must be defined, unless it is weak, whichever hash table there is") {
+  write("new.c", "void added(void) {}");
+  write("user.c", "void added(void); void maybe(void) __attribute__((weak)); void* keep[] = {added, maybe};");
+  for (const std::string style : {"gnu", "sysv"}) {
+    const std::string flags = " -fPIC -Wl,--hash-style=" + style;
+    library("old/libx.so", flags);
+    library("new/libx.so", "new.c" + flags);
+    sh("cc -shared -o libuser.so user.c new/libx.so" + flags);
+    CHECK(opens({{"", "./libuser.so"}}, {"new", "old"}) == "libuser.so new/libx.so");
+    CHECK(opens({{"", "./libuser.so"}}, {"old", "new"}).empty());
+    CHECK(last.fault->detail == "added");
+    CHECK(last.fault->hidden == path("new/libx.so"));
+  }
+}
+
+TEST_CASE_FIXTURE(Bench, "a symbol under another version does not serve") {
+  write("v1", "V1 { global: *; }; V2 { };");
+  write("v2", "V1 { }; V2 { global: *; };");
+  library("old/libx.so", "-Wl,--version-script=v1");
+  library("new/libx.so", "-Wl,--version-script=v2");
+  write("user.c", "void* open_from_here(const char*); void use(void) { open_from_here(0); }");
+  sh("cc -shared -fPIC -o libuser.so user.c new/libx.so");
+  CHECK(opens({{"", "./libuser.so"}}, {"old"}).empty());
+  CHECK(last.fault->path == path("old/libx.so"));
+}
+
+TEST_CASE_FIXTURE(Bench, "B27: from glibc 2.41 on, a library may not ask for an executable stack") {
+  const auto fault_under = [&](const std::string& version, const std::string& tunables) {
+    write("libc.c", "const char* banner = \"GNU C Library stable release version " + version + ".\";");
+    sh("mkdir -p glibc top && cc -shared -nostdlib -fPIC -o glibc/libc.so.6 libc.c && cc -shared -nostdlib "
+       "-o "
+       "top/libstack.so libc.c -fPIC -Wl,-z,execstack");
+    const StringMap variables = {{"LD_LIBRARY_PATH", path("glibc")}, {"GLIBC_TUNABLES", tunables}};
+    return GlibcLoader(os::real_disk(), os::loader_defaults(), variables, "")
+        .open(path("top/libstack.so"))
+        .fault;
+  };
+  CHECK_FALSE(fault_under("2.40", ""));
+  CHECK(fault_under("2.41", "")->kind == FaultKind::ExecutableStack);
+  CHECK_FALSE(fault_under("2.41", "glibc.rtld.execstack=2"));
+}
+
 TEST_CASE_FIXTURE(Bench, "the system's libraries come from the cache, unless the caller excludes them") {
   library("top/libstrict.so", "-Wl,-z,nodefaultlib");
   opens({{"", "libresolv.so.2"}});

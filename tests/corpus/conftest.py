@@ -1,0 +1,55 @@
+"""Gathers what the scenarios record, and prints the accuracy table."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from . import peers
+
+
+@pytest.fixture
+def result(record_property):
+    def record(**facts):
+        for name, value in facts.items():
+            record_property(name, value)
+
+    return SimpleNamespace(record=record, with_peers="WITHOUT_PEERS" not in os.environ)
+
+
+def share(rows, key):
+    return f"{sum(map(key, rows))} of {len(rows)}"
+
+
+def pytest_terminal_summary(terminalreporter):
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
+    rows = [dict(each.user_properties) for each in reports]
+    broken, healthy = ([row for row in rows if row.get("kind") == kind] for kind in ("broken", "healthy"))
+    names = peers.NAMES if all("peers" in row for row in broken + healthy) else []
+
+    def of_peers(some):
+        return [share(some, lambda row, i=i: row["peers"][i]) for i in range(len(names))]
+
+    table = [
+        ["", "gpuvigil", *names],
+        ["---"] * (2 + len(names)),
+        ["Broken, and detected", share(broken, lambda row: row["detected"]), *of_peers(broken)],
+        ["Healthy, and an alarm raised", share(healthy, lambda row: row["alarmed"]), *of_peers(healthy)],
+        [
+            "The right change blamed",
+            share([row for row in broken if row["has_cause"]], lambda row: row["blamed"]),
+            *[""] * len(names),
+        ],
+        [
+            "Mended by the first fix",
+            share([row for row in broken if "mended" in row], lambda row: row["mended"]),
+            *[""] * len(names),
+        ],
+    ]
+    terminalreporter.section("accuracy")
+    for line in table:
+        terminalreporter.write_line("| " + " | ".join(line) + " |")
+    for support in sorted({row["rests_on"] for row in broken} - {""}):
+        terminalreporter.write_line(
+            f"Proofs that rest on the {support}: {share(broken, lambda row, s=support: row['rests_on'] == s)}"
+        )

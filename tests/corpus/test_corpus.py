@@ -1,0 +1,108 @@
+"""Runs each scenario: the agent sees the environment before and after the change, and the framework judges."""
+
+import re
+
+import pytest
+from support.lab import findings, problems
+
+from . import broken_others, broken_torch, healthy, peers
+from .world import World
+
+NVIDIA = re.compile(
+    r"/lib(cudart|cublas|cublasLt|cufft|cufile|curand|cusolver|cusparse|cusparseLt|cudnn\w*|cupti|nccl|nvrtc|nvJitLink|nvshmem_host)[.-]"
+)
+SHOW_MAPS = "\nimport os; print(open('/proc/self/maps').read(), flush=True); os._exit(0)"
+
+
+def cases(scenarios):
+    return [pytest.param(each, id=each.name, marks=[pytest.mark.quick] * each.quick) for each in scenarios]
+
+
+def prove(world, scenario):
+    return world.shell(world.python, "-B", "-c", scenario.proof + SHOW_MAPS)
+
+
+def alarms_in(report):
+    everything = findings(report, ("error", "warning", "note"))
+    return [
+        each
+        for each in everything
+        if each["severity"] != "note" or each["regression"] or each["inconclusive"]
+    ]
+
+
+def look(world, scenario, depth):
+    """Starts the agent, which compares with what it last saw, and stops it."""
+    world.lab.settings(f"run_probes = {str(depth == 'run').lower()}")
+    agent = world.lab.watch(world.prefix, options=["--assume-gpu"] * scenario.gpu)
+    report = agent.settled()
+    agent.stop()
+    return report
+
+
+@pytest.mark.parametrize("scenario", cases(broken_torch.SCENARIOS + broken_others.SCENARIOS))
+def test_broken(lab, scenario, result):
+    world = World(lab, scenario.base)
+    scenario.setup(world)
+    assert problems(look(world, scenario, scenario.depth)) == []
+    before = peers.ask(world) if result.with_peers else []
+    scenario.change(world)
+    proof = prove(world, scenario)
+    assert proof.returncode != 0 and scenario.symptom in proof.stdout, proof.stdout[-1500:]
+
+    report = look(world, scenario, scenario.depth)
+    found = [each for each in alarms_in(report) if f"{each['code']} {each['subject']}" == scenario.finding]
+    blamed = [change["name"] for each in found if each["cause"] for change in each["cause"]["changes"]]
+    result.record(
+        kind="broken",
+        rests_on=scenario.rests_on,
+        detected=bool(found),
+        has_cause=bool(scenario.cause),
+        blamed=scenario.cause in blamed,
+    )
+    if result.with_peers:
+        result.record(peers=[now and not then for now, then in zip(peers.ask(world), before, strict=True)])
+    assert found, problems(report)
+    assert scenario.cause in blamed or not scenario.cause, blamed
+
+    fix = found[0]["fixes"][0]
+    if not scenario.rests_on.startswith("stand-in") or scenario.finding.startswith("cuda"):
+        world.apply(fix)
+        proof = prove(world, scenario)
+        result.record(mended=proof.returncode == 0)
+        assert proof.returncode == 0, f"{fix['shell']}\n{proof.stdout[-1500:]}"
+
+
+@pytest.mark.parametrize("scenario", cases(healthy.SCENARIOS))
+def test_healthy(lab, scenario, result):
+    world = World(lab, scenario.base)
+    scenario.setup(world)
+    look(world, scenario, "load")
+    scenario.change(world)
+    proof = prove(world, scenario)
+    assert proof.returncode == 0, proof.stdout[-1500:]
+
+    report = look(world, scenario, "run")
+    alarms = [each["summary"] for each in alarms_in(report)]
+    result.record(
+        kind="healthy", alarmed=bool(alarms), **({"peers": peers.ask(world)} if result.with_peers else {})
+    )
+    assert alarms == []
+
+    mapped = {
+        line.split(None, 5)[-1]
+        for line in proof.stdout.splitlines()
+        if NVIDIA.search(line) and line[:1].isalnum() and " r" in line[:40]
+    }
+    mapped = {
+        path for path in mapped if "/torchvision.libs/" not in path
+    }  # Its own copy, under a name of its own.
+    lab.library_path(*world.folders)
+    frameworks = lab.check(world.prefix, "--depth", "read")["environments"][0]["frameworks"]
+    libraries = [each for framework in frameworks for each in framework["libraries"] if each["usable"]]
+    assert mapped <= {each["real_path"] for each in libraries}
+    assert {
+        each["real_path"]
+        for each in libraries
+        if each["need"] in ("import", "gpu") and NVIDIA.search(each["path"])
+    } <= mapped

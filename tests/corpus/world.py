@@ -1,0 +1,147 @@
+"""One scenario's environment: a clone of a cached base, and the changes that can be made to it."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+from support import packages, stand_ins
+from support.lab import run
+from support.packages import UV
+
+
+@dataclass(frozen=True)
+class Base:
+    python: str
+    requirements: str
+    like: "Base | None" = None  # Takes that base's NVIDIA wheels whatever it declares, which saves gigabytes.
+    conda: bool = False
+
+    def folder(self):
+        name = "corpus-" + hashlib.sha256(repr(self).encode()).hexdigest()[:12]
+        if self.conda:
+            return packages.conda_environment(name, f"python={self.python}", *self.requirements.split())
+        return packages.cached(name, self.make)
+
+    def make(self, folder):
+        run(UV, "venv", "--quiet", "--python", packages.find_python(self.python), folder)
+        pins = run(UV, "pip", "freeze", "--python", self.like.folder()).split() if self.like else []
+        own = {each.split("==")[0] for each in self.requirements.split() if "==" in each}
+        shared = [pin for pin in pins if pin.startswith("nvidia-") and pin.split("==")[0] not in own]
+        (folder / "overrides.txt").write_text("\n".join(shared))
+        options = ["--quiet", "--compile-bytecode", "--override", folder / "overrides.txt"]
+        run(UV, "pip", "install", *options, "--python", folder, "pip", *self.requirements.split())
+
+
+def unpacked(*requirements):
+    """Wheels that are installed nowhere, as a folder that stands for site-packages."""
+    name = "corpus-wheels-" + hashlib.sha256(repr(requirements).encode()).hexdigest()[:12]
+    return packages.cached(
+        name, lambda to: run(UV, "pip", "install", "--quiet", "--no-deps", "--target", to, *requirements)
+    )
+
+
+class World:
+    def __init__(self, lab, base):
+        self.lab = lab
+        self.prefix = lab.folder / "envs/corpus"
+        self.prefix.parent.mkdir()
+        self.python = self.prefix / "bin/python"
+        self.site = self.prefix / f"lib/python{base.python}/site-packages"
+        self.folders = []
+        self.write_startup_file()
+        source = self.source = base.folder()
+        if base.conda:
+            packages.clone(source, self.prefix)
+        else:
+            run(UV, "venv", "--quiet", "--python", (source / "bin/python").resolve(), self.prefix)
+            shutil.rmtree(self.site)
+            packages.link_tree(source / self.site.relative_to(self.prefix), self.site)
+
+    def install(self, words):
+        run(UV, "pip", "install", "--quiet", "--python", self.python, *words.split())
+
+    def uninstall(self, words):
+        run(UV, "pip", "uninstall", "--quiet", "--python", self.python, *words.split())
+
+    def pip(self, words):
+        packages.pip(self.prefix, *words.split())
+
+    def conda(self, words):
+        options = ["--yes", "--quiet", "--prefix", self.prefix]
+        run(packages.MICROMAMBA, *words.split(), *options, env={**os.environ, "CONDA_OVERRIDE_CUDA": "12.9"})
+
+    def delete(self, pattern):
+        (path,) = self.site.glob(pattern)
+        path.unlink()
+
+    def truncate(self, pattern):
+        (path,) = self.site.glob(pattern)
+        with path.open("rb") as file:
+            start = file.read(1 << 16)
+        path.unlink()  # Its other names, in the base and in uv's cache, stay whole.
+        path.write_bytes(start)
+
+    def on_library_path(self, *folders):
+        self.folders = [*folders, *self.folders]
+        self.write_startup_file()
+
+    def write_startup_file(self):
+        lines = [f"export PATH={UV.parent}:{os.path.dirname(packages.MICROMAMBA or UV)}:$PATH"]
+        lines += [f"export LD_LIBRARY_PATH={':'.join(map(str, self.folders))}"] * bool(self.folders)
+        (self.lab.home / ".bashrc").write_text("\n".join(lines) + "\n")
+
+    def apply(self, fix):
+        """A fix that is not about NVIDIA's wheels keeps those that the base shares, to spare the disk."""
+        overrides = self.source / "overrides.txt"
+        keep = overrides.exists() and "nvidia-" not in fix["shell"]
+        variables = {
+            **os.environ,
+            "CONDA_OVERRIDE_CUDA": "12.9",
+            **({"UV_OVERRIDE": str(overrides)} if keep else {}),
+        }
+        run("bash", "-c", fix["shell"], env=variables)
+
+    def expose_wheels(self):
+        self.on_library_path(*sorted(self.site.glob("nvidia/*/lib")))
+
+    def toolkit(self, requirements):
+        """Lays NVIDIA's wheels out as a system's toolkit, on LD_LIBRARY_PATH."""
+        folder = self.lab.folder / "cuda/lib64"
+        folder.mkdir(parents=True)
+        for library in unpacked(*requirements.split()).glob("nvidia/*/lib/lib*"):
+            (folder / library.name).symlink_to(library)
+        self.on_library_path(folder)
+
+    def driver(self, stubs_for=None, **claims):
+        """`stubs_for` is a library that links the driver, and needs more of its functions to exist."""
+        folder = self.lab.folder / "driver"
+        needed = re.findall(r" U (cu[A-Z]\w+)", run("nm", "--dynamic", stubs_for)) if stubs_for else []
+        stubs = "".join(
+            f"int {name}(void) {{ return 801; }}"
+            for name in needed
+            if name + "(" not in stand_ins.DRIVER_CODE
+        )
+        flags = stand_ins.macros({"capability": 80, "cuda_version": 13020, **claims})
+        stand_ins.library(folder / "libcuda.so.1", stand_ins.DRIVER_CODE + stubs, *flags)
+        stand_ins.nvml(folder)
+        if folder not in self.folders:
+            self.on_library_path(folder)
+
+    def shell(self, *command):
+        """Runs a command in a new terminal, in which the environment is activated."""
+        script = '. ~/.bashrc; [ ! -f "$0/bin/activate" ] || . "$0/bin/activate"; '
+        script += (
+            'for each in "$0"/etc/conda/activate.d/gpuvigil*.sh; do [ ! -f "$each" ] || . "$each"; done; "$@"'
+        )
+        return subprocess.run(
+            ["bash", "-c", script, self.prefix, *command],
+            env=self.lab.variables,
+            cwd=self.lab.home,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
