@@ -51,13 +51,26 @@ bool preload_dlls(const Inspection& inspection, Replay& replay, const Framework&
   return true;
 }
 
+/// Up to 1.15 the wheels for Linux link nothing of NVIDIA's. A generated file loads it all by name instead.
+void preload_by_name(const Inspection& inspection, Replay& replay, const Framework& onnx) {
+  for (const std::string& line : lines_of(inspection.details.text(onnx.folder + "/capi/_ld_preload.py"))) {
+    const std::string name = before(after(line, "CDLL(\""), "\"");
+    if (!component_of(name).empty())
+      replay.request("", provides("tensorrt", component_of(name)) ? Need::Optional : Need::Gpu, {name});
+  }
+}
+
 void make_session(const Inspection& inspection, Replay& replay, Framework& onnx) {
   replay.import(inspection.native_module(onnx.folder + "/capi", "onnxruntime_pybind11_state"), Need::Import);
   const std::string provider = provider_file(inspection, onnx, "cuda");
   onnx.cuda_build = !onnx.mixed && (!provider.empty() || onnx.library("cudart") != nullptr);
   if (!onnx.cuda_build) return;
   replay.import(provider_file(inspection, onnx, "shared"), Need::Gpu, Importer::Native);
-  replay.import(provider, Need::Gpu, Importer::Native);
+  preload_by_name(inspection, replay, onnx);
+  const auto is_lacking = [](const Library& each) {
+    return each.need == Need::Gpu && !each.result().loads();
+  };
+  if (std::ranges::none_of(onnx.libraries, is_lacking)) replay.import(provider, Need::Gpu, Importer::Native);
   const Library* runtime = onnx.library(onnx.library("cudart") != nullptr ? "cudart" : "cublas");
   const Version named(runtime != nullptr ? suffix_of(runtime->name) : "");
   // Every CUDA 11 has the same names, and its last release serves all the builds.

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "model/dependency.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
@@ -10,7 +11,8 @@ namespace {
 bool depends_on(const Finding& finding, const Change& change) {
   return std::ranges::any_of(finding.inputs, [&](const Input& input) {
     if (input.kind != change.kind) return false;
-    if (!input.name.starts_with("lib:")) return matches(input.name, change.name);
+    if (!input.name.starts_with("lib:"))
+      return matches(input.name, change.where == "conda" ? normalise_name(change.name) : change.name);
     const std::string component = after(input.name, ":");
     if (change.kind != ChangeKind::Package) return component_of(change.name) == component;
     return !component.empty() && provides(change.name, component);

@@ -63,10 +63,13 @@ Changes diff_all_packages(const Snapshot& before, const Snapshot& after) {
   Changes changes = diff_packages(before.packages, after.packages);
   for (Change change : diff_packages(before.conda_packages, after.conda_packages)) {
     change.where = "conda";
-    Change* twin = first_where(changes, [&](const Change& each) { return each.name == change.name; });
+    Change* twin = first_where(changes, [&](const Change& each) {
+      const Package* source = (each.after.empty() ? before : after).conda_source(each.name);
+      return each.name == change.name || (source != nullptr && source->name == change.name);
+    });
     if (twin == nullptr) {
       changes.push_back(std::move(change));
-    } else if (twin->is_reinstall()) {
+    } else if (twin->is_reinstall() || twin->name != change.name) {
       *twin = change;
     } else {
       twin->where = "conda";

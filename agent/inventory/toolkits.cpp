@@ -38,8 +38,9 @@ Strings linux_roots(os::Disk& disk, const StringMap& variables, const StringMap&
   Strings roots;
   for (const std::string& parent : Strings{"/usr/local", "/opt", home})
     append(roots, disk.glob(parent, "cuda*"));
-  for (const std::string& folder : split(value_of(variables, "LD_LIBRARY_PATH"), ':'))
-    roots.push_back(root_above(folder));
+  for (const std::string& folder : split(value_of(variables, "LD_LIBRARY_PATH"), ':')) {
+    if (!contains(folder, "/site-packages/")) roots.push_back(root_above(folder));
+  }
   for (const auto& [name, path] : cached_libraries) {
     if (component_of(name) == "cudart") roots.push_back(root_above(paths::parent(disk.real_path(path))));
   }

@@ -37,6 +37,16 @@ const Package* Snapshot::conda_package(const std::string& name) const {
   return first_where(conda_packages, [&](const Package& each) { return each.name == name; });
 }
 
+const Package* Snapshot::conda_source(const std::string& name) const {
+  const Package* installed = package(name);
+  if (installed == nullptr || installed->installer != "conda") return conda_package(name);
+  for (const std::string& spelling :
+       {name, "py" + name, name + "-base", "python-" + name, replace_all(name, "-", "_")}) {
+    if (const Package* record = conda_package(spelling)) return record;
+  }
+  return nullptr;
+}
+
 const LoadResult* Snapshot::load_of(const std::string& path) const {
   return first_where(loads, [&](const LoadResult& each) { return each.path == path; });
 }

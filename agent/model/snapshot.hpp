@@ -221,6 +221,8 @@ struct Snapshot {
   const Extension* extension(const std::string& name) const;
   const Package* package(const std::string& name) const;
   const Package* conda_package(const std::string& name) const;
+  /// The record of conda that a Python package came with, whose name may differ: pytorch for torch.
+  const Package* conda_source(const std::string& name) const;
   const LoadResult* load_of(const std::string& path) const;
   const RunReport* run_of(const std::string& module) const;
   /// Whether the system or NVML shows one, whatever CUDA says.

@@ -85,13 +85,11 @@ std::vector<Fix> suitable_build(const Snapshot& snapshot, const Framework& frame
   std::vector<Fix> fixes;
   const Package* package = snapshot.package(framework.package);
   if (package != nullptr && package->installer == "conda") {
-    const std::string name = framework.module == "torch" ? "pytorch"
-                             : framework.module == "jax" ? "jaxlib"
-                                                         : framework.module;
-    const Package* record = snapshot.conda_package(name);
+    const Package* record = snapshot.conda_source(framework.module == "jax" ? "jaxlib" : framework.package);
     if (!framework.cuda_build && record != nullptr) {
-      fixes.push_back({say("fix.cuda-build", {framework.title}),
-                       install(snapshot, Installer::Conda, {{name, "=" + record->version + "=*cuda*"}})});
+      fixes.push_back(
+          {say("fix.cuda-build", {framework.title}),
+           install(snapshot, Installer::Conda, {{record->name, "=" + record->version + "=*cuda*"}})});
     }
   } else if (const auto fix = framework.module == "torch" ? torch_build(snapshot, framework)
                                                           : wheel_build(snapshot, framework)) {

@@ -59,15 +59,21 @@ Installer installer_of(const Snapshot& snapshot, const std::string& package) {
   const Package* installed = snapshot.package(package);
   const bool by_wheel =
       installed != nullptr && !installed->installer.empty() && installed->installer != "conda";
-  return !by_wheel && snapshot.conda_package(package) != nullptr ? Installer::Conda
-                                                                 : wheel_installer_of(snapshot, package);
+  return !by_wheel && snapshot.conda_source(package) != nullptr ? Installer::Conda
+                                                                : wheel_installer_of(snapshot, package);
 }
 
 std::vector<Command> install(const Snapshot& snapshot, Installer installer,
                              const std::vector<Requirement>& wanted, Install how, const Strings& options) {
   Strings names;
   Strings specifications;
-  for (const Requirement& each : wanted) {
+  for (Requirement each : wanted) {
+    if (const Package* record = installer == Installer::Conda ? snapshot.conda_source(each.name) : nullptr) {
+      const Package* package = snapshot.package(each.name);
+      if (package != nullptr && package->installer == "conda" && each.range == "==" + package->version)
+        each.range = "==" + record->version;
+      each.name = record->name;
+    }
     names.push_back(before(each.name, "["));
     specifications.push_back(each.name + each.range);
   }

@@ -35,9 +35,10 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
 Finding dependency_missing(const Snapshot& snapshot, const Framework& framework, const LinkFault& fault) {
   Finding finding = finding_about(snapshot, framework.package, "dependency-missing", Severity::Error);
   const Strings words = {finding.affected, paths::name(fault.name.empty() ? fault.needed_by : fault.name)};
-  finding.summary = framework.fault_need != Need::Import ? say("dependency.gpu", words)
-                    : fault.kind == FaultKind::Missing   ? say("dependency.missing", words)
-                                                         : say("dependency.unusable", words);
+  finding.summary = fault.name.empty()                     ? say("dependency.symbol", words)
+                    : framework.fault_need != Need::Import ? say("dependency.gpu", words)
+                    : fault.kind == FaultKind::Missing     ? say("dependency.missing", words)
+                                                           : say("dependency.unusable", words);
   explain_fault(snapshot, fault, finding);
   if (finding.fixes.empty() || snapshot.on_windows())
     finding.inputs.clear();  // Any change could be the cause.

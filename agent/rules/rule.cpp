@@ -1,5 +1,6 @@
 #include "rules/rule.hpp"
 
+#include "model/dependency.hpp"
 #include "model/paths.hpp"
 #include "rules/library_fixes.hpp"
 
@@ -10,6 +11,8 @@ Finding finding_about(const Snapshot& snapshot, const std::string& package, std:
   Finding finding{.code = code, .severity = severity, .subject = package, .affected = package};
   finding.items = {std::move(code)};
   finding.inputs = {{ChangeKind::Package, package}, {ChangeKind::Python, "*"}};
+  if (const Package* source = snapshot.conda_source(package); source != nullptr && source->name != package)
+    finding.inputs.push_back({ChangeKind::Package, normalise_name(source->name)});
   if (const Package* installed = snapshot.package(package)) finding.affected += " " + installed->version;
   for (const Framework& framework : snapshot.frameworks) {
     if (framework.package != package) continue;
