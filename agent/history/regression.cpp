@@ -59,7 +59,9 @@ std::vector<Finding> advance(const Past& past, const Snapshot& snapshot, const V
   for (const Finding& old : past.findings) {
     // What a deeper scan saw outranks this one, as long as its package is there.
     const bool deeper = old.depth > snapshot.depth;
-    const bool unchecked = has(verdict.unchecked, old.code) && twin_in(verdict.findings, old) == nullptr;
+    const bool unchecked =
+        (has(verdict.unchecked, old.code) || has(verdict.unchecked, old.code + " " + old.subject)) &&
+        twin_in(verdict.findings, old) == nullptr;
     const auto is_subject = [&](const Framework& each) { return each.package == old.subject; };
     const bool subject_present = snapshot.environment.is_machine() ||
                                  snapshot.package(old.subject) != nullptr ||

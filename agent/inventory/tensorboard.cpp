@@ -52,8 +52,7 @@ std::string interpreter_of(os::Disk& disk, const std::string& script) {
   const bool launcher = paths::is_windows(script);
   const std::string text = file->read(launcher ? file->size() - std::min(file->size(), span) : 0, span);
   const size_t mark = launcher ? text.rfind("#!") : text.find("#!");
-  const std::string named =
-      mark == std::string::npos ? "" : trim(before(text.substr(mark + 2), "\n"), " \r\"");
+  std::string named = mark == std::string::npos ? "" : trim(before(text.substr(mark + 2), "\n"), " \r\"");
   if (paths::is_absolute(named) && lower(paths::name(named)).starts_with("python")) return named;
   return paths::join(paths::parent(script), launcher ? "python.exe" : "python");
 }

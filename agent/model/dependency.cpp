@@ -32,7 +32,11 @@ class MarkerReader {
  private:
   std::string next() { return at_++ < tokens_.size() ? tokens_[at_ - 1] : ""; }
 
-  bool skip(std::string_view token) { return at_ < tokens_.size() && tokens_[at_] == token && ++at_ > 0; }
+  bool skip(std::string_view token) {
+    if (at_ >= tokens_.size() || tokens_[at_] != token) return false;
+    ++at_;
+    return true;
+  }
 
   bool any() {
     bool result = all();

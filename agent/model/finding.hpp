@@ -60,7 +60,7 @@ struct Finding {
 /// What the rules make of one snapshot.
 struct Verdict {
   std::vector<Finding> findings;
-  Strings unchecked;          ///< Codes that this scan can neither raise nor resolve.
+  Strings unchecked;          ///< What this scan can neither raise nor resolve: "code", or "code subject".
   bool run_obscured = false;  ///< A fault that is already reported kept the `run` probe from seeing more.
 };
 

@@ -43,7 +43,10 @@ class ReleaseReader {
   std::optional<Release> read() {
     Release release;
     skip("v");
-    if (contains(rest_, "!") && ((release.epoch = number()) == none || !skip("!"))) return std::nullopt;
+    if (contains(rest_, "!")) {
+      release.epoch = number();
+      if (release.epoch == none || !skip("!")) return std::nullopt;
+    }
     do {
       release.numbers.push_back(number());
     } while (digit_after(".") && skip("."));
@@ -51,7 +54,11 @@ class ReleaseReader {
 
     std::int64_t phase = 0;
     for (const Strings& words : {Strings{"alpha", "a"}, {"beta", "b"}, {"preview", "pre", "rc", "c"}}) {
-      if (release.pre == none && (release.pre = suffix(words)) != none) release.phase = phase;
+      release.pre = suffix(words);
+      if (release.pre != none) {
+        release.phase = phase;
+        break;
+      }
       ++phase;
     }
     release.post = digit_after("-") && skip("-") ? number() : suffix({"post", "rev", "r"});

@@ -29,23 +29,26 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
   const bool is_declared = std::ranges::any_of(snapshot.unmet, [&](const UnmetRequirement& each) {
     return each.package == extension.package && each.dependency == host.module;
   });
-  if (is_declared || installer == Installer::Conda || !extension.cuda_releases.empty()) {
-    std::vector<Requirement> wanted = {{extension.package}};
-    if (installer != Installer::Conda) wanted.push_back({host.package, "==" + host.version});
-    const Package* package = snapshot.package(extension.package);
-    // Asking for any other release leaves the rest of the environment alone, unlike --upgrade.
-    if (installer != Installer::Conda)
-      wanted[0].range = (extension.cuda_releases.empty() ? "!=" : ">") + before(package->version, "+");
-    finding.fixes.push_back({say("fix.extension.release", {extension.package, host.label()}),
-                             install(snapshot, installer, wanted,
-                                     installer == Installer::Conda ? Install::Upgrade : Install::Plain)});
-  } else {
-    const Strings from_source = {"--no-build-isolation", "--no-cache-dir", "--no-binary", extension.package};
-    finding.fixes.push_back(
-        {say("fix.extension.build", {extension.package, host.label()}),
-         install(snapshot, installer, {{extension.package}}, Install::Again, from_source)});
+  if (installer == Installer::Conda) {
+    finding.fixes.push_back({say("fix.upgrade", {extension.package}),
+                             install(snapshot, installer, {{extension.package}}, Install::Upgrade)});
+    return;
   }
-  if (is_declared) add_unmet_requirements(snapshot, finding);
+  // Asking for any other release leaves the rest of the environment alone, unlike --upgrade.
+  const std::string other = (extension.cuda_releases.empty() ? "!=" : ">") +
+                            before(snapshot.package(extension.package)->version, "+");
+  finding.fixes.push_back(
+      {say("fix.extension.release", {extension.package, host.label()}),
+       install(snapshot, installer, {{extension.package, other}, {host.package, "==" + host.version}})});
+  if (is_declared) {
+    add_unmet_requirements(snapshot, finding);
+  } else if (extension.cuda_releases
+                 .empty()) {  // With no version of it on record, an installer cannot choose.
+    const Strings from_source = {"--no-build-isolation", "--no-cache-dir", "--no-binary", extension.package};
+    finding.fixes.insert(finding.fixes.begin(),
+                         {say("fix.extension.build", {extension.package, host.label()}),
+                          install(snapshot, installer, {{extension.package}}, Install::Again, from_source)});
+  }
 }
 
 Finding built_for_another(const Snapshot& snapshot, const Extension& extension, const Framework& host) {
@@ -77,8 +80,10 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
     const Library& library =
         user.libraries.emplace_back(Library{component_of(name), Need::Import, name, {{.name = name}}});
     const std::string major = Version(suffix_of(name)).text(1);
-    if (has(Strings{"cudart", "cublas", "nvrtc"}, library.component))
-      user.cuda_version = major == "11" ? "11.8" : major;
+    // Before 11, each minor release has a runtime of its own name.
+    const bool tells = has(Strings{"cudart", "nvrtc"}, library.component) ||
+                       (library.component == "cublas" && major != "10");
+    if (tells) user.cuda_version = major == "11" ? "11.8" : Version(major)[0] < 11 ? suffix_of(name) : major;
     if (library.component == "cudnn") user.cudnn_version = major;
   }
   finding.summary = say("library.missing",

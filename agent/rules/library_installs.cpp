@@ -135,7 +135,8 @@ std::vector<Command> install_private_toolkit(const Snapshot& snapshot, const Fra
                     folder,
                     "--channel",
                     "conda-forge"};
-  for (const Requirement& each : conda_requirements(framework, {"cudnn"}))
+  for (const Requirement& each :
+       conda_requirements(framework, framework.cudnn_version.empty() ? Strings() : Strings{"cudnn"}))
     create.push_back(each.name + each.range);
   std::vector<Command> commands = {create};
   append(commands, expose(snapshot, framework, {{conda_library_folder(folder), {"cu"}}}));

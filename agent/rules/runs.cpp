@@ -207,6 +207,10 @@ class RunJudge {
 }  // namespace
 
 void judge_runs(const Snapshot& snapshot, Verdict& verdict) {
+  for (const Extension& extension : snapshot.extensions) {
+    if (snapshot.run_of(extension.module) != nullptr) continue;
+    append(verdict.unchecked, {"import-failed " + extension.package, "probe-crashed " + extension.package});
+  }
   for (const RunReport& run : snapshot.runs) RunJudge(snapshot, run, verdict).judge();
 }
 

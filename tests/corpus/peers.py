@@ -10,7 +10,7 @@ NAMES = ["pip check", "uv pip check", "env-doctor"]
 
 
 def doctor_issues(world):
-    """Its complaints about the machine's driver, toolkit and cuDNN are left out: it makes them everywhere here."""
+    """Its complaints about the driver, toolkit and cuDNN are left out: with no GPU it always makes them."""
     version = world.site.parent.name.removeprefix("python")
     options = ["--quiet", "--python", world.python, "env-doctor==0.3.5", "--target"]
     folder = packages.cached(f"env-doctor-{version}", lambda to: run(UV, "pip", "install", *options, to))

@@ -70,8 +70,9 @@ for library in "cuda_runtime cudnn cufft cupti cublas cusparse".split():
 ONNX = """
 import contextlib, onnxruntime, onnxruntime.datasets
 getattr(onnxruntime, "preload_dlls", list)()
+model = onnxruntime.datasets.get_example("sigmoid.onnx")
 with contextlib.suppress(Exception):
-    onnxruntime.InferenceSession(onnxruntime.datasets.get_example("sigmoid.onnx"), providers=[PROVIDER + "ExecutionProvider"])
+    onnxruntime.InferenceSession(model, providers=[PROVIDER + "ExecutionProvider"])
 assert "providers_" + PROVIDER.lower() in open("/proc/self/maps").read(), "the provider is not loaded"
 """
 ONNX_CUDA = "PROVIDER = 'CUDA'" + ONNX

@@ -1,4 +1,4 @@
-"""Runs each scenario: the agent sees the environment before and after the change, and the framework judges."""
+"""Runs each scenario: the agent looks before and after the change, and the framework judges."""
 
 import re
 

@@ -174,3 +174,22 @@ def test_b33_libraries_that_only_a_terminal_finds(lab, vision, driver, cuda):
     assert "was started from the desktop" in only(lab.check(vision), "cuda-library-missing")["summary"]
     lab.apply(fix)
     assert vision.sees_gpu(lab.variables)
+
+
+def test_an_extension_that_is_not_tried_on_a_busy_gpu_keeps_its_finding(lab, driver, nlp):
+    stand_ins.nvml(driver, busy=0)
+    add_torch_extension(nlp, "kernels")
+    require(nlp, "kernels", "torch")
+    (nlp.site / "kernels/__init__.py").write_text("import gone")
+    agent = lab.watch(nlp)
+    assert ("import-failed", "kernels", "error") in problems(agent.settled())
+    stand_ins.nvml(driver, busy=1)
+    nlp.add("bystander", "1.0")
+    report = agent.has_recorded("bystander")
+    assert [each["module"] for each in report["environments"][0]["runs"]] == ["torch"]
+    assert ("import-failed", "kernels", "error") in problems(report)
+
+
+def test_an_extension_for_an_old_cuda_gets_that_very_release(lab, driver, nlp):
+    add_torch_extension(nlp, "kernels", "old_api", stand_ins.library(lab.folder / "stubs/libcudart.so.10.1"))
+    assert only(lab.check(nlp), "cuda-library-missing")["fixes"][0]["commands"][0][-1] == "cudatoolkit=10.1"

@@ -41,7 +41,7 @@ def problems(holder):
     return {each["code"]: each for each in holder["findings"] if each["severity"] != "note"}
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def environments():
     report = check(filter(None, os.environ.get("GPUVIGIL_TEST_ENVS", "").split(":")), "load")
     assert report["machine"]["driver"]["gpus"], "the driver lists no GPU"

@@ -1,4 +1,4 @@
-"""Stand-ins for PyTorch, JAX and ONNX Runtime: their layout, with tiny real libraries that link as theirs do."""
+"""Stand-ins for PyTorch, JAX and ONNX Runtime: tiny real libraries, laid out and linked as theirs are."""
 
 from . import stand_ins, windows_stand_ins
 from .stand_ins import library
@@ -7,7 +7,8 @@ from .wine import windows_python
 TORCH_CODE = """
 import ctypes, glob, os, types
 here = os.path.dirname(__file__)
-for path in sorted(glob.glob(os.path.join(glob.escape(here), "lib", "*.dll" if os.name == "nt" else "libtorch_cuda.so"))):
+pattern = "*.dll" if os.name == "nt" else "libtorch_cuda.so"
+for path in sorted(glob.glob(os.path.join(glob.escape(here), "lib", pattern))):
     ctypes.CDLL(path)
 cuda = types.SimpleNamespace(is_available=lambda: False)
 """

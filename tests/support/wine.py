@@ -38,6 +38,10 @@ def fresh_prefix():
         folder.mkdir()
         for command in (["wineboot", "--init"], ["wine", "winecfg", "-v", "win10"], ["wineserver", "--wait"]):
             subprocess.run(command, env=wine_variables(folder), stderr=subprocess.DEVNULL, check=True)
+        # These lead back into the cache, where one test's files would meet the next.
+        for link in filter(Path.is_symlink, (folder / "drive_c/users" / USER).iterdir()):
+            link.unlink()
+            link.mkdir()
 
     return cached("wine-" + run("wine", "--version").split()[0], make)
 

@@ -28,7 +28,7 @@ def driver(set_driver):
 
 @pytest.fixture
 def cuda(lab, driver):
-    """The bin of a stand-in CUDA 11.2 with cuDNN and a CUPTI that TensorFlow finds, all on the user's PATH."""
+    """The bin of a stand-in CUDA 11.2 with cuDNN and a CUPTI that TensorFlow finds, all on PATH."""
     folder = stand_ins.toolkit(lab)
     stand_ins.cudnn(folder)
     extras = stand_ins.cupti(

@@ -1,4 +1,4 @@
-"""The founding cases about DLLs. Wine's loader, through the stand-in TensorFlow, says whether a fix worked."""
+"""The founding cases about DLLs. Wine's loader, through the stand-in TensorFlow, judges each fix."""
 
 import json
 import shutil
@@ -11,7 +11,8 @@ from support.wine import MACHINE_VARIABLES, USER_VARIABLES
 
 MISSING = [("cuda-library-missing", "tensorflow", "error")]
 STORE = "PythonSoftwareFoundation.Python.3.10"
-PACKAGES_KEY = r"HKCU\Software\Classes\Local Settings\Software\Microsoft\Windows\CurrentVersion\AppModel\Repository\Packages"
+PACKAGES_KEY = r"HKCU\Software\Classes\Local Settings\Software\Microsoft\Windows\CurrentVersion"
+PACKAGES_KEY += r"\AppModel\Repository\Packages"
 
 
 def extras(cuda):

@@ -23,8 +23,8 @@ gpus = tf.config.list_physical_devices("GPU")
 kernel, name, paths = ctypes.WinDLL("kernel32"), ctypes.create_unicode_buffer(999), {}
 kernel.LoadLibraryW.restype = ctypes.c_void_p
 for each in sys.argv[1:]:
-    module = kernel.LoadLibraryW(each)
-    paths[each] = name.value.lower() if module and kernel.GetModuleFileNameW(ctypes.c_void_p(module), name, 999) else ""
+    module = ctypes.c_void_p(kernel.LoadLibraryW(each))
+    paths[each] = name.value.lower() if module and kernel.GetModuleFileNameW(module, name, 999) else ""
 print(json.dumps({"gpus": len(gpus), "paths": paths}))
 """
 
@@ -138,7 +138,8 @@ def test_a2_a3_a7_nvidias_dlls_as_a_toolkit(lab, driver, prefix):
 
 def test_a11_a12_the_profile_plugin(lab, prefix):
     def converter_imports():
-        code = "try:\n import tensorboard_plugin_profile.convert.raw_to_tool_data\nexcept ImportError as error:\n print(error)"
+        code = "try: import tensorboard_plugin_profile.convert.raw_to_tool_data\n"
+        code += "except ImportError as error: print(error)"
         return lab.wine(prefix / "python.exe", "-B", "-X", "utf8", "-c", code)
 
     assert "2.8.0 suits" in only(lab.check(prefix), "profile-plugin-missing")["summary"]
@@ -159,10 +160,23 @@ def test_a13_a16_a_later_release_over_2_10(lab, driver, prefix):
 
 
 OTHERS = {
-    "onnxruntime-gpu==1.18.0 numpy<2": "import ctypes, onnxruntime as o; kernel = ctypes.WinDLL('kernel32'); "
-    "print(all(kernel.LoadLibraryExW(o.__path__[0] + r'\capi\onnxruntime_providers_%s.dll' % each, None, 8) for each in ('shared', 'cuda')))",
-    "ctranslate2==3.24.0 setuptools<80": "import ctypes, ctranslate2; print(bool(ctypes.WinDLL('kernel32').LoadLibraryW('cublas64_11.dll')))",
-    "cupy-cuda11x==13.6.0": "import cupy\ntry:\n from cupy_backends.cuda.libs import cublas; print(True)\nexcept ImportError:\n print(False)",
+    "onnxruntime-gpu==1.18.0 numpy<2": """
+import onnxruntime, os
+for name in "shared", "cuda":
+    file = os.path.join(onnxruntime.__path__[0], "capi", f"onnxruntime_providers_{name}.dll")
+    loaded = kernel.LoadLibraryExW(file, None, 8)
+print(bool(loaded) or ctypes.get_last_error() == 1114)  # All was found, and it then fails to start here.
+""",
+    "ctranslate2==3.24.0 setuptools<80": """
+import ctranslate2
+print(bool(kernel.LoadLibraryW("cublas64_11.dll")))
+""",
+    "cupy-cuda11x==13.6.0": """
+import contextlib, cupy, sys
+with contextlib.suppress(ImportError):
+    from cupy_backends.cuda.libs import cublas
+print("cupy_backends.cuda.libs.cublas" in sys.modules)
+""",
 }
 
 
@@ -174,7 +188,8 @@ def test_other_frameworks_get_their_dlls_from_the_fix(lab, driver, requirements)
     )
 
     def loads():
-        return lab.wine(prefix / "python.exe", "-B", "-c", OTHERS[requirements]).split()[-1] == "True"
+        code = "import ctypes; kernel = ctypes.WinDLL('kernel32', use_last_error=True)" + OTHERS[requirements]
+        return lab.wine(prefix / "python.exe", "-B", "-c", code).split()[-1] == "True"
 
     finding = only(lab.check(prefix), "cuda-library-missing")
     assert "installed, but not where it looks" in finding["summary"] and not loads()

@@ -50,9 +50,9 @@ void fill(wchar_t (&field)[size], const std::string& text) {
   field[wide.copy(field, size - 1)] = 0;
 }
 
-class ShellDesktop final : public Desktop {
+class TaskbarDesktop final : public Desktop {
  public:
-  explicit ShellDesktop(Loop& loop) : loop_(loop) {
+  explicit TaskbarDesktop(Loop& loop) : loop_(loop) {
     std::promise<void> ready;
     auto started = ready.get_future();
     thread_ = std::thread([this, ready = std::move(ready)]() mutable {
@@ -63,12 +63,12 @@ class ShellDesktop final : public Desktop {
     });
     started.wait();
   }
-  ~ShellDesktop() override {
+  ~TaskbarDesktop() override {
     if (window_ != nullptr) PostMessageW(window_, WM_CLOSE, 0, 0);
     thread_.join();
   }
-  ShellDesktop(const ShellDesktop&) = delete;
-  ShellDesktop& operator=(const ShellDesktop&) = delete;
+  TaskbarDesktop(const TaskbarDesktop&) = delete;
+  TaskbarDesktop& operator=(const TaskbarDesktop&) = delete;
 
   void show(Tray tray) override {
     on_thread([this, tray = std::move(tray)] {
@@ -101,7 +101,7 @@ class ShellDesktop final : public Desktop {
     kind.hInstance = GetModuleHandleW(nullptr);
     kind.lpszClassName = L"gpuvigil";
     kind.lpfnWndProc = [](HWND window, UINT message, WPARAM w, LPARAM l) -> LRESULT {
-      auto* self = static_cast<ShellDesktop*>(GetPropW(window, L"owner"));
+      auto* self = static_cast<TaskbarDesktop*>(GetPropW(window, L"owner"));
       return self != nullptr && self->handle(message, w, l) ? 0 : DefWindowProcW(window, message, w, l);
     };
     RegisterClassW(&kind);
@@ -214,6 +214,6 @@ class ShellDesktop final : public Desktop {
 
 size_t toast_capacity() { return 255; }
 
-std::unique_ptr<Desktop> Desktop::create(Loop& loop) { return std::make_unique<ShellDesktop>(loop); }
+std::unique_ptr<Desktop> Desktop::create(Loop& loop) { return std::make_unique<TaskbarDesktop>(loop); }
 
 }  // namespace gpuvigil::os
