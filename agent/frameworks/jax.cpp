@@ -4,6 +4,9 @@
 // path. From 0.6.2 the plugin first loads NVIDIA's wheels by their paths, as its __init__.py lists them.
 // Up to 0.4.29, a CUDA build could also be a single jaxlib.
 #include "frameworks/replay.hpp"
+#include "frameworks/tables.hpp"
+#include "inventory/packages.hpp"
+#include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
 
@@ -38,6 +41,10 @@ Strings compiler_roots(const Inspection& inspection, const Framework& jax) {
   roots.push_back(paths::join(paths::parent(jax.folder), wheel));
   append(roots, {"/usr/local/cuda", "/opt/cuda", snapshot.environment.prefix,
                  value_of(snapshot.variables.values, "CUDA_HOME")});
+  // Releases differ in where else they look, so any toolkit that is in use gets the benefit of the doubt.
+  const std::string runtime = paths::parent(jax.library("cudart")->result().path);
+  if (!contains(runtime, "/site-packages/"))
+    roots.push_back(contains(runtime, "/targets/") ? before(runtime, "/targets/") : paths::parent(runtime));
   return roots;
 }
 
@@ -67,6 +74,11 @@ std::optional<Framework> inspect_jax(Inspection& inspection) {
   if (!jax->cuda_build) return jax;
   jax->cuda_version = major == "11" ? "11.8" : major;
   jax->cuda_extra = "cuda" + major;
+  if (least_driver(Version(major), Platform::Linux)
+          .empty()) {  // The names of the libraries come from the tables.
+    jax->doubt = say("framework.unknown-cuda", {major});
+    return jax;
+  }
   jax->cudnn_version = inspection.declared_cudnn("jax-cuda" + major + "-plugin");
   if (jax->cudnn_version.empty()) jax->cudnn_version = Version(jax->version) < Version("0.4.29") ? "8" : "9";
 
@@ -90,7 +102,10 @@ std::optional<Framework> inspect_jax(Inspection& inspection) {
                            "cupti");
   replay.request_component(solver.empty() ? caller : solver, Need::Operation, "cusolver");
   replay.finish(caller);
-  jax->compiler = find_compiler(inspection, compiler_roots(inspection, *jax));
+  // A release that no longer names NVIDIA's compiler may well bring its own.
+  const Package* plugin = inspection.snapshot.package("jax-cuda" + major + "-plugin");
+  if (plugin == nullptr || contains(metadata_of(inspection.details, *plugin), "nvidia-cuda-nvcc"))
+    jax->compiler = find_compiler(inspection, compiler_roots(inspection, *jax));
   return jax;
 }
 

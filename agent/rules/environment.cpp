@@ -68,7 +68,14 @@ const std::string* meant_for_gpu(const Snapshot& snapshot, const Framework& fram
         contains(each.fault->name, "_cuda"))
       return &each.package;
   }
-  const bool other_user = std::ranges::any_of(snapshot.frameworks, &Framework::cuda_build) ||
+  const auto may_use_it = [](const Package& each) {
+    const bool is_plumbing = each.name.starts_with("nvidia-") ||
+                             has(Strings{"cuda-toolkit", "cuda-bindings", "cuda-pathfinder"}, each.name);
+    return !is_plumbing &&
+           (contains(each.name, "cuda") || contains(each.name, "-cu1") || contains(each.name, "tensorrt"));
+  };
+  const bool other_user = std::ranges::any_of(snapshot.packages, may_use_it) ||
+                          std::ranges::any_of(snapshot.frameworks, &Framework::cuda_build) ||
                           std::ranges::any_of(snapshot.extensions, [&](const Extension& each) {
                             return each.host != framework.module;
                           });

@@ -26,7 +26,6 @@ from .recipe import (
     steps,
     uninstall,
 )
-from .world import unpacked
 
 PLUGINS = """
 from tensorboard import program
@@ -50,7 +49,7 @@ assert len(folders) == 1, "two cuDNNs"
 
 def interrupted_pip(world):
     """pip renames a package's folders before it replaces them, and was stopped before it deleted these."""
-    record = next(unpacked("tensorboard==2.9.1").glob("*.dist-info"))
+    record = next(world.unpack("tensorboard==2.9.1").glob("*.dist-info"))
     world.shell("cp", "-r", record, world.site / ("~" + record.name[1:]))
     world.install("--reinstall-package tensorboard tensorboard==2.10.0")
 
@@ -133,7 +132,7 @@ SCENARIOS = [
         "B9 TensorFlow 2.16.1 misses its own wheels",
         WHEELS_12,
         TENSORFLOW,
-        install("tensorflow==2.16.1"),
+        install("tensorflow==2.16.1 nvidia-cudnn-cu12==8.9.7.29"),
         "cuda-library-missing tensorflow",
         "tensorflow",
         "no GPU",

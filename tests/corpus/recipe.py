@@ -31,7 +31,7 @@ JAX_12 = Base("3.12", "jax[cuda12]")
 JAX_13 = Base("3.12", "jax[cuda13]", like=TORCH_NEW)
 JAX_09 = Base("3.12", "jax[cuda12]==0.9.0.1", like=JAX_12)
 JAX_04 = Base("3.11", "jax[cuda12]==0.4.38", like=JAX_12)
-TORCH_27 = Base("3.12", "torch==2.7.1 numpy setuptools", like=JAX_12)
+TORCH_27 = Base("3.12", "torch==2.7.1 numpy setuptools", like=JAX_12, kept=False)
 CUDA_11 = "nvidia-cublas-cu11 nvidia-cudnn-cu11 nvidia-curand-cu11 nvidia-cufft-cu11 nvidia-cuda-runtime-cu11"
 ONNX_14 = Base("3.10", f"onnxruntime-gpu==1.14.1 numpy==1.26.4 {CUDA_11}", like=TORCH_20)
 ONNX_23 = Base("3.11", "onnxruntime-gpu[cuda,cudnn]==1.23.2", like=TORCH_25)
@@ -42,13 +42,13 @@ CUPY_NEW = Base("3.12", "cupy-cuda13x[ctk]", like=TORCH_NEW)
 CT2_3 = Base("3.10", "ctranslate2==3.24.0 setuptools<80 nvidia-cublas-cu11 nvidia-cudnn-cu11", like=TORCH_20)
 CT2_NEW = Base("3.11", "ctranslate2 nvidia-cublas-cu12", like=TORCH_25)
 TF_210 = Base("3.10", "tensorflow==2.10.0 numpy==1.26.4 setuptools<80")
-TF_NEW = Base("3.12", "tensorflow[and-cuda]", like=JAX_12)
+TF_NEW = Base("3.12", "tensorflow[and-cuda]", like=JAX_12, kept=False)
 CONDA_TORCH = Base("3.11", "pytorch=2.5.1=cuda120* numpy", conda=True)
 EMPTY = Base("3.11", "")
 CUDA_12 = " ".join(
     f"nvidia-{each}-cu12" for each in ("cuda-runtime", "cuda-cupti", "cuda-nvcc", "cufft", "cusolver")
 )
-WHEELS_12 = Base("3.11", f"{CUDA_12} nvidia-cudnn-cu12==8.9.7.29", like=TORCH_25)
+WHEELS_12 = Base("3.11", CUDA_12, like=TORCH_25)
 
 TORCH = "import torch; assert torch.backends.cudnn.version()"
 VISION = "import torch, torchvision; torchvision.ops.nms(torch.zeros(1, 4), torch.zeros(1), 0.5)"

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from support import packages, stand_ins
 from support.lab import run
@@ -18,6 +18,7 @@ class Base:
     requirements: str
     like: "Base | None" = None  # Takes that base's NVIDIA wheels whatever it declares, which saves gigabytes.
     conda: bool = False
+    kept: bool = field(default=True, repr=False)  # Otherwise all but those wheels is downloaded each time.
 
     def folder(self):
         name = "corpus-" + hashlib.sha256(repr(self).encode()).hexdigest()[:12]
@@ -27,20 +28,15 @@ class Base:
 
     def make(self, folder):
         run(UV, "venv", "--quiet", "--python", packages.find_python(self.python), folder)
+        self.install_into(folder)
+
+    def install_into(self, folder, *options):
         pins = run(UV, "pip", "freeze", "--python", self.like.folder()).split() if self.like else []
         own = {each.split("==")[0] for each in self.requirements.split() if "==" in each}
         shared = [pin for pin in pins if pin.startswith("nvidia-") and pin.split("==")[0] not in own]
         (folder / "overrides.txt").write_text("\n".join(shared))
-        options = ["--quiet", "--compile-bytecode", "--override", folder / "overrides.txt"]
+        options = [*options, "--quiet", "--compile-bytecode", "--override", folder / "overrides.txt"]
         run(UV, "pip", "install", *options, "--python", folder, "pip", *self.requirements.split())
-
-
-def unpacked(*requirements):
-    """Wheels that are installed nowhere, as a folder that stands for site-packages."""
-    name = "corpus-wheels-" + hashlib.sha256(repr(requirements).encode()).hexdigest()[:12]
-    return packages.cached(
-        name, lambda to: run(UV, "pip", "install", "--quiet", "--no-deps", "--target", to, *requirements)
-    )
 
 
 class World:
@@ -52,22 +48,27 @@ class World:
         self.site = self.prefix / f"lib/python{base.python}/site-packages"
         self.folders = []
         self.write_startup_file()
-        source = self.source = base.folder()
+        source = (base if base.kept else base.like).folder()
+        self.source = source if base.kept else self.prefix
         if base.conda:
             packages.clone(source, self.prefix)
         else:
             run(UV, "venv", "--quiet", "--python", (source / "bin/python").resolve(), self.prefix)
             shutil.rmtree(self.site)
-            packages.link_tree(source / self.site.relative_to(self.prefix), self.site)
+            for entry in (source / self.site.relative_to(self.prefix)).glob("*" if base.kept else "nvidia*"):
+                packages.link_tree(entry, self.site / entry.name)
+        if not base.kept:
+            base.install_into(self.prefix, "--no-cache")
 
     def install(self, words):
-        run(UV, "pip", "install", "--quiet", "--python", self.python, *words.split())
+        """Past uv's cache: what only one scenario needs would add up to as much as all the bases."""
+        run(UV, "pip", "install", "--quiet", "--no-cache", "--python", self.python, *words.split())
 
     def uninstall(self, words):
         run(UV, "pip", "uninstall", "--quiet", "--python", self.python, *words.split())
 
     def pip(self, words):
-        packages.pip(self.prefix, *words.split())
+        packages.pip(self.prefix, "--no-cache-dir", *words.split())
 
     def conda(self, words):
         options = ["--yes", "--quiet", "--prefix", self.prefix]
@@ -100,6 +101,7 @@ class World:
         variables = {
             **os.environ,
             "CONDA_OVERRIDE_CUDA": "12.9",
+            "UV_NO_CACHE": "1",
             **({"UV_OVERRIDE": str(overrides)} if keep else {}),
         }
         run("bash", "-c", fix["shell"], env=variables)
@@ -107,12 +109,18 @@ class World:
     def expose_wheels(self):
         self.on_library_path(*sorted(self.site.glob("nvidia/*/lib")))
 
-    def toolkit(self, requirements):
+    def unpack(self, requirement):
+        """A wheel that is installed nowhere, as a folder that stands for site-packages."""
+        folder = self.lab.folder / "unpacked"
+        run(UV, "pip", "install", "--quiet", "--no-cache", "--no-deps", "--target", folder, requirement)
+        return folder
+
+    def toolkit(self, requirement):
         """Lays NVIDIA's wheels out as a system's toolkit, on LD_LIBRARY_PATH."""
         folder = self.lab.folder / "cuda/lib64"
         folder.mkdir(parents=True)
-        for library in unpacked(*requirements.split()).glob("nvidia/*/lib/lib*"):
-            (folder / library.name).symlink_to(library)
+        for library in self.unpack(requirement).glob("nvidia/*/lib/lib*"):
+            library.rename(folder / library.name)
         self.on_library_path(folder)
 
     def driver(self, stubs_for=None, **claims):

@@ -35,7 +35,11 @@ def test_an_extension_is_blamed_on_the_upgrade_of_its_framework(lab, driver, nlp
     assert "torch 2.5.1 → 2.6.0 broke kernels 1.0" in desktop.toast(1).body
     finding = only(agent.settled(), "extension-mismatch")
     assert "needs the symbol old_api" in text_of(finding) and not imports(lab, nlp, "kernels")
-    assert [fix["commands"][-1][-1] for fix in finding["fixes"]] == ["torch==2.5.1", "kernels"]
+    assert [fix["commands"][-1][-1] for fix in finding["fixes"]] == [
+        "torch==2.5.1",
+        "kernels",
+        "torch==2.6.0",
+    ]
 
 
 def test_an_optional_part_of_a_package_raises_no_alarm(lab, driver, nlp):
@@ -73,6 +77,20 @@ def test_a_cpu_build_that_was_chosen_is_no_regression(lab, driver):
     add_torch(environment, cuda=None)
     report = agent.has_recorded("torch")
     assert report["status"] == "ok" and not only(report, "cpu-build")["regression"]
+
+
+def test_a_cuda_runtime_that_another_package_may_use_proves_nothing(lab, driver, nlp):
+    add_torch(nlp, cuda=None)
+    assert problems(lab.check(nlp)) == [("cpu-build", "torch", "error")]
+    nlp.add("numba_cuda", "0.20")
+    assert problems(lab.check(nlp)) == []
+
+
+def test_a_jax_for_a_cuda_newer_than_the_tables_is_unknown(lab, driver):
+    environment = stand_ins.Environment(lab.folder / "envs/jax")
+    add_jax(environment, lab)
+    (environment.site / "jax_plugins/xla_cuda12").rename(environment.site / "jax_plugins/xla_cuda15")
+    assert lab.check(environment)["status"] == "unknown"
 
 
 def test_b19_only_the_major_version_of_the_driver_counts(lab, nlp, set_driver):

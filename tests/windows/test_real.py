@@ -165,7 +165,7 @@ import onnxruntime, os
 for name in "shared", "cuda":
     file = os.path.join(onnxruntime.__path__[0], "capi", f"onnxruntime_providers_{name}.dll")
     loaded = kernel.LoadLibraryExW(file, None, 8)
-print(bool(loaded) or ctypes.get_last_error() == 1114)  # All was found, and it then fails to start here.
+print(bool(loaded) or ctypes.get_last_error() != 126)  # It may fail to start here, once all is found.
 """,
     "ctranslate2==3.24.0 setuptools<80": """
 import ctranslate2
