@@ -209,8 +209,10 @@ std::optional<Framework> inspect_tensorflow(Inspection& inspection) {
   if (const Package* shell = snapshot.package("tensorflow");
       shell != nullptr && framework.package == "tensorflow-intel" && framework.version == shell->version)
     framework.package = shell->name;
-  if (const Package* owner = snapshot.package(framework.package);
-      owner != nullptr && contains(metadata_of(inspection.details, *owner), "Provides-Extra: and-cuda"))
+  // In 2.14 and 2.15.0 the extra pins a TensorRT that the usual index does not have for every Python.
+  const Package* owner = snapshot.package(framework.package);
+  const std::string metadata = owner != nullptr ? metadata_of(inspection.details, *owner) : "";
+  if (contains(metadata, "Provides-Extra: and-cuda") && !contains(metadata, "Requires-Dist: tensorrt"))
     framework.cuda_extra = "and-cuda";
   // 1.15 to 2.1 keep the real package in tensorflow_core. One of unknown version counts as recent.
   const Version release(framework.version.empty() ? "9999" : framework.version);
