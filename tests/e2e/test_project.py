@@ -5,7 +5,8 @@ import re
 from support.lab import ROOT
 
 SOURCES = {path: path.read_text() for path in (ROOT / "agent").rglob("*.[ch]pp")}
-OF_PACKAGES = ("nvidia-", "cuda-version", "tensorflow-", "tensorboard-plugin", "onnxruntime-", "libstdcxx-")
+OF_CUDA = ("nvidia-", "cuda-version", "cuda-pathfinder", "cuda-toolkit", "cuda-bindings")
+OF_PACKAGES = (*OF_CUDA, "tensorflow-", "tensorboard-plugin", "onnxruntime-", "libstdcxx-")
 
 
 def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
