@@ -1,16 +1,54 @@
 /** The agent answered, but with an error. */
 export class Refused extends Error {}
 
+/** The agent did not answer. */
+export class Unreachable extends Error {}
+
+/** @typedef {Record<string, string>} Query */
+
 /**
  * @param {string} route
- * @param {"GET" | "POST"} [method]
+ * @param {Query} query
+ * @param {RequestInit} options
  * @returns {Promise<any>}
  */
-export async function call(route, method = "GET") {
-  const response = await fetch(`/api/v1/${route}`, { method });
-  const body = await response.json();
+async function call(route, query, options) {
+  const unreachable = () => Promise.reject(new Unreachable());
+  const response = await fetch(`/api/v1/${route}?${new URLSearchParams(query)}`, options).catch(unreachable);
+  const body = await response.json().catch(unreachable);
   if (!response.ok) throw new Refused(body.error);
   return body;
+}
+
+/** @type {Map<string, Promise<any>>} */
+const answers = new Map();
+
+/**
+ * An answer is kept until `forget`, so that typing in a filter asks nothing again.
+ * @param {string} route
+ * @param {Query} [query]
+ * @returns {Promise<any>}
+ */
+export function get(route, query = {}) {
+  const key = JSON.stringify([route, query]);
+  const answer = answers.get(key) ?? call(route, query, {});
+  answers.set(key, answer);
+  return answer;
+}
+
+/** @returns {void} */
+export function forget() {
+  answers.clear();
+}
+
+/**
+ * @param {string} route
+ * @param {Query} [query]
+ * @param {Blob} [body]
+ * @returns {Promise<any>}
+ */
+export function post(route, query = {}, body = undefined) {
+  return call(route, query, { method: "POST", body });
 }
 
 /**

@@ -1,100 +1,144 @@
-/** @import {Report} from "./types.js" */
-import { call, follow, Refused } from "./api.js";
-import { element, required } from "./dom.js";
+/** @import {Report, View} from "./types.js" */
+/** @import {Child} from "./dom.js" */
+import { follow, forget, get, Refused, Unreachable } from "./api.js";
+import { compareView } from "./compare.js";
+import { element, required, update } from "./dom.js";
+import { environmentView } from "./environment.js";
+import { explainView } from "./explain.js";
 import { incidentView } from "./incident.js";
 import { headline, overview } from "./overview.js";
-import { timelineLength, timelineView } from "./timeline.js";
+import { act, address, failure, place } from "./page.js";
+import { applyTheme, moveOffer, settingsView } from "./settings.js";
+import { speak, t } from "./text.js";
+import { timelineView } from "./timeline.js";
+import { button } from "./widgets.js";
+
+/** @type {Map<string, View>} */
+const views = new Map(
+  Object.entries({
+    "": overview,
+    environment: environmentView,
+    incidents: incidentView,
+    timeline: timelineView,
+    compare: compareView,
+    explain: explainView,
+    settings: settingsView,
+  }),
+);
 
 const main = required("main");
-const pause = required("#pause");
-let paused = false;
-let latestRequest = 0;
 let drawn = "";
-
-/**
- * @param {string[]} notices
- * @returns {void}
- */
-function showNotices(notices) {
-  required("#notices").replaceChildren(...notices.map((notice) => element("p", {}, notice)));
-}
-
-/**
- * @param {string} route
- * @returns {void}
- */
-function send(route) {
-  call(route, "POST").then(refresh, (error) => showNotices([`That did not work: ${error.message}`]));
-}
+let drawing = false;
+let outdated = false;
 
 /**
  * @param {Report} report
- * @returns {Promise<HTMLElement[]>}
+ * @returns {Promise<Child[]>}
  */
 async function currentView(report) {
-  const incident = /^#\/incidents\/(\d+)$/.exec(location.hash);
+  const { view, query } = place();
   try {
-    if (incident) return incidentView((await call(`incidents/${incident[1]}`)).incident);
-    if (location.hash === "#/timeline") return timelineView((await call(`timeline?limit=${timelineLength}`)).events);
+    const make = views.get(view.split("/")[0]);
+    if (!make) throw new Refused("There is nothing at this address.");
+    return await make(report, query);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    return [element("h1", {}, error.message), element("a", { href: "#/timeline" }, "See the timeline")];
-  }
-  return overview(report, send);
-}
-
-/**
- * Leaves the page alone if it would look the same, so that a selection survives.
- * @param {HTMLElement[]} view
- * @returns {void}
- */
-function draw(view) {
-  const markup = view.map((part) => part.outerHTML.replaceAll(' open=""', "")).join("");
-  if (markup === drawn) return;
-  drawn = markup;
-  const focused = document.activeElement?.getAttribute("data-key");
-  main.replaceChildren(...view);
-  for (const each of main.querySelectorAll("[data-key]")) {
-    if (each instanceof HTMLElement && each.dataset.key === focused) each.focus();
+    return [element("h1", {}, t(error.message)), element("a", { href: address("") }, t("Back to the overview"))];
   }
 }
 
 /**
- * @param {Report} report
+ * @param {Report} [report] None while the agent does not answer.
  * @returns {void}
  */
-function showState(report) {
-  paused = report.paused;
-  pause.textContent = paused ? "Resume" : "Pause";
-  required("#activity").textContent = paused ? "Paused" : report.scanning ? "Checking…" : "Watching";
-  document.title = `${headline(report)} · gpuvigil`;
-  showNotices(paused ? ["Paused: changes are not checked until you resume.", ...report.notices] : report.notices);
-  for (const link of document.querySelectorAll("nav a")) {
-    link.setAttribute("aria-current", link.getAttribute("href") === (location.hash || "#/") ? "page" : "false");
-  }
+function showHeader(report) {
+  const pages = [["", t("Overview")], ["timeline", t("Timeline")], ["compare", t("Compare")], ["explain", t("Explain")], ["settings", t("Settings")]];
+  const links = pages.map(([view, title]) => element("a", { href: address(view), "aria-current": view === place().view && "page" }, title));
+  update(required("nav"), links);
+  required("#skip").textContent = t("Skip to the content");
+
+  const total = report?.environments.length ?? 0;
+  const done = total - (report?.pending ?? 0);
+  const checking = total > 1 && done < total ? t("Checking… {0} of {1}", done, total) : t("Checking…");
+  const activity = !report ? t("Disconnected") : report.paused ? t("Paused") : report.scanning ? checking : t("Watching");
+  update(required("#controls"), [
+    element("span", { id: "activity", role: "status" }, activity),
+    button(report?.paused ? t("Resume") : t("Pause"), () => act(report?.paused ? "resume" : "pause"), { disabled: !report }),
+    button(t("Check now"), () => act("check"), { class: "primary", disabled: !report }),
+    report?.scanning && element("progress", { max: String(total + 1), value: String(done + 0.5), "aria-label": checking }),
+  ]);
+  document.title = `${report ? headline(report) : t("Disconnected")} · gpuvigil`;
+  document.body.classList.toggle("disconnected", !report);
+
+  const notices = report
+    ? [failure, report.paused && t("Paused: changes are not checked until you resume."), ...report.notices]
+    : [t("The agent does not answer, so this page may be out of date. It reconnects when the agent is back.")];
+  update(required("#notices"), notices.map((notice) => notice && element("p", {}, notice)));
+}
+
+/** @returns {Promise<Child[]>} */
+async function tensorboardLinks() {
+  /** @type {{address: string, logdir: string}[]} */
+  const boards = (await get("tensorboards")).tensorboards;
+  const links = boards.map(({ address: href, logdir }) =>
+    element("p", { class: "row" }, element("a", { href, rel: "noreferrer" }, t("TensorBoard is running at {0}", href)), element("span", { class: "path muted" }, logdir)),
+  );
+  return links.length > 0 ? [...links, moveOffer(await get("settings"))] : [];
 }
 
 /** @returns {Promise<void>} */
-async function refresh() {
-  const request = ++latestRequest;
-  try {
-    const report = await call("status");
-    const view = await currentView(report);
-    if (request !== latestRequest) return;
-    document.body.classList.remove("disconnected");
-    showState(report);
-    draw(view);
-  } catch {
-    if (request !== latestRequest) return;
-    document.body.classList.add("disconnected");
-    document.title = "Disconnected · gpuvigil";
-    required("#activity").textContent = "Disconnected";
-    showNotices(["The agent does not answer, so this page may be out of date. It reconnects when the agent is back."]);
+async function draw() {
+  const { view, query } = place();
+  /** @type {Report} */
+  const report = await get("status");
+  speak(report.language);
+  const [content, links] = await Promise.all([currentView(report), tensorboardLinks()]);
+  showHeader(report);
+  update(required("#tensorboards"), links);
+  const page = `${view} ${view === "environment" ? query.path : ""}`;
+  if (drawn && page !== drawn) {
+    main.replaceChildren();
+    scrollTo(0, 0);
+    main.focus({ preventScroll: true });
   }
+  drawn = page;
+  update(main, content);
 }
 
-pause.addEventListener("click", () => send(paused ? "resume" : "pause"));
-required("#check").addEventListener("click", () => send("check"));
-window.addEventListener("hashchange", refresh);
+/**
+ * One drawing at a time; what comes up meanwhile leads to one more.
+ * @returns {Promise<void>}
+ */
+async function redraw() {
+  outdated = true;
+  if (drawing) return;
+  drawing = true;
+  while (outdated) {
+    outdated = false;
+    await draw().catch((error) => {
+      showHeader();
+      if (!(error instanceof Refused || error instanceof Unreachable)) reportError(error);
+    });
+  }
+  drawing = false;
+}
+
+/** @returns {void} */
+function refresh() {
+  forget();
+  redraw();
+}
+
+addEventListener("redraw", redraw);
+addEventListener("hashchange", refresh);
+addEventListener("focus", refresh);
+addEventListener("keydown", (event) => {
+  const box = main.querySelector("input[type=search]");
+  if (event.key !== "/" || !(box instanceof HTMLElement) || document.activeElement?.matches("input, textarea, select")) return;
+  event.preventDefault();
+  box.focus();
+});
+required("#skip").addEventListener("click", () => main.focus());
+applyTheme();
 follow(refresh);
 refresh();

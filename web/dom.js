@@ -1,16 +1,23 @@
 /** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {(event: any) => unknown} Handler */
+/** @typedef {Record<string, string | boolean | Handler>} Attributes */
+
+const events = /** @type {const} */ (["onclick", "oninput", "onchange", "ontoggle", "onkeydown", "onpointerenter"]);
 
 /**
  * Makes an element. Strings become text nodes, so nothing from the API is ever read as HTML.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Record<string, string>} attributes
+ * @param {Attributes} attributes
  * @param {...Child} children
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function element(tag, attributes, ...children) {
   const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") Object.assign(made, { [name]: value });
+    else if (value !== false) made.setAttribute(name, value === true ? "" : value);
+  }
   for (const child of children) if (child) made.append(child);
   return made;
 }
@@ -25,48 +32,52 @@ export function required(selector) {
   return found;
 }
 
-/** The keys of the sections that the reader has opened, which stay open when the page is redrawn. */
-const opened = new Set();
-
 /**
- * @param {string} key
- * @param {Child[]} summary
- * @param {...Child} children
- * @returns {HTMLElement}
+ * @param {HTMLElement} shown
+ * @param {HTMLElement} wanted
+ * @returns {void}
  */
-export function foldable(key, summary, ...children) {
-  const details = element("details", {}, element("summary", { "data-key": key }, ...summary), ...children);
-  details.open = opened.has(key);
-  details.addEventListener("toggle", () => (details.open ? opened.add(key) : opened.delete(key)));
-  return details;
+function alter(shown, wanted) {
+  for (const name of shown.getAttributeNames()) if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+  for (const name of events) Object.assign(shown, { [name]: wanted[name] });
+  const { value, checked } = /** @type {HTMLInputElement} */ (wanted);
+  update(shown, [...wanted.childNodes]);
+  if (shown instanceof HTMLSelectElement && shown.value !== value) shown.value = value;
+  if (!(shown instanceof HTMLInputElement)) return;
+  shown.checked = checked;
+  if (shown !== document.activeElement) shown.value = value;
 }
 
 /**
- * A state, told by a word and a sign as well as by its colour.
- * @param {string} kind
- * @param {string} [label]
- * @returns {HTMLElement}
+ * Gives `parent` these children. What is there already is altered rather than replaced, so that the
+ * focus, a selection and a half-typed word outlive a redraw.
+ * @param {HTMLElement} parent
+ * @param {Child[]} children
+ * @returns {void}
  */
-export function badge(kind, label = kind) {
-  return element("span", { class: `badge ${kind}` }, label);
-}
-
-/**
- * @param {string} iso
- * @returns {HTMLElement}
- */
-export function moment(iso) {
-  const date = new Date(iso);
-  const today = date.toDateString() === new Date().toDateString();
-  const text = date.toLocaleString(undefined, { dateStyle: today ? undefined : "medium", timeStyle: "short" });
-  return element("time", { datetime: iso, title: date.toLocaleString() }, text);
-}
-
-/**
- * @param {number} count
- * @param {string} noun
- * @returns {string}
- */
-export function counted(count, noun) {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+export function update(parent, children) {
+  /** @param {Node} node */
+  const identity = (node) => `${node.nodeName} ${node instanceof HTMLElement ? node.dataset.key : ""}`;
+  /** @type {Map<string, ChildNode[]>} */
+  const spare = new Map();
+  for (const node of parent.childNodes) {
+    const twins = spare.get(identity(node)) ?? [];
+    twins.push(node);
+    spare.set(identity(node), twins);
+  }
+  const nodes = children.flatMap((child) => {
+    if (!child) return [];
+    const wanted = typeof child === "string" ? new Text(child) : child;
+    const shown = spare.get(identity(wanted))?.shift();
+    if (shown instanceof HTMLElement && wanted instanceof HTMLElement) alter(shown, wanted);
+    else if (shown && shown.nodeValue !== wanted.nodeValue) shown.nodeValue = wanted.nodeValue;
+    return [shown ?? wanted];
+  });
+  for (const node of [...spare.values()].flat()) node.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
 }

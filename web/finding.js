@@ -1,36 +1,51 @@
 /** @import {Cause, Finding, Fix} from "./types.js" */
-import { badge, element, foldable, moment } from "./dom.js";
+/** @import {Child} from "./dom.js" */
+import { element } from "./dom.js";
+import { act, address } from "./page.js";
+import { t, timeText } from "./text.js";
+import { aside, badge, button, command, foldable, list } from "./widgets.js";
 
 /**
- * @param {string} line
- * @param {string} label
- * @param {string} key
- * @returns {HTMLElement}
+ * @param {Finding} finding
+ * @returns {boolean}
  */
-function commandView(line, label, key) {
-  const command = element("code", {}, line);
-  const copy = element("button", { type: "button", "data-key": `${key} ${label}` }, label);
-  copy.addEventListener("click", async () => {
-    getSelection()?.selectAllChildren(command);
-    await navigator.clipboard.writeText(line);
-    copy.textContent = "Copied";
-  });
-  return element("div", { class: "command" }, command, copy);
+export function needsAttention(finding) {
+  return !finding.muted && (finding.severity !== "note" || finding.regression || finding.inconclusive);
 }
 
 /**
  * @param {Fix} fix
- * @param {string} lead
- * @param {string} key
+ * @param {number} index
+ * @param {Finding} finding
  * @returns {HTMLElement}
  */
-function fixView(fix, lead, key) {
+function fixView(fix, index, finding) {
   const { powershell, cmd } = fix.shells ?? { powershell: fix.shell, cmd: fix.shell };
   const commands =
     powershell === cmd
-      ? [commandView(fix.shell, "Copy", key)]
-      : [commandView(powershell, "Copy for PowerShell", key), commandView(cmd, "Copy for cmd", key)];
-  return element("div", { class: "fix" }, element("p", {}, element("b", {}, `${lead} `), fix.summary), ...commands);
+      ? [command(fix.shell)]
+      : [command(powershell, t("Copy for PowerShell")), command(cmd, t("Copy for cmd"))];
+  const lead = index > 0 ? t("Or") : fix.undo ? t("Undo") : t("Fix");
+  const lastGood = fix.proven && finding.cause?.last_good;
+  return step(
+    lead,
+    element("p", {}, fix.summary),
+    ...commands,
+    lastGood
+      ? aside(t("This returns to a state that was seen to work, at {0}.", timeText(lastGood)))
+      : fix.automatic && aside(t("Untried: this state has not been seen to work here.")),
+    ...fix.caveats.map((caveat) => element("p", { class: "caveat" }, caveat)),
+  );
+}
+
+/**
+ * One labelled part of a finding.
+ * @param {string} label
+ * @param {...Child} children
+ * @returns {HTMLElement}
+ */
+function step(label, ...children) {
+  return element("div", { class: "step" }, element("b", {}, label), element("div", {}, ...children));
 }
 
 /**
@@ -39,39 +54,91 @@ function fixView(fix, lead, key) {
  */
 function causeView(cause) {
   const several = !cause.narrowed && cause.changes.length > 1;
-  const lead = cause.likely ? "Likely cause" : several ? "Cause: one of these" : "Cause";
-  return element(
-    "div",
-    { class: "cause" },
-    element("p", {}, element("b", {}, lead), " at ", moment(cause.at)),
-    element("ul", {}, ...cause.changes.map((change) => element("li", {}, change.summary))),
+  const lines = cause.changes.slice(0, 6).map((change) => change.summary);
+  if (cause.changes.length > lines.length) lines.push(t("and {0} more", cause.changes.length - lines.length));
+  return step(
+    cause.likely ? t("Likely cause") : t("Cause"),
+    list(lines, "plain"),
+    aside(several ? t("One of these, at {0}.", timeText(cause.at)) : t("At {0}.", timeText(cause.at))),
   );
 }
 
 /**
- * A problem shows its cause and first fix at once; a note, only its summary.
  * @param {Finding} finding
- * @param {string} place Tells it from the same finding elsewhere.
- * @param {"brief" | "full" | "past"} mode
+ * @param {string | undefined} path Its environment, if it can be muted from here.
  * @returns {HTMLElement}
  */
-export function findingView(finding, place, mode) {
-  const key = `${place} ${finding.code} ${finding.subject}`;
-  const heading = [badge(finding.severity), element("span", { class: "summary" }, finding.summary)];
-  const cause = finding.cause && causeView(finding.cause);
-  const evidence = element("ul", { class: "evidence" }, ...finding.evidence.map((line) => element("li", {}, line)));
-  const [first, ...others] = (mode === "past" ? [] : finding.fixes).map((fix, index) =>
-    fixView(fix, index > 0 ? "Or:" : fix.undo ? "Undo:" : "Fix:", `${key} ${index}`),
+function footer(finding, path) {
+  const { code, subject, muted } = finding;
+  const toggle = () => act(muted ? "unmute" : "mute", { path: path ?? "", code, subject });
+  return element(
+    "p",
+    { class: "row muted" },
+    element("code", {}, code),
+    path !== undefined && button(muted ? t("Unmute") : t("Mute until it changes"), toggle, { class: "small" }),
   );
-  const code = element("p", { class: "muted" }, "Code: ", element("code", {}, finding.code));
-  const minor = finding.severity === "note" && !finding.regression && !finding.inconclusive;
+}
 
-  if (mode === "brief" && minor) {
-    return element("div", { class: "finding" }, foldable(key, heading, evidence, first, ...others, code));
+/**
+ * @param {Finding} finding
+ * @returns {HTMLElement[]}
+ */
+function heading(finding) {
+  const mark = finding.muted ? badge("note", t("muted")) : badge(finding.severity);
+  return [mark, element("span", { class: "summary" }, finding.summary)];
+}
+
+/**
+ * @param {Finding} finding
+ * @returns {HTMLElement}
+ */
+function evidenceView(finding) {
+  return step(t("Evidence"), list(finding.evidence, "evidence"));
+}
+
+/**
+ * As it stands now. A problem shows its cause and first fix at once, unless it is `folded`; a note, only
+ * its summary.
+ * @param {Finding} finding
+ * @param {string} path
+ * @param {boolean} [folded]
+ * @returns {HTMLElement}
+ */
+export function currentFinding(finding, path, folded = false) {
+  const key = `${path} ${finding.code} ${finding.subject}`;
+  const fixes = () => finding.fixes.map((fix, index) => fixView(fix, index, finding));
+  const front = () => [finding.cause && causeView(finding.cause), ...fixes().slice(0, 1)];
+  const back = () => [evidenceView(finding), ...fixes().slice(1), footer(finding, path)];
+  const attributes = { class: "finding", "data-key": key };
+  if (folded || !needsAttention(finding)) {
+    return element("div", attributes, foldable(`${key} all`, heading(finding), () => [...front(), ...back()]));
   }
-  const title = element("p", { class: "heading" }, ...heading);
-  if (mode !== "brief") return element("div", { class: "finding" }, title, first, evidence, ...others, code);
-  const more = foldable(key, [others.length > 0 ? "Evidence and other fixes" : "Evidence"], evidence, ...others, code);
-  if (finding.regression) title.append(element("a", { href: `#/incidents/${finding.incident}` }, "Open incident"));
-  return element("div", { class: "finding" }, title, cause, first, more);
+  const incident = finding.regression && element("a", { href: address(`incidents/${finding.incident}`) }, t("Open incident"));
+  return element(
+    "div",
+    attributes,
+    element("p", { class: "heading" }, ...heading(finding), incident),
+    ...front(),
+    foldable(key, [finding.fixes.length > 1 ? t("Evidence and other fixes") : t("Evidence")], back),
+  );
+}
+
+/**
+ * With nothing folded away.
+ * @param {Finding} finding
+ * @param {{cause?: boolean, fixes?: boolean, path?: string}} parts
+ * @returns {HTMLElement}
+ */
+export function wholeFinding(finding, { cause = false, fixes = true, path }) {
+  const [first, ...others] = fixes ? finding.fixes.map((fix, index) => fixView(fix, index, finding)) : [];
+  return element(
+    "div",
+    { class: "finding" },
+    element("p", { class: "heading" }, ...heading(finding)),
+    cause && finding.cause && causeView(finding.cause),
+    first,
+    evidenceView(finding),
+    ...others,
+    footer(finding, path),
+  );
 }

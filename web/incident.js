@@ -1,46 +1,76 @@
-/** @import {Incident} from "./types.js" */
-import { badge, element, moment } from "./dom.js";
-import { findingView } from "./finding.js";
+/** @import {Incident, View} from "./types.js" */
+/** @import {Child} from "./dom.js" */
+import { get } from "./api.js";
+import { element } from "./dom.js";
+import { wholeFinding } from "./finding.js";
+import { address, place } from "./page.js";
+import { t } from "./text.js";
+import { aside, badge, list, moment } from "./widgets.js";
+
+/**
+ * @param {string} state
+ * @param {string} title
+ * @param {string | null | undefined} at
+ * @param {...Child} children
+ * @returns {HTMLElement}
+ */
+function stage(state, title, at, ...children) {
+  return element("li", { class: state }, element("p", { class: "row" }, element("b", {}, title), at && moment(at)), ...children);
+}
 
 /**
  * @param {Incident} incident
- * @returns {HTMLElement[]}
+ * @returns {HTMLElement}
  */
-export function incidentView(incident) {
-  const resolved = incident.resolved_at;
-  const unsure = incident.findings.every(({ finding }) => !finding.cause?.narrowed) && incident.changes.length > 1;
+function story({ findings, changes, opened_at: openedAt, resolved_at: resolvedAt }) {
+  const lastGood = findings[0].finding.cause?.last_good;
+  const unsure = findings.every(({ finding }) => !finding.cause?.narrowed) && changes.length > 1;
+  return element(
+    "ol",
+    { class: "card story" },
+    lastGood
+      ? stage("ok", t("Last good"), lastGood, aside(t("The last check before the change found no such fault.")))
+      : stage("unknown", t("Last good"), null, aside(t("Not known: it had another fault before."))),
+    stage(
+      "broken",
+      unsure ? t("One of these changes") : t("The change"),
+      openedAt,
+      list(changes.map((change) => change.summary), "plain"),
+    ),
+    resolvedAt
+      ? stage("ok", t("Resolved"), resolvedAt, aside(t("The fault is no longer found.")))
+      : stage("unknown", t("Still open"), null, aside(t("It closes by itself once the fault is gone."))),
+  );
+}
+
+/** @type {View} */
+export async function incidentView(report) {
+  /** @type {Incident} */
+  const incident = (await get(`incidents/${encodeURIComponent(place().view.split("/")[1])}`)).incident;
+  const sections = incident.findings.map(({ environment: path, name, open, finding }) => {
+    const holder = path ? report.environments.find((each) => each.path === path) : report.machine;
+    const now = open ? holder?.findings.find((each) => each.code === finding.code && each.subject === finding.subject) : undefined;
+    return element(
+      "section",
+      { class: open ? "card" : "card past" },
+      element(
+        "div",
+        { class: "row" },
+        element("h2", {}, open ? t("What broke in {0}", name) : t("What was broken in {0}", name)),
+        path && holder && element("a", { class: "path", href: address("environment", { path }) }, path),
+      ),
+      wholeFinding(now ?? finding, { fixes: open, path: now && path }),
+    );
+  });
   return [
-    element("h1", {}, incident.summary),
     element(
       "p",
-      { class: "heading" },
-      resolved ? badge("ok", "resolved") : badge("broken", "open"),
-      element(
-        "span",
-        {},
-        `Incident ${incident.id}, opened `,
-        moment(incident.opened_at),
-        ...(resolved ? [", resolved ", moment(resolved)] : []),
-      ),
+      { class: "row kicker" },
+      incident.resolved_at ? badge("ok", t("resolved")) : badge("broken", t("open")),
+      element("span", { class: "muted" }, t("Incident {0}", incident.id)),
     ),
-    element(
-      "section",
-      { class: "card" },
-      element("h2", {}, unsure ? "What changed (any of these may be the cause)" : "What changed"),
-      element("ul", {}, ...incident.changes.map((change) => element("li", {}, change.summary))),
-    ),
-    ...incident.findings.map(({ environment, name, open, finding }) =>
-      element(
-        "section",
-        { class: open ? "card" : "card past" },
-        element(
-          "div",
-          { class: "title" },
-          element("h2", {}, open ? `What broke in ${name}` : `What was broken in ${name}`),
-          element("span", { class: "path muted" }, environment),
-        ),
-        findingView(finding, environment, open ? "full" : "past"),
-      ),
-    ),
+    element("h1", {}, incident.summary),
+    story(incident),
+    ...sections,
   ];
 }

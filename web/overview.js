@@ -1,16 +1,15 @@
-/** @import {Environment, Framework, Machine, Report} from "./types.js" */
-import { badge, counted, element, foldable, moment } from "./dom.js";
-import { findingView } from "./finding.js";
+/** @import {Environment, Health, Machine, Report, View} from "./types.js" */
+/** @import {Period} from "./health.js" */
+import { get } from "./api.js";
+import { element } from "./dom.js";
+import { currentFinding, needsAttention } from "./finding.js";
+import { healthStrip, periodFor } from "./health.js";
+import { act, address, refine } from "./page.js";
+import { fits, t, timeText } from "./text.js";
+import { aside, badge, button, command, filterBox, stateName } from "./widgets.js";
 
-/** @type {Record<string, string>} */
-const purposes = {
-  import: "the import",
-  gpu: "the GPU",
-  operation: "cuDNN's operations",
-  profiling: "profiling",
-  optional: "extras",
-  driver: "the driver",
-};
+/** Beyond these, problems are folded, so that the list can still be taken in. */
+const mostUnfolded = 3;
 
 /**
  * @param {Report} report
@@ -18,16 +17,14 @@ const purposes = {
  */
 export function headline(report) {
   const total = report.environments.length;
-  /** @param {string} status */
-  const having = (status) => report.environments.filter((each) => each.status === status).length;
-  /** @param {number} count */
-  const share = (count) => `${count} of ${counted(total, "environment")}`;
-  if (having("broken") > 0) return `${share(having("broken"))} ${having("broken") === 1 ? "is" : "are"} broken`;
-  if (report.status === "broken") return "The GPU cannot be used";
-  if (report.status === "warning") return "Something needs attention";
-  if (report.status === "ok") return total === 1 ? "The environment is healthy" : `All ${total} environments are healthy`;
-  if (report.scanning) return "Checking…";
-  return total === 0 ? "No Python environment was found" : "Not everything could be checked";
+  const broken = report.environments.filter((each) => each.status === "broken").length;
+  if (broken > 1) return t("{0} of {1} environments are broken", broken, total);
+  if (broken === 1) return total === 1 ? t("The environment is broken") : t("1 of {0} environments is broken", total);
+  if (report.status === "broken") return t("The GPU cannot be used");
+  if (report.status === "warning") return t("Something needs attention");
+  if (report.status === "ok") return total === 1 ? t("The environment is healthy") : t("All {0} environments are healthy", total);
+  if (report.scanning) return t("Checking…");
+  return total === 0 ? t("No Python environment was found") : t("Not everything could be checked");
 }
 
 /**
@@ -36,98 +33,147 @@ export function headline(report) {
  */
 function machineView(machine) {
   const { gpus, cuda_version: cuda } = machine.driver;
-  const noGpu = machine.gpu_expected ? "None that the driver lists" : "None seen, so GPU findings are only notes";
+  const models = gpus.map((gpu) => t("{0} (capability {1})", gpu.name, gpu.capability));
+  const counted = [...new Set(models)].map((model) => {
+    const count = models.filter((each) => each === model).length;
+    return count > 1 ? `${count} × ${model}` : model;
+  });
   const toolkits = machine.toolkits.map(({ root, version, cudnn }) =>
-    [`${version} at ${root}`, root === machine.default_toolkit && "default", cudnn && `with cuDNN ${cudnn}`]
+    [t("{0} at {1}", version, root), root === machine.default_toolkit && t("default"), cudnn && `cuDNN ${cudnn}`]
       .filter(Boolean)
-      .join(", "),
+      .join(" · "),
   );
-  toolkits.push(...machine.cudnn.map(({ root, version }) => `cuDNN ${version} at ${root}`));
+  toolkits.push(...machine.cudnn.map(({ root, version }) => t("{0} at {1}", `cuDNN ${version}`, root)));
+  const driver = [machine.kernel_driver || machine.driver.version, cuda && t("For CUDA up to {0}", cuda)];
   /** @type {[string, string[], string][]} */
   const facts = [
-    ["GPU", gpus.map((gpu) => `${gpu.name} (capability ${gpu.capability})`), noGpu],
-    ["Driver", [machine.kernel_driver || machine.driver.version, cuda && `For CUDA up to ${cuda}`].filter(Boolean), "None running"],
-    ["CUDA toolkits", toolkits, "None outside the environments"],
+    ["GPU", counted, machine.gpu_expected ? t("None that the driver lists") : t("None seen, so GPU findings are only notes")],
+    [t("Driver"), driver.filter(Boolean), t("None running")],
+    [t("CUDA toolkits"), toolkits, t("None outside the environments")],
   ];
   const columns = facts.map(([term, values, otherwise]) =>
     element("div", {}, element("dt", {}, term), ...(values.length ? values : [otherwise]).map((v) => element("dd", {}, v))),
   );
   return element(
     "section",
-    { class: "card", "aria-label": "This machine" },
+    { class: "card", "aria-label": t("This machine") },
     element("dl", {}, ...columns),
-    ...machine.findings.map((finding) => findingView(finding, "machine", "brief")),
-  );
-}
-
-/**
- * @param {Framework} framework
- * @param {string} path
- * @returns {HTMLElement}
- */
-function librariesView(framework, path) {
-  const needed = framework.libraries.filter((library) => library.need !== "optional");
-  const usable = needed.filter((library) => library.usable).length;
-  const rows = framework.libraries.map((library) =>
-    element(
-      "tr",
-      {},
-      element("td", {}, element("code", {}, library.name)),
-      element("td", {}, purposes[library.need] ?? library.need),
-      element("td", {}, library.version),
-      element("td", { class: "path" }, library.path && !library.usable && "Does not load: ", library.path || "Not found"),
-    ),
-  );
-  const titles = ["Asks for", "Needed for", "Version", "File"].map((title) => element("th", {}, title));
-  return foldable(
-    `${path} ${framework.name}`,
-    [`GPU libraries: ${usable} of ${needed.length} found`],
-    element("table", {}, element("thead", {}, element("tr", {}, ...titles)), element("tbody", {}, ...rows)),
+    ...machine.findings.map((finding) => currentFinding(finding, "")),
   );
 }
 
 /**
  * @param {Environment} environment
- * @param {(route: string) => void} send
- * @returns {HTMLElement}
+ * @returns {HTMLElement[]}
  */
-function environmentView(environment, send) {
-  const { path, frameworks, checked_at: checkedAt } = environment;
-  const contents = [
-    ...frameworks.map(({ name, version, cuda }) => `${name} ${version} (${cuda ? `CUDA ${cuda}` : "CPU"})`),
-    environment.python_version && `Python ${environment.python_version}`,
-    environment.python_version && counted(environment.package_count, "package"),
-  ];
-  const trust = element("button", { type: "button", "data-key": `trust ${path}` }, "Trust");
-  trust.addEventListener("click", () => send(`environments/trust?path=${encodeURIComponent(path)}`));
-  return element(
-    "section",
-    { class: `card environment ${environment.status}` },
-    element(
-      "div",
-      { class: "title" },
-      badge(environment.status),
-      element("h2", {}, environment.name),
-      element("span", {}, contents.filter(Boolean).join(" · ")),
-      element("span", { class: "muted end" }, ...(checkedAt ? ["Checked ", moment(checkedAt)] : ["Not checked yet"])),
-    ),
-    environment.name !== path && element("p", { class: "path muted" }, path),
-    !environment.trusted &&
-      element("p", { class: "trust" }, "Found by searching, so it is only read. Trusting it lets its code run. ", trust),
-    ...environment.findings.map((finding) => findingView(finding, path, "brief")),
-    ...frameworks.filter((each) => each.libraries.length > 0).map((each) => librariesView(each, path)),
+export function frameworkChips({ frameworks }) {
+  return frameworks.map(({ name, version, cuda }) =>
+    element("span", { class: "chip" }, `${name} ${version} `, element("small", {}, cuda ? `CUDA ${cuda}` : "CPU")),
   );
 }
 
 /**
- * @param {Report} report
- * @param {(route: string) => void} send
+ * @param {Environment} environment
+ * @param {Health | undefined} health
+ * @returns {string}
+ */
+export function since({ status, checked_at: checkedAt }, health = []) {
+  if (!checkedAt) return t("Not checked yet");
+  const last = health.at(-1);
+  if (last?.status !== status || status === "ok") return t("Checked {0}", timeText(checkedAt));
+  return health.length > 1 ? t("Since {0}", timeText(last.at)) : t("Since the first check, {0}", timeText(last.at));
+}
+
+/**
+ * @param {Environment} environment
+ * @param {boolean} discovers
+ * @returns {HTMLElement | false}
+ */
+export function trustOffer({ path, trusted }, discovers) {
+  return (
+    !trusted &&
+    element(
+      "p",
+      { class: "row muted" },
+      element("span", {}, t("Found by searching, so it is only read. Trusting it lets its code run.")),
+      button(t("Trust"), () => act("environments/trust", { path }), { class: "small" }),
+      discovers && button(t("Ignore"), () => act("environments/ignore", { path }), { class: "small" }),
+    )
+  );
+}
+
+/**
+ * @param {Environment} environment
+ * @param {Health | undefined} health
+ * @param {Period} period
+ * @param {boolean} folded
+ * @returns {HTMLElement}
+ */
+function environmentRow(environment, health, period, folded) {
+  const { path, name, status, findings } = environment;
+  const problems = findings.filter(needsAttention);
+  const notes = findings.length - problems.length;
+  const href = address("environment", { path });
+  return element(
+    "section",
+    { class: `environment ${status}`, "data-key": path },
+    element(
+      "div",
+      { class: "title" },
+      badge(status),
+      element(
+        "div",
+        {},
+        element("div", { class: "row" }, element("h2", {}, element("a", { href }, name)), ...frameworkChips(environment)),
+        element(
+          "p",
+          { class: "row muted" },
+          name !== path && element("span", { class: "path" }, path),
+          notes > 0 && element("a", { href }, notes === 1 ? t("1 note") : t("{0} notes", notes)),
+        ),
+      ),
+      element("div", { class: "history" }, healthStrip(health, period), aside(since(environment, health))),
+    ),
+    trustOffer(environment, true),
+    ...problems.map((finding, index) => currentFinding(finding, path, folded || index >= mostUnfolded)),
+  );
+}
+
+/**
+ * @param {Environment[]} environments
+ * @param {Record<string, string>} query
  * @returns {HTMLElement[]}
  */
-export function overview(report, send) {
-  const cards = report.environments.map((environment) => environmentView(environment, send));
-  if (cards.length === 0 && !report.scanning) {
-    cards.push(element("p", {}, "Name one with ", element("code", {}, "gpuvigil envs add PATH"), "."));
+function filters(environments, query) {
+  const toggles = ["broken", "warning", "unknown", "ok"].flatMap((status) => {
+    const count = environments.filter((each) => each.status === status).length;
+    const pressed = query.status === status;
+    if (count === 0 && !pressed) return [];
+    const toggle = () => refine({ status: pressed ? "" : status });
+    return [button(`${count} ${stateName(status)}`, toggle, { "aria-pressed": String(pressed), "data-key": status })];
+  });
+  return [filterBox(t("Filter by name or framework"), query.q), ...toggles];
+}
+
+/** @type {View} */
+export async function overview(report, query) {
+  const { health } = await get("health");
+  const period = periodFor(health);
+  const all = report.environments;
+  const shown = all.filter(
+    ({ path, status, frameworks }) =>
+      (query.status ?? status) === status && fits(query.q, [path, ...frameworks.map((each) => `${each.name} ${each.version}`)]),
+  );
+  const rows = shown.map((each, index) => environmentRow(each, health[each.path], period, index >= mostUnfolded));
+  const top = [element("h1", { class: `verdict ${report.status}` }, headline(report)), machineView(report.machine)];
+  if (all.length === 0) {
+    const advice = [element("p", {}, t("Name one in a terminal:")), command("gpuvigil envs add PATH")];
+    return [...top, !report.scanning && element("section", { class: "card" }, ...advice)];
   }
-  return [element("h1", { class: report.status }, headline(report)), machineView(report.machine), ...cards];
+  const filtering = all.length > 6 || query.q || query.status;
+  return [
+    ...top,
+    element("div", { class: "toolbar" }, ...(filtering ? filters(all, query) : []), element("span", { class: "muted end" }, period.label)),
+    rows.length > 0 ? element("div", { class: "card rows" }, ...rows) : aside(t("No environment fits this filter.")),
+  ];
 }

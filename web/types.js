@@ -1,9 +1,19 @@
 // The API's documents, as far as the dashboard reads them. schema/report.schema.json has them whole.
 
 /** @typedef {"ok" | "warning" | "broken" | "unknown"} Status */
-/** @typedef {{kind: string, name: string, summary: string}} Change */
-/** @typedef {{at: string, changes: Change[], likely: boolean, narrowed: boolean}} Cause */
-/** @typedef {{summary: string, shell: string, shells?: {powershell: string, cmd: string}, undo: boolean}} Fix */
+/** @typedef {{kind: string, name: string, before: string | null, after: string | null, summary: string}} Change */
+/** @typedef {{at: string, changes: Change[], likely: boolean, narrowed: boolean, last_good: string | null}} Cause */
+
+/**
+ * @typedef {object} Fix
+ * @property {string} summary
+ * @property {string} shell
+ * @property {{powershell: string, cmd: string}} [shells]
+ * @property {boolean} undo
+ * @property {boolean} proven
+ * @property {boolean} automatic
+ * @property {string[]} caveats
+ */
 
 /**
  * @typedef {object} Finding
@@ -15,6 +25,7 @@
  * @property {Fix[]} fixes
  * @property {boolean} regression
  * @property {boolean} inconclusive
+ * @property {boolean} muted
  * @property {Cause | null} cause
  * @property {number} incident
  */
@@ -28,6 +39,7 @@
  * @property {string} name
  * @property {Status} status
  * @property {string} python_version
+ * @property {string} kind
  * @property {boolean} trusted
  * @property {string | null} checked_at
  * @property {number} package_count
@@ -50,6 +62,8 @@
  * @typedef {object} Report
  * @property {Status} status
  * @property {boolean} scanning
+ * @property {number} pending
+ * @property {string} language
  * @property {boolean} paused
  * @property {string[]} notices
  * @property {Machine} machine
@@ -71,10 +85,57 @@
  * @property {"changed" | "opened" | "resolved"} kind
  * @property {string} at
  * @property {string} name
+ * @property {string} environment
  * @property {string} summary
  * @property {number} scan
  * @property {number} incident
  * @property {Change[]} changes
  */
+
+/** @typedef {{at: string, status: Status}[]} Health */
+/** @typedef {{scan: number, at: string, summary: string}} Scan */
+/** @typedef {{module: string, steps: {name: string, ending: string, message: string}[]}} Run */
+
+/**
+ * @typedef {object} Search
+ * @property {string} name
+ * @property {string} requester
+ * @property {{source: string, path: string, outcome: string, reason: string}[]} trace
+ */
+
+/**
+ * @typedef {object} LibraryDetails
+ * @property {string} component
+ * @property {boolean} loaded
+ * @property {string[]} missing_symbols
+ * @property {{path: string, version: string}[]} shadowed
+ * @property {string[]} remarks
+ * @property {Search[]} searches
+ */
+/** @typedef {Library & LibraryDetails} LibraryAnatomy */
+/** @typedef {Omit<Framework, "libraries"> & {module: string, doubt: string, libraries: LibraryAnatomy[]}} FrameworkAnatomy */
+
+/**
+ * @typedef {object} Anatomy
+ * @property {FrameworkAnatomy[]} frameworks
+ * @property {Run[]} runs
+ * @property {boolean} profiling_restricted
+ * @property {string} profile_plugin
+ * @property {{name: string, version: string, build: string, installer: string}[]} packages
+ * @property {Record<string, {path: string, state: string}[]>} search_paths
+ */
+
+/**
+ * @typedef {object} Settings
+ * @property {string} file
+ * @property {number} port
+ * @property {boolean} notify
+ * @property {boolean} notify_healthy
+ * @property {string} language
+ * @property {boolean} discovers
+ * @property {string[]} ignored
+ */
+
+/** @typedef {(report: Report, query: Record<string, string>) => Promise<import("./dom.js").Child[]>} View */
 
 export {};

@@ -69,11 +69,12 @@ void Agent::check_now() {
   publish();
 }
 
-Result<Done> Agent::trust(const std::string& path) {
-  if (!environments_.contains(path)) return Error{"no such environment is watched"};
-  auto saved = edit_choices(options_.folders, [&](Choices& choices) { add_once(choices.trusted, path); });
-  reload_settings();
-  return saved;
+std::map<std::string, Strings> Agent::watched_folders() const {
+  std::map<std::string, Strings> folders;
+  for (const std::string& key : {terminal_key, discovery_key, machine_key})
+    folders[key] = scheduler_.watched_for(key);
+  for (const auto& each : environments_) folders[each.first] = scheduler_.watched_for(each.first);
+  return folders;
 }
 
 Job Agent::make_job(const Ticket& ticket) {
@@ -98,6 +99,7 @@ Job Agent::make_job(const Ticket& ticket) {
     job.scan.automatic = true;
     job.scan.known_folders = library_folders_[ticket.key];
     job.scan.scratch = options_.folders.scratch();
+    if (ticket.key != machine_key) job.anatomy_file = options_.folders.anatomy_file(ticket.key);
   }
   return job;
 }
@@ -228,6 +230,7 @@ void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
   const bool can_run =
       options_.settings.run_probes && snapshot.depth == Depth::Load && !snapshot.frameworks.empty();
   if (can_run && (outcome.needs_run || ticket.fresh)) scheduler_.request_deep(ticket);
+  drop_spent_mutes(snapshot.environment.path, outcome.findings);
   show(snapshot, std::move(outcome.findings), os::now());
 }
 
@@ -247,6 +250,7 @@ void Agent::reload_settings() {
   notices_.erase("settings");
   if (settings) options_.settings = *settings;
   if (choices) options_.choices = *choices;
+  set_language(language_for(options_.settings));
   if (!settings || !choices) {
     notices_["settings"] = say("notice.settings", {(settings ? choices.error() : settings.error()).message});
     spdlog::warn("{}", notices_["settings"]);
@@ -305,8 +309,11 @@ void Agent::publish() {
   Report report{.scanning = scheduler_.busy(), .paused = scheduler_.paused(), .machine = machine_};
   for (const auto& each : notices_) report.notices.push_back(each.second);
   if (!scheduler_.watches_complete()) report.notices.push_back(say("notice.watches"));
-  for (const auto& each : reports_) report.environments.push_back(each.second);
-  report.sort();
+  for (const auto& [path, environment] : reports_) {
+    report.environments.push_back(environment);
+    if (scheduler_.has_work_for(path)) ++report.pending;
+  }
+  report.mute(options_.choices.muted);
   board_.publish(dump(report));
   on_report(report);
 }

@@ -34,9 +34,18 @@ class Agent {
   void start();
   void check_now();
   void set_paused(bool paused) { scheduler_.set_paused(paused); }
-  /// Only an environment that has been discovered can be trusted this way.
-  Result<Done> trust(const std::string& path);
 
+  // What the dashboard asks for, in wishes.cpp. No path can be added this way.
+  Result<Done> trust(const std::string& path);
+  Result<Done> set_ignored(const std::string& path, bool ignored);
+  Result<Done> mute(const Mute& which);
+  Result<Done> unmute(const Mute& which);
+  /// `value` is as TOML writes it.
+  Result<Done> set_setting(const std::string& key, const std::string& value);
+
+  const AgentOptions& options() const { return options_; }
+  /// The watched folders, by environment, and under "terminal", "discovery" and "machine".
+  std::map<std::string, Strings> watched_folders() const;
   Board& board() { return board_; }
 
  private:
@@ -48,6 +57,9 @@ class Agent {
   void scan_failed(const std::string& key, const std::string& error);
   void show(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
   void rescan_all();
+  const std::vector<Finding>* findings_in(const std::string& path) const;
+  Result<Done> choose(const std::function<void(Choices&)>& edit);
+  void drop_spent_mutes(const std::string& path, const std::vector<Finding>& findings);
   void reload_settings();
   void state_changed();
   void announce();

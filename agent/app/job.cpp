@@ -1,5 +1,7 @@
 #include "app/job.hpp"
 
+#include <tuple>
+#include "app/anatomy.hpp"
 #include "inventory/terminal.hpp"
 #include "model/messages.hpp"
 #include "os/files.hpp"
@@ -13,7 +15,7 @@ constexpr auto names(JobOutcome) { return std::array{"failed", "unchanged", "mov
 GPUVIGIL_DEFINE_JSON(DiscoveryRequest, variables, home, added, trusted, known, drives, search_home);
 GPUVIGIL_DEFINE_JSON(ScanRequest, environment, depth, variables, assume_gpu, automatic, load_timeout_seconds,
                      run_timeout_seconds, known_folders, scratch);
-GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_file, fingerprint, fresh);
+GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_file, anatomy_file, fingerprint, fresh, language);
 namespace os {
 GPUVIGIL_DEFINE_JSON(Watch, patterns, writes, packages);
 }
@@ -36,7 +38,8 @@ std::string fingerprint_of(Job job, const Rows& rows) {
   // A driver can fail on resume with no file changing.
   const std::string waking =
       job.kind == JobKind::Scan && job.scan.environment.is_machine() ? os::waking_id() : "";
-  return digest(dump(job.discovery) + dump(job.scan) + dump(os::gpu_hardware()) + waking + dump(rows));
+  return digest(dump(job.discovery) + dump(job.scan) + dump(os::gpu_hardware()) + waking +
+                name_of(job.language) + dump(rows));
 }
 
 bool is_unchanged(const Job& job, const Json& cache) {
@@ -48,6 +51,7 @@ bool is_unchanged(const Job& job, const Json& cache) {
 }
 
 JobResult perform(const Job& job) {
+  set_language(job.language);
   Json cache = job.fresh ? Json::object() : parse_object(os::real_disk().text(job.cache_file));
   if (is_unchanged(job, cache)) return {.outcome = JobOutcome::Unchanged};
 
@@ -62,6 +66,8 @@ JobResult perform(const Job& job) {
     stamps = std::move(done.watched);
     stamps.merge(done.details);
     if (!os::still_true(os::real_disk(), stamps)) result.outcome = JobOutcome::Moved;
+    if (result.outcome == JobOutcome::Done && !job.anatomy_file.empty())
+      std::ignore = os::write_file(job.anatomy_file, anatomy_of(result.snapshot, os::real_disk()));
   } else {
     os::RecordingDisk disk(os::real_disk());
     if (job.kind == JobKind::Terminal) result.variables = sample_terminal(disk, os::current_user());
@@ -76,7 +82,7 @@ JobResult perform(const Job& job) {
     cache["stamps"] = rows;
   }
   // Without the cache the next job only takes longer.
-  [[maybe_unused]] const auto saved = os::write_file(job.cache_file, dump(cache));
+  std::ignore = os::write_file(job.cache_file, dump(cache));
   return result;
 }
 

@@ -17,9 +17,11 @@ struct Job {
   JobKind kind = JobKind::Scan;
   DiscoveryRequest discovery;
   ScanRequest scan;
-  std::string cache_file;   ///< Holds what the last result rests on, and the memo of its probes.
-  std::string fingerprint;  ///< Of the last result that the agent took.
-  bool fresh = false;       ///< Reuse nothing.
+  std::string cache_file;    ///< Holds what the last result rests on, and the memo of its probes.
+  std::string anatomy_file;  ///< Where a scan leaves what the dashboard shows of its environment.
+  std::string fingerprint;   ///< Of the last result that the agent took.
+  bool fresh = false;        ///< Reuse nothing.
+  Language language = gpuvigil::language();
 };
 
 enum class JobOutcome {

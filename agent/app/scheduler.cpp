@@ -102,11 +102,24 @@ void Scheduler::set_paused(bool paused) {
   hooks_.state_changed();
 }
 
+bool Scheduler::has_work(const Target& target) const {
+  return !paused_ &&
+         (target.settling || target.child || target.newly_watched || (target.deep && !on_battery_));
+}
+
 bool Scheduler::busy() const {
-  return !paused_ && std::ranges::any_of(targets_, [this](const auto& each) {
-    const Target& target = each.second;
-    return target.settling || target.child || target.newly_watched || (target.deep && !on_battery_);
-  });
+  return std::ranges::any_of(targets_, [this](const auto& each) { return has_work(each.second); });
+}
+
+bool Scheduler::has_work_for(const std::string& key) const {
+  return targets_.contains(key) && has_work(targets_.at(key));
+}
+
+Strings Scheduler::watched_for(const std::string& key) const {
+  Strings folders;
+  if (!targets_.contains(key)) return folders;
+  for (const auto& each : targets_.at(key).watches) folders.push_back(each.first);
+  return folders;
 }
 
 bool Scheduler::has_quick_work() const {

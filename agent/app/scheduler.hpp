@@ -51,9 +51,12 @@ class Scheduler {
 
   bool paused() const { return paused_; }
   bool busy() const;
+  bool has_work_for(const std::string& key) const;
   /// Whether a job that is not deep is running or about to.
   bool has_quick_work() const;
   bool watches_complete() const { return watches_complete_; }
+  /// The folders and registry keys that are watched for a target.
+  Strings watched_for(const std::string& key) const;
 
  private:
   struct Target {
@@ -73,6 +76,7 @@ class Scheduler {
     Duration deadline{};
   };
 
+  bool has_work(const Target& target) const;
   Settling& want(const std::string& key, Target& target);
   void on_event(const os::FileEvent& event);
   void wake_in(Duration delay);

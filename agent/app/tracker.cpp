@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "fix/undo.hpp"
+#include "fix/plan.hpp"
 #include "history/diff.hpp"
 #include "history/journal.hpp"
 #include "os/system.hpp"
@@ -50,7 +50,7 @@ Tracker::Outcome Tracker::take(const Snapshot& snapshot, Time since) {
   const Verdict verdict = judge(snapshot);
   const std::vector<Change> changes = changes_since(past, Depth::Read, snapshot);
   std::vector<Finding> findings = advance(past, snapshot, verdict, now);
-  add_undo_fixes(findings, snapshot);
+  complete_fixes(findings, snapshot);
   Recorded recorded =
       Journal(database_).record({snapshot, verdict, std::move(findings), changes, now, since});
   if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8));

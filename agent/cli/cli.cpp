@@ -33,12 +33,46 @@ int run_internal(const Strings& words) {
   return 0;
 }
 
-/// The setting, else the shell that this was started from. What starts at login has none.
-Shell preferred_shell(Face face) {
-  if (os::platform() == Platform::Linux) return Shell::Posix;
-  const auto settings = load_settings(Folders::locate().settings_file());
-  if (settings && settings->shell) return *settings->shell;
-  return face == Face::Windowed ? Shell::PowerShell : os::calling_shell();
+/// The shell is that of the setting, else the one that this was started from. What starts at login has none.
+void choose_language_and_shell(Face face) {
+  const auto loaded = load_settings(Folders::locate().settings_file());
+  const Settings settings = loaded ? *loaded : Settings();
+  set_language(language_for(settings));
+  if (os::platform() == Platform::Linux) return;
+  set_user_shell(settings.shell           ? *settings.shell
+                 : face == Face::Windowed ? Shell::PowerShell
+                                          : os::calling_shell());
+}
+
+/// The number of letters to add, drop, change or swap to make one word of the other.
+size_t distance_between(const std::string& a, const std::string& b) {
+  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      cost[i][j] = i == 0 || j == 0 ? i + j
+                                    : std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
+                                                cost[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+    }
+  }
+  return cost.back().back();
+}
+
+/// For a word that `app`, or the subcommand of it that was named, does not know.
+std::string suggestion_for(const CLI::App& app) {
+  if (!app.get_subcommands().empty() && app.remaining().empty())
+    return suggestion_for(*app.get_subcommands().front());
+  if (app.remaining().empty()) return {};
+  const std::string typed = before(app.remaining().front(), "=").substr(0, 40);
+  Strings known;
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  const auto distance = [&](const std::string& each) {
+    return each.starts_with(typed) ? 1 : distance_between(lower(typed), each);
+  };
+  const std::string nearest = std::ranges::min(known, {}, distance);
+  return distance(nearest) <= 2 ? "Did you mean `" + nearest + "`?\n" : "";
 }
 
 class Parser {
@@ -49,9 +83,11 @@ class Parser {
     app_.require_subcommand(0, 1);
     add_agent_commands();
     add_checking_commands();
+    add_mending_commands();
     add_history_commands();
     add_environment_commands();
     if (os::platform() == Platform::Windows) add_path_commands();
+    add_examples();
   }
 
   Exit run(const Strings& words) {
@@ -61,7 +97,8 @@ class Parser {
       if (arguments_.windowed && error.get_exit_code() != 0) return Error{error.what()};
       std::ostringstream text;
       const bool fine = app_.exit(error, text, text) == 0;
-      os::write_text(fine ? os::Stream::Output : os::Stream::Error, text.str());
+      os::write_text(fine ? os::Stream::Output : os::Stream::Error,
+                     text.str() + (fine ? "" : suggestion_for(app_)));
       return fine ? 0 : bad_usage;
     }
     // A command is declared before its own subcommands, so the last one that was named is meant.
@@ -84,9 +121,18 @@ class Parser {
         ->type_name("PATH")
         ->allow_extra_args(false);
   }
-  void with_json(CLI::App* command) { command->add_flag("--json", arguments_.json, "Print JSON"); }
+  CLI::Option* with_json(CLI::App* command) {
+    return command->add_flag("--json", arguments_.json, "Print JSON");
+  }
   void with_verbose(CLI::App* command) {
     command->add_flag("-v,--verbose", arguments_.verbose, "Show notes in full");
+  }
+  void with_depth(CLI::App* command) {
+    command
+        ->add_option(
+            "--depth", arguments_.depth,
+            "read: files only; load: also load the libraries (default); run: also import and compute")
+        ->check(CLI::IsMember({"read", "load", "run"}));
   }
   void with_assume_gpu(CLI::App* command) {
     command->add_flag("--assume-gpu", arguments_.assume_gpu,
@@ -115,10 +161,7 @@ class Parser {
         add(app_, "check",
             "Check now, with this terminal's variables. Exits 1 on an error, 2 if it could not check", check);
     with_environments(once, "Check this prefix or interpreter instead of discovering them; repeatable");
-    once->add_option(
-            "--depth", arguments_.depth,
-            "read: files only; load: also load the libraries (default); run: also import and compute")
-        ->check(CLI::IsMember({"read", "load", "run"}));
+    with_depth(once);
     with_json(once);
     with_verbose(once);
     with_assume_gpu(once);
@@ -128,6 +171,61 @@ class Parser {
     trace->add_option("LIBRARY", arguments_.operand, "Such as libcudnn.so.8, or just cudnn")->required();
     with_environments(trace, "The environment (default: the active one, else each that has a framework)");
     with_json(trace);
+  }
+
+  void add_mending_commands() {
+    const char* which = "The environment (default: the active one, else all)";
+    CLI::App* log = add(app_, "explain", "Say what an error log means, and what on this machine is behind it",
+                        explain_log);
+    log->add_option("FILE", arguments_.operand, "The log (default: standard input)");
+    with_environments(log, "The environment (default: the one in the log, else the active one, else all)");
+    with_json(log);
+
+    CLI::App* mend = add(app_, "fix", "Show how to mend what is broken; apply that, or take it back", fix);
+    with_environments(mend, which);
+    CLI::Option* apply = mend->add_flag("--apply", arguments_.apply,
+                                        "Ask, run the plan, and check again. Exits 1 unless it worked");
+    mend->add_flag("-y,--yes", arguments_.yes, "Do not ask")->needs(apply);
+    CLI::Option* undo =
+        mend->add_flag("--undo", arguments_.undo, "Take back the last fix that was applied")->excludes(apply);
+    with_json(mend)->excludes(apply)->excludes(undo);
+    with_assume_gpu(mend);
+
+    CLI::App* silence =
+        add(app_, "mute", "Silence one finding in one environment until it changes, or list those", mute);
+    silence->add_option("CODE", arguments_.operand, "As `check` shows it, in brackets");
+    silence->add_option("SUBJECT", arguments_.subject, "The package, if several have that finding");
+    with_environments(silence, which);
+    silence->add_flag("--undo", arguments_.undo, "Stop muting it")->needs("CODE");
+    with_json(silence)->excludes("CODE");
+    with_assume_gpu(silence);
+
+    CLI::App* report =
+        add(app_, "report", "Print Markdown for a bug report, without user names, host names or credentials",
+            write_report);
+    with_environments(report, which);
+    with_depth(report);
+    with_json(report);
+    with_assume_gpu(report);
+  }
+
+  void add_examples() {
+    const std::map<std::string, Strings> examples = {
+        {"", {"run", "check", "explain error.log", "fix --apply"}},
+        {"run", {"run", "run --port 16006 --no-tray"}},
+        {"status", {"status --verbose"}},
+        {"check", {"check", "check --env ~/envs/vision --depth run", "check --assume-gpu --json"}},
+        {"why", {"why cudnn", "why libcupti.so.11.2 --env ~/envs/vision"}},
+        {"explain", {"explain error.log", "explain --env ~/envs/vision --json < error.log"}},
+        {"fix", {"fix", "fix --env ~/envs/vision --apply", "fix --undo"}},
+        {"mute", {"mute cupti-missing --env ~/envs/vision", "mute --undo cupti-missing", "mute"}},
+        {"report", {"report --env ~/envs/vision > report.md"}},
+        {"history", {"history --env ~/envs/vision --limit 100"}},
+        {"diff", {"diff", "diff 12 15", "diff --compare --env ~/envs/works --env ~/envs/fails"}},
+        {"envs", {"envs", "envs add /data/envs/vision", "envs ignore ~/old/.venv"}}};
+    for (const auto& [name, lines] : examples)
+      (name.empty() ? &app_ : app_.get_subcommand(name))
+          ->footer("Examples:\n  gpuvigil " + join(lines, "\n  gpuvigil "));
   }
 
   void add_history_commands() {
@@ -143,6 +241,8 @@ class Parser {
                      "A scan's number from `history`: one for what it changed, two to compare")
         ->expected(0, 2);
     with_environments(diff, "Only this environment");
+    diff->add_flag("--compare", arguments_.compare, "Compare two environments, named with --env")
+        ->excludes("SCAN");
     with_json(diff);
   }
 
@@ -187,7 +287,7 @@ int run_command_line(int count, char** arguments, Face face) {
     if (words.size() > 1 && words[0] == "internal") return run_internal({words.begin() + 1, words.end()});
     if (face == Face::Windowed && (words.empty() || words[0].starts_with('-')))
       words.insert(words.begin(), "run");
-    set_user_shell(preferred_shell(face));
+    choose_language_and_shell(face);
     const Exit exit = Parser(face).run(words);
     if (exit) return *exit;
     problem = exit.error().message;

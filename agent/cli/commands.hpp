@@ -14,7 +14,8 @@ namespace gpuvigil {
 struct Arguments {
   Strings environments;
   std::string depth = "load";
-  std::string operand;  ///< A library's name or an environment's path.
+  std::string operand;  ///< A library's name, a finding's code, or the path of an environment or a log.
+  std::string subject;
   Strings folders;
   std::vector<std::int64_t> scans;
   int port = 0;
@@ -25,6 +26,10 @@ struct Arguments {
   bool no_tray = false;
   bool inherit_variables = false;
   bool capture = false;
+  bool apply = false;
+  bool yes = false;
+  bool undo = false;
+  bool compare = false;
   bool windowed = false;
 };
 
@@ -34,6 +39,10 @@ using Exit = Result<int>;
 Exit run_agent(const Arguments& arguments);
 Exit check(const Arguments& arguments);
 Exit why(const Arguments& arguments);
+Exit fix(const Arguments& arguments);
+Exit mute(const Arguments& arguments);
+Exit explain_log(const Arguments& arguments);
+Exit write_report(const Arguments& arguments);
 
 Exit show_status(const Arguments& arguments);
 Exit open_dashboard(const Arguments& arguments);

@@ -66,6 +66,14 @@ Result<std::vector<Environment>> chosen_environments(const Context& context, con
   return environments;
 }
 
+Strings named_or_active(const Strings& named) {
+  for (const char* marker : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const std::string active = value_of(os::own_variables(), marker);
+    if (named.empty() && !active.empty()) return {active};
+  }
+  return named;
+}
+
 std::optional<int> agent_port(const Folders& folders) {
   // An agent that has only just started has the lock, but no port yet.
   for (int tries = 0; tries < 100 && os::is_locked(folders.lock_file()); ++tries) {

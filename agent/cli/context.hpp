@@ -32,6 +32,9 @@ std::string environment_key(const std::string& typed);
 /// The named environments or, if there are none, the discovered ones that are not ignored.
 Result<std::vector<Environment>> chosen_environments(const Context& context, const Strings& named);
 
+/// The named environments or, if there are none, the one that is active in this terminal. May be empty.
+Strings named_or_active(const Strings& named);
+
 /// The port of this user's running agent; nothing if there is none.
 std::optional<int> agent_port(const Folders& folders);
 

@@ -21,7 +21,9 @@ Result<Report> current_report(const Folders& folders, std::optional<int> port) {
   if (!database) return database.error();
   if (!database->has_value())
     return Error{"the agent has never run here; start it with `gpuvigil run`, or use `gpuvigil check`"};
-  return History(database->value()).report();
+  Report report = History(database->value()).report();
+  if (const auto choices = load_choices(folders)) report.mute(choices->muted);
+  return report;
 }
 
 }  // namespace

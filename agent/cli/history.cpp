@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "history/comparison.hpp"
 #include "history/diff.hpp"
 #include "model/json.hpp"
 #include "os/system.hpp"
@@ -46,11 +47,13 @@ Result<std::vector<Comparison>> comparisons_for(const History& history, const Ar
     paths = history.watched();
     paths.emplace_back();  // The machine.
   }
+  if (arguments.compare && arguments.environments.size() != 2) return Error{"--compare takes two --env"};
   for (const std::string& path : arguments.scans.empty() ? paths : Strings()) {
     auto last = history.scan_before(path, 0);
     if (last) scans.push_back(std::move(*last));
     if (!last && !arguments.environments.empty()) return Error{"the history has nothing about " + path};
   }
+  if (arguments.compare) return std::vector<Comparison>{{scans[0], scans[1]}};
   std::vector<Comparison> comparisons;
   for (const StoredScan& scan : scans) {
     if (auto earlier = history.scan_before(scan.environment, scan.id))
@@ -90,12 +93,11 @@ Exit show_diff(const Arguments& arguments) {
 
   Json diffs = Json::array();
   for (const auto& [from, to] : *comparisons) {
-    const std::vector<Change> changes = diff(from.snapshot, to.snapshot);
-    const auto side = [](const StoredScan& scan) {
-      return Json{{"scan", scan.id}, {"environment", scan.environment}, {"at", to_iso(scan.at)}};
-    };
-    diffs.push_back({{"from", side(from)}, {"to", side(to)}, {"changes", changes}});
-    if (arguments.json) continue;
+    if (arguments.json) {
+      diffs.push_back(comparison_as_json(from, to));
+      continue;
+    }
+    const std::vector<Change> changes = differences(from.snapshot, to.snapshot);
     const std::string other = from.environment == to.environment ? "" : " of " + display_name(to.environment);
     print(display_name(from.environment) + ": scan " + std::to_string(from.id) + " (" + when(from.at) +
               ") → scan " + std::to_string(to.id) + other + " (" + when(to.at) + ")",
@@ -104,7 +106,7 @@ Exit show_diff(const Arguments& arguments) {
     if (changes.empty()) print("  No difference.");
   }
   if (arguments.json) print_json(dump({{"schema", 1}, {"diffs", diffs}}, 2));
-  if (!arguments.json && diffs.empty()) print("Nothing has changed since the first scan.");
+  if (!arguments.json && comparisons->empty()) print("Nothing has changed since the first scan.");
   return 0;
 }
 

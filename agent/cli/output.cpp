@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "fix/plan.hpp"
 #include "model/messages.hpp"
 #include "model/names.hpp"
 #include "os/console.hpp"
@@ -11,33 +12,35 @@
 namespace gpuvigil {
 namespace {
 
-void print_cause(const Cause& cause) {
-  const std::string label = cause.likely                                  ? "Likely cause"
-                            : cause.narrowed || cause.changes.size() == 1 ? "Cause"
-                                                                          : "Cause, one of";
-  print(
-      "    " + label + " (" + os::local_time(cause.at, "%Y-%m-%d %H:%M") + "): " + describe(cause.changes, 8),
-      Style::Bold);
+std::string progress_line;
+
+bool has_escapes(os::Stream stream) {
+  return os::is_terminal(stream) && value_of(os::own_variables(), "TERM") != "dumb";
 }
 
-void print_finding(const Finding& finding, Detail detail) {
-  const Style style = finding.severity == Severity::Error     ? Style::Red
-                      : finding.severity == Severity::Warning ? Style::Yellow
-                                                              : Style::Dim;
-  print("  " + name_of(finding.severity) + " [" + finding.code + "] " + finding.summary, style);
-  if (detail == Detail::Problems && !finding.is_problem() && !finding.inconclusive) return;
-  if (finding.cause) print_cause(*finding.cause);
-  for (const std::string& line : finding.evidence) print("    - " + line);
-  for (const Fix& fix : finding.fixes) {
-    print((&fix != finding.fixes.data() ? "    Or: " : fix.undo ? "    Undo: " : "    Fix: ") + fix.summary);
-    print("      " + shell_line(fix.commands), Style::Bold);
-  }
+void show_progress() {
+  static const bool shown = has_escapes(os::Stream::Error);
+  // With wrapping turned off, so that a long name cannot leave a line behind.
+  if (shown) os::write_text(os::Stream::Error, "\r\033[K\033[?7l" + printable(progress_line) + "\033[?7h");
+}
+
+std::string to_minute(Time time) { return os::local_time(time, "%Y-%m-%d %H:%M"); }
+
+void print_cause(const Cause& cause) {
+  const Strings words = {to_minute(cause.at), describe(cause.changes, 8)};
+  const bool certain = cause.narrowed || cause.changes.size() == 1;
+  print("    " + (cause.likely ? say("text.cause.likely", words)
+                  : certain    ? say("text.cause", words)
+                               : say("text.cause.one-of", words)),
+        Style::Bold);
 }
 
 void print_heading(Status status, const std::string& text) {
   const std::array styles = {Style::Green, Style::Dim, Style::Yellow, Style::Red};
   print(padded("[" + name_of(status) + "]", 10) + text, styles.at(static_cast<size_t>(status)));
 }
+
+}  // namespace
 
 std::string describe_machine(const MachineReport& machine) {
   Strings parts;
@@ -65,8 +68,6 @@ std::string describe_environment(const EnvironmentReport& environment) {
   return environment.path + (parts.empty() ? "" : " (" + join(parts, ", ") + ")");
 }
 
-}  // namespace
-
 std::string printable(const std::string& text) {
   std::string shown;
   for (const char c : text) {
@@ -77,8 +78,8 @@ std::string printable(const std::string& text) {
 }
 
 void print(const std::string& line, Style style) {
-  static const bool colour = os::output_is_terminal() && value_of(os::own_variables(), "NO_COLOR").empty() &&
-                             value_of(os::own_variables(), "TERM") != "dumb";
+  static const bool colour =
+      has_escapes(os::Stream::Output) && value_of(os::own_variables(), "NO_COLOR").empty();
   const std::array codes = {"0", "1", "2", "31", "33", "32"};
   const std::string shown = printable(line);
   os::write_text(os::Stream::Output,
@@ -92,12 +93,49 @@ std::string padded(const std::string& text, size_t width) {
   return text + std::string(width - std::min(width - 1, text.size()), ' ');
 }
 
+Progress::Progress(const std::string& text) : length_before_(progress_line.size()) {
+  progress_line += text + " ";
+  show_progress();
+}
+
+Progress::~Progress() {
+  progress_line.resize(length_before_);
+  show_progress();
+}
+
+void print_commands(const Fix& fix, const Finding& finding) {
+  print("      " + shell_line(fix.commands), Style::Bold);
+  if (fix.proven) {
+    print("      " + say("text.proven", {to_minute(*finding.cause->last_good)}), Style::Dim);
+  } else if (fix.automatic) {
+    print("      " + say("text.untried"), Style::Dim);
+  }
+  for (const std::string& caveat : fix.caveats) print("      " + caveat, Style::Yellow);
+}
+
+void print_finding(const Finding& finding, Detail detail) {
+  const std::array styles = {Style::Dim, Style::Yellow, Style::Red};
+  print("  " + (finding.muted ? "muted" : name_of(finding.severity)) + " [" + finding.code + "] " +
+            finding.summary,
+        finding.muted ? Style::Dim : styles.at(static_cast<size_t>(finding.severity)));
+  if (detail == Detail::Problems && !finding.needs_attention()) return;
+  if (finding.cause) print_cause(*finding.cause);
+  for (const std::string& line : finding.evidence) print("    - " + line);
+  for (const Fix& fix : finding.fixes) {
+    const Strings what = {fix.summary};
+    print("    " + (&fix != finding.fixes.data() ? say("text.or", what)
+                    : fix.undo                   ? say("toast.undo", what)
+                                                 : say("toast.fix", what)));
+    print_commands(fix, finding);
+  }
+}
+
 void print_report(const Report& report, Detail detail) {
   bool hid_notes = false;
   const auto print_findings = [&](const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
       print_finding(finding, detail);
-      hid_notes = hid_notes || (detail == Detail::Problems && !finding.is_problem() && !finding.inconclusive);
+      hid_notes = hid_notes || (detail == Detail::Problems && !finding.needs_attention());
     }
   };
   for (const std::string& notice : report.notices) print(notice, Style::Yellow);
@@ -109,6 +147,11 @@ void print_report(const Report& report, Detail detail) {
   }
   if (report.environments.empty() && !report.scanning)
     print("No Python environment was found. Name one with `gpuvigil envs add PATH`.");
+  const bool can_fix = std::ranges::any_of(report.environments, [](const EnvironmentReport& each) {
+    return std::ranges::any_of(plan_steps(each.findings),
+                               [](const Step& step) { return step.fix.automatic; });
+  });
+  if (can_fix) print(say("text.can-fix"), Style::Dim);
   if (hid_notes) print("--verbose shows the notes in full.", Style::Dim);
 }
 

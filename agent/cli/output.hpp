@@ -20,7 +20,27 @@ void print_json(const std::string& json);
 /// `text`, with spaces up to `width`.
 std::string padded(const std::string& text, size_t width);
 
+/// While it lives, a terminal shows its text on a line that is wiped afterwards. One that is made during the
+/// life of another adds to that one's text.
+class Progress {
+ public:
+  explicit Progress(const std::string& text);
+  ~Progress();
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+
+ private:
+  size_t length_before_;
+};
+
 enum class Detail { Problems, Everything };
+
+std::string describe_machine(const MachineReport& machine);
+std::string describe_environment(const EnvironmentReport& environment);
+
+void print_finding(const Finding& finding, Detail detail);
+/// The command, whether it is known to work, and its caveats.
+void print_commands(const Fix& fix, const Finding& finding);
 
 /// One line for each healthy environment, and detail only for problems.
 void print_report(const Report& report, Detail detail);

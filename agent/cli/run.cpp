@@ -66,10 +66,20 @@ Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) 
 Exit serve(const Arguments& arguments, const AgentOptions& options, Database& database) {
   os::Loop loop;
   Agent agent(loop, database, options);
-  const auto server = Server::bind(arguments.port != 0 ? arguments.port : options.settings.port,
-                                   Routes(loop, agent, options.folders.history_file()), agent.board());
-  if (!server) return server.error();
-  const std::string address = dashboard_address((*server)->port());
+  std::vector<std::unique_ptr<Server>> servers;  // The last one listens.
+  std::string address;
+  const Routes::Mover listen = [&](int port) -> Result<Done> {
+    auto server = Server::bind(port, Routes(loop, agent, listen), agent.board());
+    if (!server) return server.error();
+    if (auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port())); !saved)
+      return saved;
+    if (!servers.empty()) servers.back()->stop();
+    address = dashboard_address((*server)->port());
+    servers.emplace_back(std::move(*server))->start();
+    print("gpuvigil is watching. Dashboard: " + address, Style::Bold);
+    spdlog::debug("Serving at {}", address);
+    return Done{};
+  };
 
   const DesktopActions actions{.open =
                                    [&](const std::string& page) {
@@ -88,11 +98,8 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
   };
 
   agent.start();
-  (*server)->start();
-  const auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port()));
-  if (!saved) return saved.error();
-  print("gpuvigil is watching. Dashboard: " + address, Style::Bold);
-  spdlog::debug("Started, at {}", address);
+  if (const auto listening = listen(arguments.port != 0 ? arguments.port : options.settings.port); !listening)
+    return listening.error();
   loop.run();
   spdlog::debug("Stopped");
   os::remove_tree(options.folders.port_file());

@@ -1,4 +1,5 @@
 // `gpuvigil why`: the loader's search for one library.
+#include "app/anatomy.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
@@ -25,7 +26,7 @@ bool is_meant(const std::string& typed, const Library& library) {
                              [&](const Resolution& each) { return lower(each.name) == wanted; });
 }
 
-std::vector<Explanation> explain(const Snapshot& snapshot, const std::string& typed) {
+std::vector<Explanation> searches_for(const Snapshot& snapshot, const std::string& typed) {
   const std::string& path = snapshot.environment.path;
   std::vector<Explanation> explanations;
   std::string caller;
@@ -35,11 +36,7 @@ std::vector<Explanation> explain(const Snapshot& snapshot, const std::string& ty
       if (!is_meant(typed, library)) continue;
       for (const Resolution& attempt : library.attempts)
         explanations.push_back({path, framework.label(), attempt});
-      Strings& remarks = explanations.back().remarks;
-      if (library.result().path.empty() && library.component != "cuda" && library.need != Need::Optional)
-        remarks = whereabouts(snapshot, library);
-      if (const std::string problem = load_problem(snapshot, library); !problem.empty())
-        remarks.push_back(problem);
+      explanations.back().remarks = remarks_on(snapshot, library);
     }
   }
   if (explanations.empty()) {
@@ -85,20 +82,10 @@ void print_explanation(const Explanation& explanation) {
 }
 
 Json as_json(const Explanation& explanation) {
-  const Resolution& resolution = explanation.resolution;
-  Json trace = Json::array();
-  for (const SearchStep& step : resolution.trace) {
-    trace.push_back(
-        {{"source", step.source}, {"path", step.path}, {"outcome", step.outcome}, {"reason", step.reason}});
-  }
-  return {{"environment", explanation.environment},
-          {"name", resolution.name},
-          {"requester", resolution.requester},
-          {"path", resolution.path},
-          {"real_path", resolution.real_path},
-          {"loads", resolution.loads()},
-          {"trace", trace},
-          {"remarks", explanation.remarks}};
+  Json json = {{"environment", explanation.environment}};
+  json.update(search_as_json(explanation.resolution));
+  json["remarks"] = explanation.remarks;
+  return json;
 }
 
 }  // namespace
@@ -108,19 +95,17 @@ Exit why(const Arguments& arguments) {
   if (!context) return context.error();
   if (arguments.operand.empty()) return Error{"name a library, such as libcudnn.so.8"};
   const Variables variables = inherited_variables();
-  Strings named = arguments.environments;
-  for (const char* marker : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (named.empty() && variables.values.contains(marker)) named = {variables.values.at(marker)};
-  }
+  const Strings named = named_or_active(arguments.environments);
   const auto environments = chosen_environments(*context, named);
   if (!environments) return environments.error();
 
   std::vector<Explanation> explanations;
   for (const Environment& environment : *environments) {
+    const Progress progress(say("progress.checking", {display_name(environment.path)}));
     const Snapshot snapshot =
         scan(scan_request(environment, Depth::Load, variables, context->settings)).snapshot;
     if (named.empty() && snapshot.frameworks.empty()) continue;
-    append(explanations, explain(snapshot, arguments.operand));
+    append(explanations, searches_for(snapshot, arguments.operand));
   }
   if (explanations.empty()) return Error{"no environment with a framework was found; name one with --env"};
 

@@ -54,8 +54,7 @@ Signal signal_of(const Report& report) {
     for (const Finding& finding : findings) {
       const bool red =
           finding.severity == Severity::Error && (finding.regression || finding.code.starts_with("driver-"));
-      if (finding.is_problem() || finding.inconclusive)
-        signal = std::max(signal, red ? Signal::Red : Signal::Amber);
+      if (finding.needs_attention()) signal = std::max(signal, red ? Signal::Red : Signal::Amber);
     }
   };
   weigh(report.machine.findings);

@@ -23,7 +23,7 @@ std::vector<os::MenuItem> problems_in(const Report& report, const DesktopActions
   std::vector<os::MenuItem> items;
   const auto add = [&](const std::string& path, const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
-      if (!finding.is_problem() && !finding.inconclusive) continue;
+      if (!finding.needs_attention()) continue;
       const std::string page = finding.regression ? incident_page(finding.incident) : "/";
       items.push_back({shortened(say("tray.problem", {display_name(path), finding.summary}), 100),
                        [open = actions.open, page] { open(page); }});

@@ -45,8 +45,16 @@ bool shares_files(const Snapshot& snapshot, const std::string& package) {
          });
 }
 
-std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& finding,
-                                 const std::vector<Change>& changes) {
+std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& finding) {
+  std::vector<Change> changes = finding.cause->changes;
+  Strings caveats;
+  for (const Change& dependant : finding.cause->dependants) {
+    if (dependant.before.empty()) {
+      caveats.push_back(say("caveat.dependant", {dependant.name + " " + dependant.after}));
+    } else {
+      add_once(changes, dependant);
+    }
+  }
   std::map<std::pair<Installer, Install>, std::vector<Requirement>> to_restore;
   std::map<Installer, Strings> to_remove;
   Strings restored;
@@ -60,7 +68,7 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
       torch_build = change.before;
       restored.push_back(title_of(snapshot, change.name) + " " + change.before);
     } else if (!change.before.empty()) {
-      const Install how = needs_force(snapshot, change) ? Install::Again : Install::Plain;
+      const Install how = needs_force(snapshot, change) ? Install::Again : Install::Exact;
       to_restore[{installer, how}].push_back(
           {change.name, (contains(change.before, "=") ? "=" : "==") + change.before});
       restored.push_back(title_of(snapshot, change.name) + " " + before(change.before, "="));
@@ -72,7 +80,7 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
     }
   }
 
-  Fix fix;
+  Fix fix{.caveats = std::move(caveats)};
   if (!restored.empty()) {
     fix.summary = say("undo.packages", {listed(restored, 3)});
     // What came in beside it and shares its files, such as tensorflow-intel, has to go first.
@@ -162,27 +170,28 @@ std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
 
 }  // namespace
 
-void add_undo_fixes(std::vector<Finding>& findings, const Snapshot& snapshot) {
-  for (Finding& finding : findings) {
-    // A finding that was carried over from a deeper scan has its undo already.
-    if (!finding.cause || (!finding.fixes.empty() && finding.fixes.front().undo)) continue;
-    // A guess among several suspects is not enough to change packages on.
-    if (finding.cause->likely && !finding.cause->narrowed) continue;
-    if (finding.code == "pip-leftovers") continue;  // They outlive any change of version.
-    std::optional<Fix> undo = undo_packages(snapshot, finding, finding.cause->changes);
-    for (const Change& change : finding.cause->changes) {
-      const std::optional<Fix> more = undo_other(snapshot, change);
-      if (more && undo) {
-        undo->summary = say("undo.and", {undo->summary, more->summary});
-        append(undo->commands, more->commands);
-      } else if (more) {
-        undo = more;
-      }
+std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot) {
+  // A guess among several suspects is not enough to change packages on.
+  if (!finding.cause || (finding.cause->likely && !finding.cause->narrowed)) return std::nullopt;
+  if (finding.code == "pip-leftovers") return std::nullopt;  // They outlive any change of version.
+  std::optional<Fix> undo = undo_packages(snapshot, finding);
+  const bool packages_undone = undo.has_value();
+  bool complete = true;
+  for (const Change& change : finding.cause->changes) {
+    const std::optional<Fix> more = undo_other(snapshot, change);
+    if (more && undo) {
+      undo->summary = say("undo.and", {undo->summary, more->summary});
+      append(undo->commands, more->commands);
+    } else if (more) {
+      undo = more;
+    } else if (change.kind != ChangeKind::Library) {  // That is the effect of the others.
+      complete = complete && change.kind == ChangeKind::Package && packages_undone;
     }
-    if (!undo) continue;
-    undo->undo = true;
-    finding.fixes.insert(finding.fixes.begin(), std::move(*undo));
   }
+  if (!undo) return std::nullopt;
+  undo->undo = true;
+  undo->proven = complete && finding.cause->last_good.has_value();
+  return undo;
 }
 
 }  // namespace gpuvigil

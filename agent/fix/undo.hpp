@@ -1,13 +1,12 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "model/finding.hpp"
 
 namespace gpuvigil {
 
-/// Puts first, among each finding's fixes, one that takes back the changes it is blamed on, where
-/// they can be taken back by a command.
-void add_undo_fixes(std::vector<Finding>& findings, const Snapshot& snapshot);
+/// The fix that takes back the changes that the finding is blamed on, where a command can do that.
+std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot);
 
 }  // namespace gpuvigil

@@ -87,4 +87,17 @@ std::vector<UnmetRequirement> find_unmet_requirements(os::Disk& disk, const Snap
   return walk.unmet;
 }
 
+std::vector<Bound> find_bounds(os::Disk& disk, const Snapshot& snapshot) {
+  StringMap values = marker_values(disk, snapshot);
+  values["extra"] = "";
+  std::vector<Bound> bounds;
+  for (const Package& package : snapshot.packages) {
+    for (const Dependency& each : dependencies_of(disk, package)) {
+      if (!each.range.empty() && snapshot.package(each.name) != nullptr && marker_holds(each.marker, values))
+        bounds.push_back({package.name, each.name, each.range});
+    }
+  }
+  return bounds;
+}
+
 }  // namespace gpuvigil

@@ -4,6 +4,7 @@
 
 #include "model/dependency.hpp"
 #include "model/paths.hpp"
+#include "model/release.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -72,6 +73,23 @@ Cause blame(const Finding& finding, std::vector<Change> changes, Time at) {
   if (!relevant.empty()) return {.at = at, .changes = std::move(relevant)};
   drop_reinstalls(changes);
   return {.at = at, .changes = std::move(changes), .narrowed = false};
+}
+
+std::vector<Change> dependants_of(std::vector<Change> blamed, const std::vector<Change>& changes,
+                                  const Snapshot& snapshot) {
+  const auto count = static_cast<std::ptrdiff_t>(blamed.size());
+  for (size_t i = 0; i < blamed.size(); ++i) {
+    const Change reverted = blamed[i];
+    if (reverted.kind != ChangeKind::Package || reverted.before.empty()) continue;
+    for (const Bound& bound : snapshot.bounds) {
+      if (bound.dependency != reverted.name || satisfies(reverted.before, bound.range)) continue;
+      const Change* change = first_where(changes, [&](const Change& each) {
+        return each.kind == ChangeKind::Package && each.name == bound.package && !each.is_reinstall();
+      });
+      if (change != nullptr) add_once(blamed, *change);
+    }
+  }
+  return {blamed.begin() + count, blamed.end()};
 }
 
 Strings library_folders_of(const Snapshot& snapshot, const std::vector<Finding>& findings) {

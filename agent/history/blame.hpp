@@ -10,6 +10,11 @@ namespace gpuvigil {
 /// Those of `changes` that the finding depends on; all of them if its rule cannot tell.
 Cause blame(const Finding& finding, std::vector<Change> changes, Time at);
 
+/// Those of `changes` whose packages do not accept the versions from before `blamed`, or from before each
+/// other: going back without them would break them instead.
+std::vector<Change> dependants_of(std::vector<Change> blamed, const std::vector<Change>& changes,
+                                  const Snapshot& snapshot);
+
 /// With no earlier scan to compare: what was installed after the affected package, if that could
 /// explain the finding.
 std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot);

@@ -12,6 +12,9 @@ namespace {
 
 using Changes = std::vector<Change>;
 
+// A change is stored and compared in one language. `describe` tells it in the user's.
+constexpr Language stored_language = Language::English;
+
 void compare(Changes& changes, ChangeKind kind, const std::string& name, const std::string& before,
              const std::string& after) {
   if (before != after) changes.push_back({kind, name, before, after});
@@ -108,29 +111,33 @@ void diff_machine(Changes& changes, const Machine& before, const Machine& after)
     StringMap parts = {
         {"/usr/local/cuda", machine.default_toolkit == "/usr/local/cuda" ? "" : machine.default_toolkit}};
     for (const Toolkit& toolkit : machine.toolkits) {
-      parts[say("change.toolkit", {toolkit.root})] = toolkit.version;
-      parts[say("change.toolkit.cudnn", {toolkit.root})] = toolkit.cudnn;
+      parts[say("change.toolkit", {toolkit.root}, stored_language)] = toolkit.version;
+      parts[say("change.toolkit.cudnn", {toolkit.root}, stored_language)] = toolkit.cudnn;
     }
-    for (const Toolkit& cudnn : machine.cudnn) parts[say("change.toolkit.cudnn", {cudnn.root})] = cudnn.cudnn;
+    for (const Toolkit& cudnn : machine.cudnn)
+      parts[say("change.toolkit.cudnn", {cudnn.root}, stored_language)] = cudnn.cudnn;
     return parts;
   };
   compare(changes, ChangeKind::Toolkit, toolkits(before), toolkits(after));
   compare(changes, ChangeKind::LoaderCache, before.cached_libraries, after.cached_libraries);
-  compare(changes, ChangeKind::Driver, say("change.driver.module"), before.hardware.kernel_driver,
-          after.hardware.kernel_driver);
+  compare(changes, ChangeKind::Driver, say("change.driver.module", {}, stored_language),
+          before.hardware.kernel_driver, after.hardware.kernel_driver);
   if (!before.glibc.empty() && !after.glibc.empty())
     compare(changes, ChangeKind::System, "glibc", before.glibc, after.glibc);
   if (!before.driver.version.empty() && !after.driver.version.empty())
-    compare(changes, ChangeKind::Driver, say("driver.name"), before.driver.version, after.driver.version);
+    compare(changes, ChangeKind::Driver, say("driver.name", {}, stored_language), before.driver.version,
+            after.driver.version);
   if (before.driver.ending == Ending::Skipped || after.driver.ending == Ending::Skipped) return;
   const auto state = [](const Driver& driver) {
-    if (driver.ending != Ending::Ok) return say("change.driver.failing");
+    if (driver.ending != Ending::Ok) return say("change.driver.failing", {}, stored_language);
     Strings capabilities;
     for (const Gpu& gpu : driver.gpus) add_once(capabilities, gpu.capability);
     return say("change.driver.working",
-               {driver.cuda_version, std::to_string(driver.gpus.size()), listed(capabilities)});
+               {driver.cuda_version, std::to_string(driver.gpus.size()), join(capabilities, ", ")},
+               stored_language);
   };
-  compare(changes, ChangeKind::Driver, say("change.driver"), state(before.driver), state(after.driver));
+  compare(changes, ChangeKind::Driver, say("change.driver", {}, stored_language), state(before.driver),
+          state(after.driver));
 }
 
 void diff_library(Changes& changes, const Snapshot& after, const Library& old, const Library& now) {
@@ -141,8 +148,8 @@ void diff_library(Changes& changes, const Snapshot& after, const Library& old, c
     change.before = a.real_path;
     change.after = b.real_path;
   } else if (a.path == b.path && a.size != b.size) {
-    change.before = say("change.library.size", {a.path, std::to_string(a.size)});
-    change.after = say("change.library.size", {b.path, std::to_string(b.size)});
+    change.before = say("change.library.size", {a.path, std::to_string(a.size)}, stored_language);
+    change.after = say("change.library.size", {b.path, std::to_string(b.size)}, stored_language);
   } else if (a.path == b.path && a.modified_ms == b.modified_ms) {
     return;
   }
@@ -185,6 +192,15 @@ std::vector<Change> diff(const Snapshot& before, const Snapshot& after) {
   if (variables_known) diff_variables(changes, before.variables, after.variables);
   diff_machine(changes, before.machine, after.machine);
   if (before.variables.doubt.empty() == after.variables.doubt.empty()) diff_libraries(changes, before, after);
+  return changes;
+}
+
+std::vector<Change> differences(const Snapshot& one, const Snapshot& other) {
+  Changes changes = diff(one, other);
+  if (one.environment.path == other.environment.path) return changes;
+  std::erase_if(changes, [&](const Change& change) {
+    return replace_all(change.before, one.environment.prefix, other.environment.prefix) == change.after;
+  });
   return changes;
 }
 

@@ -32,10 +32,10 @@ Past History::past(const std::string& environment) const {
   for (const auto& row : database_.run("SELECT findings FROM environments WHERE path = ?", {environment})) {
     past.findings = decode<std::vector<Finding>>(row.text(0));
   }
-  for (const auto& row :
-       database_.run("SELECT depth, snapshot, checked FROM baselines WHERE environment = ?", {environment})) {
-    past.baselines.at(static_cast<size_t>(row.number(0))) = {snapshot(row.number(1)),
-                                                             split(row.text(2), ' ')};
+  for (const auto& row : database_.run(
+           "SELECT depth, snapshot, checked, at FROM baselines WHERE environment = ?", {environment})) {
+    past.baselines.at(static_cast<size_t>(row.number(0))) = {snapshot(row.number(1)), split(row.text(2), ' '),
+                                                             time_at(row, 3)};
   }
   return past;
 }
@@ -89,30 +89,26 @@ std::optional<Incident> History::incident(std::int64_t id) const {
   return incident;
 }
 
-std::vector<Event> History::timeline(std::int64_t limit,
-                                     const std::optional<std::string>& environment) const {
+std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std::string>& environment,
+                                     Events kinds) const {
   // At one and the same time, a change comes before the incident that it ends, and that before one that it
   // opens.
   const auto rows = database_.run(
-      "WITH own AS (SELECT * FROM incidents WHERE ?1 OR id IN "
-      "  (SELECT incident FROM incident_findings WHERE environment = ?2)) "
+      "WITH own AS (SELECT * FROM incidents WHERE ?5 AND (?1 OR id IN "
+      "  (SELECT incident FROM incident_findings WHERE environment = ?2))) "
       "SELECT at, 0 AS step, id, environment FROM scans "
-      "  WHERE (?1 OR environment = ?2) AND EXISTS (SELECT 1 FROM changes WHERE scan = id) "
+      "  WHERE ?4 AND (?1 OR environment = ?2) AND EXISTS (SELECT 1 FROM changes WHERE scan = id) "
       "UNION ALL SELECT resolved_at, 1, id, '' FROM own WHERE resolved_at IS NOT NULL "
       "UNION ALL SELECT opened_at, 2, id, '' FROM own "
       "ORDER BY at DESC, step DESC, id DESC LIMIT ?3",
-      {std::int64_t{environment ? 0 : 1}, environment.value_or(""), limit});
+      {std::int64_t{environment ? 0 : 1}, environment.value_or(""), limit,
+       std::int64_t{kinds != Events::Incidents ? 1 : 0}, std::int64_t{kinds != Events::Changes ? 1 : 0}});
   std::vector<Event> events;
   for (const auto& row : rows) {
     Event event{.at = time_at(row, 0), .environment = row.text(3)};
     if (row.number(1) == 0) {
       event.scan = row.number(2);
-      for (const auto& change :
-           database_.run("SELECT kind, name, before, after, place FROM changes WHERE scan = ? ORDER BY rowid",
-                         {event.scan})) {
-        event.changes.push_back({from_name<ChangeKind>(change.text(0)).value_or(ChangeKind::Package),
-                                 change.text(1), change.text(2), change.text(3), change.text(4)});
-      }
+      event.changes = changes_of(event.scan);
       event.summary = describe(event.changes, 3);
     } else if (const auto found = incident(row.number(2))) {
       event.kind = row.number(1) == 1 ? EventKind::Resolved : EventKind::Opened;
@@ -126,6 +122,36 @@ std::vector<Event> History::timeline(std::int64_t limit,
     events.push_back(std::move(event));
   }
   return events;
+}
+
+std::map<std::string, Health> History::health(Time since) const {
+  std::map<std::string, Health> health;
+  for (const auto& row :
+       database_.run("SELECT environment, max(at), status FROM health WHERE at < ?1 GROUP BY environment "
+                     "UNION ALL SELECT environment, at, status FROM health WHERE at >= ?1 ORDER BY 2",
+                     {since.time_since_epoch().count()})) {
+    health[row.text(0)].emplace_back(time_at(row, 1),
+                                     from_name<Status>(row.text(2)).value_or(Status::Unknown));
+  }
+  return health;
+}
+
+std::vector<Change> History::changes_of(std::int64_t scan) const {
+  std::vector<Change> changes;
+  for (const auto& row : database_.run(
+           "SELECT kind, name, before, after, place FROM changes WHERE scan = ? ORDER BY rowid", {scan})) {
+    changes.push_back({from_name<ChangeKind>(row.text(0)).value_or(ChangeKind::Package), row.text(1),
+                       row.text(2), row.text(3), row.text(4)});
+  }
+  return changes;
+}
+
+std::vector<ScanEntry> History::scans(const std::string& environment, std::int64_t limit) const {
+  std::vector<ScanEntry> entries;
+  for (const auto& row : database_.run(
+           "SELECT id, at FROM scans WHERE environment = ? ORDER BY id DESC LIMIT ?", {environment, limit}))
+    entries.push_back({row.number(0), time_at(row, 1), changes_of(row.number(0))});
+  return entries;
 }
 
 std::optional<StoredScan> History::scan(std::int64_t id) const {

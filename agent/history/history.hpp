@@ -25,6 +25,18 @@ struct Standing {
   Time checked_at;
 };
 
+/// A scan without its snapshot.
+struct ScanEntry {
+  std::int64_t id = 0;
+  Time at;
+  std::vector<Change> changes;
+};
+
+/// The times at which an environment's status became another, the oldest first.
+using Health = std::vector<std::pair<Time, Status>>;
+
+enum class Events { All, Changes, Incidents };
+
 /// Reads the history. Any call may throw DatabaseError.
 class History {
  public:
@@ -40,14 +52,20 @@ class History {
 
   std::optional<Incident> incident(std::int64_t id) const;
   /// The newest events first, of one environment or of all.
-  std::vector<Event> timeline(std::int64_t limit, const std::optional<std::string>& environment) const;
+  std::vector<Event> timeline(std::int64_t limit, const std::optional<std::string>& environment,
+                              Events kinds = Events::All) const;
+  /// By environment. Each starts with the status that it had at `since`, if it had one.
+  std::map<std::string, Health> health(Time since) const;
 
+  /// The newest first.
+  std::vector<ScanEntry> scans(const std::string& environment, std::int64_t limit) const;
   std::optional<StoredScan> scan(std::int64_t id) const;
   /// The newest scan of an environment that came before scan `id`; with zero, the newest of all.
   std::optional<StoredScan> scan_before(const std::string& environment, std::int64_t id) const;
 
  private:
   Snapshot snapshot(std::int64_t id) const;
+  std::vector<Change> changes_of(std::int64_t scan) const;
 
   Database& database_;
 };

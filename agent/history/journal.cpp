@@ -35,7 +35,9 @@ bool overlap(const std::vector<Change>& some, const std::vector<Change>& others)
 }  // namespace
 
 std::int64_t Journal::save_snapshot(const Snapshot& snapshot) {
-  const std::string body = dump(snapshot);
+  Json stored_form = snapshot;
+  stored_form.erase("bounds");
+  const std::string body = dump(stored_form);
   const std::string key = digest(body);
   database_.run("INSERT OR IGNORE INTO snapshots (digest, body) VALUES (?, ?)", {key, body});
   return database_.run("SELECT id FROM snapshots WHERE digest = ?", {key}).at(0).number(0);
@@ -58,8 +60,8 @@ void Journal::save_baselines(const Entry& entry, std::int64_t snapshot) {
   // A run that was obscured is no baseline: what it hid would later be blamed on the change that mends it.
   const Depth reached = entry.verdict.run_obscured ? Depth::Load : entry.snapshot.depth;
   for (std::int64_t depth = 0; depth <= static_cast<int>(reached); ++depth) {
-    database_.run("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?)",
-                  {entry.snapshot.environment.path, depth, snapshot, join(checked, " ")});
+    database_.run("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)",
+                  {entry.snapshot.environment.path, depth, snapshot, stored(entry.at), join(checked, " ")});
   }
 }
 
@@ -105,6 +107,10 @@ Recorded Journal::record(Entry entry) {
     if (is_new && !path.empty()) changes.insert(changes.begin(), {ChangeKind::Environment, path, "", path});
     if (is_new || !entry.changes.empty()) save_scan(path, entry.at, snapshot, changes);
     save_baselines(entry, snapshot);
+    database_.run(
+        "INSERT INTO health SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
+        "(SELECT status FROM health WHERE environment = ?1 ORDER BY at DESC, rowid DESC LIMIT 1)",
+        {path, stored(entry.at), name_of(status_of(entry.findings))});
 
     Recorded recorded;
     for (Finding& finding : entry.findings) {

@@ -37,11 +37,20 @@ void look_for_regression(Finding& finding, const Finding* old, const Past& past,
   const std::optional<Baseline>& baseline = past.baselines.at(static_cast<size_t>(finding.depth));
   if (added.empty() || !baseline || !has(baseline->checked, finding.code)) return;
 
-  Cause cause = blame(finding, diff(baseline->snapshot, snapshot), now);
+  const std::vector<Change> changes = diff(baseline->snapshot, snapshot);
+  Cause cause = blame(finding, changes, now);
   const bool is_loss = finding.is_loss ? had_it_before(finding, baseline->snapshot) : lost_a_library(cause);
   if (cause.changes.empty() || (finding.severity == Severity::Note && !is_loss)) return;
+  cause.dependants = dependants_of(cause.changes, changes, snapshot);
+  const bool was_whole = std::ranges::none_of(past.findings, [&](const Finding& each) {
+    return each.subject == finding.subject &&
+           (each.severity == Severity::Error || each.inconclusive || each.same_as(finding));
+  });
+  if (was_whole) cause.last_good = baseline->at;
   if (finding.cause) {
     for (const Change& change : finding.cause->changes) add_once(cause.changes, change);
+    for (const Change& change : finding.cause->dependants) add_once(cause.dependants, change);
+    cause.last_good = finding.cause->last_good;
   }
   finding.regression = true;
   finding.cause = std::move(cause);

@@ -12,6 +12,7 @@ namespace gpuvigil {
 struct Baseline {
   Snapshot snapshot;
   Strings checked;  ///< The codes that it could have raised. A rule that is new is not among them.
+  Time at;
 };
 
 /// What is remembered of an environment from one scan to the next.

@@ -33,6 +33,52 @@ std::string find_conda(os::Disk& disk, const std::string& last_tool, const Strin
   return last_tool.empty() ? "" : names.front();
 }
 
+/// The lines that are no comments, of the files that exist.
+Strings settings_in(os::Disk& disk, const std::string& folder, const Strings& files) {
+  Strings lines;
+  for (const std::string& file : files) append(lines, lines_of(disk.text(paths::join(folder, file))));
+  std::erase_if(lines, [](const std::string& line) { return line[0] == '#' || line[0] == ';'; });
+  return lines;
+}
+
+bool names_conda_forge(os::Disk& disk, const std::string& prefix, const std::string& home) {
+  const Strings lines = settings_in(
+      disk, home,
+      {".condarc", ".mambarc", ".conda/.condarc", ".config/conda/.condarc", prefix + "/.condarc"});
+  return std::ranges::any_of(
+      lines, [](const std::string& line) { return line[0] == '-' && contains(line, "conda-forge"); });
+}
+
+/// uv does not read pip's settings.
+std::string pip_mirror(os::Disk& disk, const std::string& prefix, const std::string& home) {
+  const bool windows = paths::is_windows(home);
+  const Strings of_uv = settings_in(
+      disk, home,
+      windows ? Strings{"AppData/Roaming/uv/uv.toml"} : Strings{".config/uv/uv.toml", "/etc/uv/uv.toml"});
+  if (contains(join(of_uv, "\n"), "index")) return {};
+  const Strings files =
+      windows ? Strings{prefix + "/pip.ini", "AppData/Roaming/pip/pip.ini", "pip/pip.ini"}
+              : Strings{prefix + "/pip.conf", ".config/pip/pip.conf", ".pip/pip.conf", "/etc/pip.conf"};
+  const std::string text = replace_all(join(settings_in(disk, home, files), "\n"), "index_url", "index-url");
+  const std::string index = field_of(text, "index-url", '=');
+  return index.find_first_of("@?") == std::string::npos ? index : "";
+}
+
+StringMap other_locked_versions(const std::string& lock, const Snapshot& snapshot) {
+  std::map<std::string, Strings> versions;  // A lock has one for each kind of system.
+  std::string name;
+  for (const std::string& line : lines_of(lock)) {
+    if (line.starts_with("name = ")) name = field_of(line, "name", '=');
+    if (line.starts_with("version = ")) versions[name].push_back(field_of(line, "version", '='));
+  }
+  StringMap others;
+  for (const Package& package : snapshot.packages) {
+    const Strings& locked = versions[package.name];
+    if (!locked.empty() && !has(locked, package.version)) others[package.name] = locked.back();
+  }
+  return others;
+}
+
 }  // namespace
 
 std::string own_command(os::Disk& disk, const StringMap& variables) {
@@ -41,8 +87,11 @@ std::string own_command(os::Disk& disk, const StringMap& variables) {
   return !on_path.empty() && paths::same(disk.real_path(on_path), program) ? "gpuvigil" : program;
 }
 
-Tools find_tools(os::Disk& disk, const Environment& environment, const Layout& layout,
-                 const StringMap& variables, const os::User& user) {
+Tools find_tools(os::Disk& disk, const Snapshot& snapshot, const Layout& layout, const os::User& user) {
+  const Environment& environment = snapshot.environment;
+  const StringMap& variables = snapshot.variables.values;
+  const std::string lock_file = paths::join(paths::parent(environment.prefix), "uv.lock");
+  const bool in_project = paths::name(environment.prefix) == ".venv" && disk.is_file(lock_file);
   const std::string& home = user.home;
   const std::string search_path =
       paths::join_list({value_of(variables, "PATH"), paths::parent(environment.python),
@@ -52,6 +101,10 @@ Tools find_tools(os::Disk& disk, const Environment& environment, const Layout& l
   return {.uv = disk.find_program("uv", search_path),
           .conda = find_conda(disk, history.last_tool, variables, search_path),
           .conda_forge = history.conda_forge,
+          .forge_configured = names_conda_forge(disk, environment.prefix, home),
+          .pip_index = pip_mirror(disk, environment.prefix, home),
+          .lock_file = in_project ? lock_file : "",
+          .locked = in_project ? other_locked_versions(disk.text(lock_file), snapshot) : StringMap(),
           .pixi = disk.is_file(environment.prefix + "/conda-meta/pixi"),
           .externally_managed = layout.externally_managed,
           .self = own_command(os::real_disk(), variables),

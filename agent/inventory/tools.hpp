@@ -9,7 +9,6 @@ namespace gpuvigil {
 std::string own_command(os::Disk& disk, const StringMap& variables);
 
 /// The installers that a fix for this environment can use.
-Tools find_tools(os::Disk& disk, const Environment& environment, const Layout& layout,
-                 const StringMap& variables, const os::User& user);
+Tools find_tools(os::Disk& disk, const Snapshot& snapshot, const Layout& layout, const os::User& user);
 
 }  // namespace gpuvigil

@@ -6,7 +6,14 @@
 namespace gpuvigil {
 namespace {
 
-std::string describe_plainly(const Change& change) {
+std::string describe_plainly(Change change) {
+  static const Strings phrases = {
+      "change.toolkit",        "change.toolkit.cudnn",  "change.driver",       "change.driver.module",
+      "change.driver.working", "change.driver.failing", "change.library.size", "driver.name"};
+  if (change.kind != ChangeKind::Package && change.kind != ChangeKind::Variable) {
+    for (std::string* text : {&change.name, &change.before, &change.after}) *text = retold(*text, phrases);
+  }
+
   if (change.before.empty() && change.kind == ChangeKind::Package)
     return say("change.installed", {change.name, change.after});
   if (change.before.empty()) return say("change.added", {change.name, change.after});

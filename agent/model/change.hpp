@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,11 @@ struct Change {
 struct Cause {
   Time at;
   std::vector<Change> changes;
-  bool likely = false;   ///< Guessed from install times, for want of history.
-  bool narrowed = true;  ///< False if the rule could not tell which of the changes matter.
+  bool likely = false;            ///< Guessed from install times, for want of history.
+  bool narrowed = true;           ///< False if the rule could not tell which of the changes matter.
+  std::optional<Time> last_good;  ///< When the affected package was last seen without an error.
+  /// Packages that changed at the same time, and do not accept the versions from before `changes`.
+  std::vector<Change> dependants;
 };
 
 /// "numpy 1.26.4 → 2.1.3"

@@ -98,7 +98,7 @@ std::string shell_quote(const std::string& word, Shell shell) {
 }
 
 std::string shell_line(const Command& command, Shell shell) {
-  if (command.size() == 3 && command[0] == "sh" && command[1] == "-c") return command[2];
+  if (command.size() >= 3 && command[0] == "sh" && command[1] == "-c") return command[2];
   if (command.size() > 3 && command[0] == "cmd" && command[1] == "/c") {
     const Strings words(command.begin() + 2, command.end());
     return shell == Shell::Cmd ? builtin_for_cmd(words) : builtin_for_powershell(words);
@@ -130,7 +130,7 @@ std::string windows_argument(const std::string& word) {
 
 Command append_line(const std::string& file, const std::string& line) {
   // The first newline ends a last line that was left open.
-  return {"sh", "-c", R"(printf "\n%s\n" )" + shell_quote(line) + " >> " + shell_quote(file)};
+  return {"sh", "-c", R"(printf "\n%s\n" )" + shell_quote(line) + " >> " + shell_quote(file), file};
 }
 
 Command copy_file_command(const std::string& from, const std::string& to) {

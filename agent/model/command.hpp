@@ -7,7 +7,8 @@
 namespace gpuvigil {
 
 /// A program and its arguments. What only a shell can do is written as `sh -c LINE`, or on Windows as
-/// `cmd /c VERB ...` with one of the verbs below.
+/// `cmd /c VERB ...` with one of the verbs below. If LINE writes to a file or folder, that follows it as $0,
+/// and after it the patterns of the files that it links there.
 using Command = Strings;
 
 enum class Shell { Posix, PowerShell, Cmd };

@@ -7,6 +7,7 @@ namespace gpuvigil {
 Status status_of(const std::vector<Finding>& findings) {
   Status status = Status::Ok;
   for (const Finding& finding : findings) {
+    if (finding.muted) continue;
     if (finding.severity == Severity::Error) return Status::Broken;
     if (finding.severity == Severity::Warning) status = Status::Warning;
     if (finding.inconclusive) status = std::max(status, Status::Unknown);
@@ -16,7 +17,7 @@ Status status_of(const std::vector<Finding>& findings) {
 
 void sort_findings(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, [](const Finding& a, const Finding& b) {
-    return std::tie(a.severity, a.framework) > std::tie(b.severity, b.framework);
+    return std::tie(b.muted, a.severity, a.framework) > std::tie(a.muted, b.severity, b.framework);
   });
 }
 

@@ -18,7 +18,10 @@ enum class Status { Ok, Unknown, Warning, Broken };
 struct Fix {
   std::string summary;
   std::vector<Command> commands;
-  bool undo = false;  ///< It returns to the state before the blamed change.
+  bool undo = false;       ///< It returns to the state before the blamed change.
+  bool proven = false;     ///< That state was seen to work.
+  bool automatic = false;  ///< `fix --apply` can run it.
+  Strings caveats;
 };
 
 /// Changes that a finding depends on. `name` may hold `*`; "lib:cudnn" stands for that component's
@@ -53,8 +56,13 @@ struct Finding {
   std::int64_t incident = 0;
   Strings new_items;  ///< Those that came with the regression, which is over when they are gone.
 
+  // For muting.
+  std::string signature;  ///< Differs once the finding, or a package that it depends on, has changed.
+  bool muted = false;
+
   bool same_as(const Finding& other) const { return code == other.code && subject == other.subject; }
-  bool is_problem() const { return severity != Severity::Note || regression; }
+  bool is_problem() const { return !muted && (severity != Severity::Note || regression); }
+  bool needs_attention() const { return is_problem() || (inconclusive && !muted); }
 };
 
 /// What the rules make of one snapshot.

@@ -31,18 +31,22 @@ void from_json(const Json& json, Change& value) {
 }
 
 void to_json(Json& json, const Fix& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo);
+  GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo, proven, automatic, caveats);
   json["shell"] = shell_line(value.commands);
   if (user_shell() == Shell::Posix) return;
   for (const Shell shell : {Shell::PowerShell, Shell::Cmd})
     json["shells"][name_of(shell)] = shell_line(value.commands, shell);
 }
-void from_json(const Json& json, Fix& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo); }
+void from_json(const Json& json, Fix& value) {
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo, proven, automatic, caveats);
+}
 
-GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed);
+GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, dependants);
 GPUVIGIL_DEFINE_JSON(Input, kind, name);
 GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
-                     affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss);
+                     affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss,
+                     signature, muted);
+GPUVIGIL_DEFINE_JSON(Mute, environment, code, subject, signature);
 GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
 GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, cuda, cudnn, libraries);
 GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits, cudnn, default_toolkit,
@@ -59,11 +63,28 @@ void from_json(const Json& json, EnvironmentReport& value) {
 }
 
 void to_json(Json& json, const Report& value) {
-  json = {{"schema", 1}, {"status", value.status()}};
-  GPUVIGIL_EACH(GPUVIGIL_PUT, scanning, paused, notices, machine, environments);
+  json = {{"schema", 1}, {"status", value.status()}, {"language", language()}};
+  GPUVIGIL_EACH(GPUVIGIL_PUT, scanning, pending, paused, notices, machine, environments);
 }
 void from_json(const Json& json, Report& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, scanning, paused, notices, machine, environments);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, scanning, pending, paused, notices, machine, environments);
+}
+
+Json package_as_json(const Package& package) {
+  return {{"name", package.name},
+          {"version", package.version},
+          {"build", package.build},
+          {"installer", package.installer}};
+}
+
+Json search_as_json(const Resolution& resolution) {
+  Json trace = Json::array();
+  for (const SearchStep& step : resolution.trace) {
+    trace.push_back(
+        {{"source", step.source}, {"path", step.path}, {"outcome", step.outcome}, {"reason", step.reason}});
+  }
+  return {{"name", resolution.name},           {"requester", resolution.requester}, {"path", resolution.path},
+          {"real_path", resolution.real_path}, {"loads", resolution.loads()},       {"trace", trace}};
 }
 
 void to_json(Json& json, const IncidentFinding& value) {

@@ -82,8 +82,14 @@ GPUVIGIL_DECLARE_JSON(RunReport)
 GPUVIGIL_DECLARE_JSON(Snapshot)
 GPUVIGIL_DECLARE_JSON(Change)
 GPUVIGIL_DECLARE_JSON(Finding)
+GPUVIGIL_DECLARE_JSON(Fix)
+GPUVIGIL_DECLARE_JSON(Mute)
+GPUVIGIL_DECLARE_JSON(LibraryReport)
 GPUVIGIL_DECLARE_JSON(Report)
 void to_json(Json& json, const Incident& value);
 void to_json(Json& json, const Event& value);
+/// The loader's search for one name, with every place tried.
+Json search_as_json(const Resolution& resolution);
+Json package_as_json(const Package& package);
 
 }  // namespace gpuvigil

@@ -51,4 +51,11 @@ struct Namesake {
   std::optional<LinkFault> fault;  ///< None for a Visual C++ runtime that is too old.
 };
 
+/// The versions of one installed package that another accepts.
+struct Bound {
+  std::string package;
+  std::string dependency;
+  std::string range;
+};
+
 }  // namespace gpuvigil

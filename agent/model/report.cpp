@@ -11,6 +11,8 @@ std::vector<Finding> shown(std::vector<Finding> findings) {
   return findings;
 }
 
+}  // namespace
+
 LibraryReport report_library(const Snapshot& snapshot, const Library& library) {
   const Resolution& result = library.result();
   LibraryReport report{.name = result.name,
@@ -26,12 +28,23 @@ LibraryReport report_library(const Snapshot& snapshot, const Library& library) {
   return report;
 }
 
-}  // namespace
-
 Status Report::status() const {
   Status worst = std::max(status_of(machine.findings), environments.empty() ? Status::Unknown : Status::Ok);
   for (const EnvironmentReport& environment : environments) worst = std::max(worst, environment.status());
   return worst;
+}
+
+void apply_mutes(std::vector<Finding>& findings, const std::string& path, const std::vector<Mute>& mutes) {
+  for (Finding& finding : findings)
+    finding.muted = std::ranges::any_of(mutes, [&](const Mute& each) { return each.covers(path, finding); });
+  sort_findings(findings);
+}
+
+void Report::mute(const std::vector<Mute>& mutes) {
+  apply_mutes(machine.findings, "", mutes);
+  for (EnvironmentReport& environment : environments)
+    apply_mutes(environment.findings, environment.path, mutes);
+  sort();
 }
 
 void Report::sort() {

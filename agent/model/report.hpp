@@ -51,19 +51,38 @@ struct MachineReport {
   std::vector<Finding> findings;
 };
 
+/// A finding that the user does not want to hear of, until it changes.
+struct Mute {
+  std::string environment;  ///< Empty for the machine.
+  std::string code;
+  std::string subject;
+  std::string signature;
+
+  bool covers(const std::string& path, const Finding& finding) const {
+    return environment == path && signature == finding.signature;
+  }
+  bool operator==(const Mute&) const = default;
+};
+
+/// Marks the findings of the environment at `path` that are muted, and puts them last.
+void apply_mutes(std::vector<Finding>& findings, const std::string& path, const std::vector<Mute>& mutes);
+
 /// What `check` and `status` print and the dashboard shows. schema/report.schema.json is its contract.
 struct Report {
   bool scanning = false;
   bool paused = false;
-  Strings notices;  ///< Troubles of the agent's own, such as a wrong settings file.
+  size_t pending = 0;  ///< How many of the environments are waiting for a scan or a probe.
+  Strings notices;     ///< Troubles of the agent's own, such as a wrong settings file.
   MachineReport machine;
   std::vector<EnvironmentReport> environments;
 
   Status status() const;
+  void mute(const std::vector<Mute>& mutes);
   /// Worst first, then those with a framework, then by path.
   void sort();
 };
 
+LibraryReport report_library(const Snapshot& snapshot, const Library& library);
 EnvironmentReport report_environment(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
 MachineReport report_machine(const Snapshot& snapshot, std::vector<Finding> findings);
 /// For an environment that has not been scanned, or whose scan failed.

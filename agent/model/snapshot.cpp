@@ -47,6 +47,17 @@ const Package* Snapshot::conda_source(const std::string& name) const {
   return nullptr;
 }
 
+std::vector<Package> Snapshot::all_packages() const {
+  std::vector<Package> all = packages;
+  for (const Package& record : conda_packages) {
+    Package* twin = first_where(
+        all, [&](const Package& each) { return each.name == record.name && each.version == record.version; });
+    (twin != nullptr ? *twin : all.emplace_back(record)).build = record.build;
+  }
+  std::ranges::stable_sort(all, {}, &Package::name);
+  return all;
+}
+
 const LoadResult* Snapshot::load_of(const std::string& path) const {
   return first_where(loads, [&](const LoadResult& each) { return each.path == path; });
 }

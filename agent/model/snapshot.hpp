@@ -168,9 +168,13 @@ struct WindowsPython {
 
 /// How packages are installed into the environment.
 struct Tools {
-  std::string uv;     ///< A command that runs it, if one was found.
-  std::string conda;  ///< Likewise: conda, mamba or micromamba.
-  bool conda_forge = false;
+  std::string uv;                 ///< A command that runs it, if one was found.
+  std::string conda;              ///< Likewise: conda, mamba or micromamba.
+  bool conda_forge = false;       ///< Its packages come from there.
+  bool forge_configured = false;  ///< conda's own settings name that channel, perhaps at a mirror.
+  std::string pip_index;          ///< The mirror that pip is set to and uv is not, unless it has credentials.
+  std::string lock_file;          ///< The uv.lock of the project that the environment belongs to.
+  StringMap locked;               ///< Its versions, where they are not the installed ones.
   bool pixi = false;
   bool externally_managed = false;
   std::string self = "gpuvigil";  ///< A command that runs gpuvigil.
@@ -205,6 +209,7 @@ struct Snapshot {
   std::vector<Framework> frameworks;
   std::vector<Extension> extensions;
   std::vector<UnmetRequirement> unmet;
+  std::vector<Bound> bounds;  ///< They serve the blame of this scan, and are not stored.
   std::vector<LostFiles> lost_files;
   std::vector<SharedFiles> shared_files;
   std::vector<Namesake> namesakes;
@@ -223,6 +228,8 @@ struct Snapshot {
   const Package* conda_package(const std::string& name) const;
   /// The record of conda that a Python package came with, whose name may differ: pytorch for torch.
   const Package* conda_source(const std::string& name) const;
+  /// Python's packages, with conda's build where it made them, and the rest of conda's. By name.
+  std::vector<Package> all_packages() const;
   const LoadResult* load_of(const std::string& path) const;
   const RunReport* run_of(const std::string& module) const;
   /// Whether the system or NVML shows one, whatever CUDA says.

@@ -24,6 +24,7 @@ GPUVIGIL_DEFINE_JSON(Compiler, roots, libdevice, ptxas, ptxas_version);
 GPUVIGIL_DEFINE_JSON(Extension, package, module, host, requires_host, has_other_use, file, fault, missing,
                      other_abi, cuda_releases);
 GPUVIGIL_DEFINE_JSON(UnmetRequirement, package, dependency, range, installed, root, declared);
+GPUVIGIL_DEFINE_JSON(Bound, package, dependency, range);
 GPUVIGIL_DEFINE_JSON(LostFiles, package, files, module);
 GPUVIGIL_DEFINE_JSON(SharedFiles, packages, files);
 GPUVIGIL_DEFINE_JSON(Namesake, framework, package, path, version, fault);
@@ -32,8 +33,9 @@ GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_bu
                      guide, prelude, architectures, compiler, import_fault, fault_need, libraries,
                      search_folders, link_folder);
 GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared);
-GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, pixi, externally_managed, self, home, user_site,
-                     activation_file, startup_file, conda_previous);
+GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, forge_configured, pip_index, lock_file, locked, pixi,
+                     externally_managed, self, home, user_site, activation_file, startup_file,
+                     conda_previous);
 GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols);
 GPUVIGIL_DEFINE_JSON(RunStep, name, ending, message, log);
 GPUVIGIL_DEFINE_JSON(RunReport, module, steps, gpus, mapped, others);
@@ -43,7 +45,7 @@ GPUVIGIL_DEFINE_JSON(WindowsPython, program, packaged, dll_folders);
 GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, has_interpreter, assume_gpu,
                      python_version, windows_python, site_folders, variables, mistyped, misrooted,
                      newer_folders, machine, tools, packages, conda_packages, numpy_version, numpy_uses,
-                     frameworks, extensions, unmet, lost_files, shared_files, namesakes, tensorboard,
+                     frameworks, extensions, unmet, bounds, lost_files, shared_files, namesakes, tensorboard,
                      leftovers, plugin_leftovers, copies, probe_doubt, loads, runs);
 
 }  // namespace gpuvigil

@@ -6,7 +6,7 @@
 
 #include "model/result.hpp"
 
-/// Writing, which gpuvigil does only in its own folders.
+/// Writing, which gpuvigil does only in its own folders, and where a fix that the user asked for does.
 namespace gpuvigil::os {
 
 /// Creates the folder and its parents. Only the user can enter the folder itself.
@@ -15,6 +15,12 @@ Result<Done> make_private_folder(const std::string& path);
 Result<Done> write_file(const std::string& path, std::string_view content);
 /// Removes a file or a folder with its content, if it exists.
 void remove_tree(const std::string& path);
+
+/// Writes into the file itself, which keeps its owner, its permissions and its other names.
+Result<Done> overwrite_file(const std::string& path, std::string_view content);
+/// Copies a file, a link, or a folder with its content, to a path that does not exist.
+Result<Done> copy_tree(const std::string& from, const std::string& to);
+Result<Done> rename_path(const std::string& from, const std::string& to);
 
 /// A new empty folder that is removed with this object.
 class ScratchFolder {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/command.hpp"
+#include "model/result.hpp"
 #include "model/time.hpp"
 
 namespace gpuvigil::os {
@@ -36,6 +37,9 @@ constexpr size_t output_limit = size_t{4} << 20;
 /// Runs foreign code at low priority, with no terminal and no input. Every process that it starts
 /// ends with it, also if the caller is killed. Only for callers with a single thread.
 Exit run(const Launch& launch);
+
+/// Runs a command in this process's terminal, with its variables, and gives the exit status.
+Result<int> run_attached(Command command);
 
 /// Another process, as far as it can be seen.
 struct ProcessInfo {

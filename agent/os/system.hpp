@@ -34,6 +34,10 @@ Platform platform();
 User current_user();
 UserFolders user_folders();
 std::string host_name();
+/// The locale of the user's messages, such as "zh_CN.UTF-8".
+std::string message_locale();
+/// Where programs keep their temporary files.
+std::string temporary_folder();
 std::string current_folder();
 /// Moves this process to where it keeps no folder of the user's from being deleted.
 void leave_current_folder();

@@ -65,19 +65,12 @@ std::optional<Fix> wheel_build(const Snapshot& snapshot, const Framework& framew
 
 std::vector<Command> install_torch(const Snapshot& snapshot, const std::string& range,
                                    const std::string& build) {
-  const std::string& python = snapshot.environment.python;
-  std::vector<Command> commands;
-  Command command = {snapshot.tools.uv};
-  if (snapshot.tools.uv.empty()) {
-    commands = install(snapshot, Installer::Pip, {{"uv"}});
-    command = {python, "-m", "uv"};
-  }
-  append(command, {"pip", "install", "--python", python, "--torch-backend", build});
+  std::vector<Command> commands = install_with_build(snapshot, build);
   for (const std::string name : {"torch", "torchvision", "torchaudio"}) {
     if (snapshot.package(name) != nullptr)
-      append(command, {"--reinstall-package", name, name == "torch" ? name + range : name});
+      append(commands.back(), {"--reinstall-package", name, name == "torch" ? name + range : name});
   }
-  commands.push_back(command);
+
   return commands;
 }
 

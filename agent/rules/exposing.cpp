@@ -17,12 +17,17 @@ namespace {
 std::vector<Command> link_commands(const Framework& framework, const std::vector<Donor>& donors) {
   if (donors.empty()) return {};
   std::string line = "ln -sf";
+  Strings patterns;
   for (const Donor& donor : donors) {
     for (const std::string& family : donor.families.empty() ? Strings{""} : donor.families) {
       line += " " + shell_quote(donor.folder) + "/lib" + family + "*.so*";
+      patterns.push_back(donor.folder + "/lib" + family + "*.so*");
     }
   }
-  return {{"sh", "-c", line + " " + shell_quote(framework.link_folder + "/")}};
+  Command command = {"sh", "-c", line + " " + shell_quote(framework.link_folder + "/"),
+                     framework.link_folder};
+  append(command, patterns);
+  return {command};
 }
 
 const std::string& own_script(const Snapshot& snapshot) {

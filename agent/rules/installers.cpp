@@ -14,8 +14,30 @@ Command conda_command(const Snapshot& snapshot, const std::string& verb) {
   }
   Command command = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda, verb, "--yes", "--prefix",
                      prefix};
-  if (verb == "install" && snapshot.tools.conda_forge) append(command, {"--channel", "conda-forge"});
+  if (verb == "install" && snapshot.tools.conda_forge) append(command, conda_forge_option(snapshot));
   return command;
+}
+
+/// Where pip installed the packages and uv stands in for it, uv is given pip's mirror.
+Strings mirror_option(const Snapshot& snapshot) {
+  const bool by_uv =
+      std::ranges::any_of(snapshot.packages, [](const Package& each) { return each.installer == "uv"; });
+  return by_uv || snapshot.tools.pip_index.empty() ? Strings()
+                                                   : Strings{"--index-url", snapshot.tools.pip_index};
+}
+
+/// The build of PyTorch that has to be asked for, lest the default index's takes its place.
+std::string torch_build_for(const Snapshot& snapshot, const std::vector<Requirement>& wanted, Install how) {
+  const Package* torch = snapshot.package("torch");
+  const bool keep =
+      torch != nullptr && contains(torch->version, "+cu") && how != Install::Exact && how != Install::Again;
+  std::string build;
+  for (const Requirement& each : wanted) {
+    if (!has(Strings{"torch", "torchvision", "torchaudio"}, each.name)) continue;
+    if (contains(each.range, "+cu") || each.range.ends_with("+cpu")) return after(each.range, "+");
+    if (keep) build = after(torch->version, "+");
+  }
+  return build;
 }
 
 std::vector<Command> wheel_commands(const Snapshot& snapshot, Installer installer, const std::string& verb,
@@ -24,6 +46,7 @@ std::vector<Command> wheel_commands(const Snapshot& snapshot, Installer installe
   Command command = {python, "-m", "pip", verb};
   if (installer == Installer::Uv) {
     command = {snapshot.tools.uv.empty() ? "uv" : snapshot.tools.uv, "pip", verb, "--python", python};
+    if (verb == "install") append(command, mirror_option(snapshot));
   }
   const Package* package = names.empty() ? nullptr : snapshot.package(names.front());
   if (package != nullptr && installer == Installer::Pip && verb == "install" &&
@@ -83,7 +106,10 @@ std::vector<Command> install(const Snapshot& snapshot, Installer installer,
     if (how == Install::Again && !snapshot.tools.pixi)
       append(commands.back(), {"--force-reinstall", "--no-deps"});
   } else {
-    commands = wheel_commands(snapshot, installer, "install", options.empty() ? names : Strings());
+    const std::string build = options.empty() ? torch_build_for(snapshot, wanted, how) : "";
+    commands = build.empty()
+                   ? wheel_commands(snapshot, installer, "install", options.empty() ? names : Strings())
+                   : install_with_build(snapshot, build);
     if (how == Install::Upgrade) commands.back().emplace_back("--upgrade");
     if (how == Install::Again) append(commands.back(), {"--force-reinstall", "--no-deps"});
     append(commands.back(), options);
@@ -99,6 +125,24 @@ std::vector<Command> uninstall(const Snapshot& snapshot, Installer installer, co
   if (installer == Installer::Pip) commands.back().emplace_back("--yes");
   append(commands.back(), names);
   return commands;
+}
+
+std::vector<Command> install_with_build(const Snapshot& snapshot, const std::string& build) {
+  const std::string& python = snapshot.environment.python;
+  std::vector<Command> commands;
+  Command command = {snapshot.tools.uv};
+  if (snapshot.tools.uv.empty()) {
+    commands = install(snapshot, Installer::Pip, {{"uv"}});
+    command = {python, "-m", "uv"};
+  }
+  append(command, {"pip", "install", "--python", python, "--torch-backend", build});
+  append(command, mirror_option(snapshot));
+  commands.push_back(command);
+  return commands;
+}
+
+Strings conda_forge_option(const Snapshot& snapshot) {
+  return snapshot.tools.forge_configured ? Strings() : Strings{"--channel", "conda-forge"};
 }
 
 std::vector<Command> reinstall(const Snapshot& snapshot, const Package& package) {

@@ -23,6 +23,7 @@ struct Requirement {
 
 enum class Install {
   Plain,
+  Exact,  ///< The versions name their builds, so that of the installed PyTorch is not kept.
   Upgrade,
   Again,  ///< Even if the tool believes that it is there, and without touching anything else.
 };
@@ -32,6 +33,12 @@ std::vector<Command> install(const Snapshot& snapshot, Installer installer,
                              const std::vector<Requirement>& wanted, Install how = Install::Plain,
                              const Strings& options = {});
 std::vector<Command> uninstall(const Snapshot& snapshot, Installer installer, const Strings& names);
+
+/// The start of a command that installs with one of PyTorch's builds, such as "cu126". It takes uv, which
+/// knows where those builds are published.
+std::vector<Command> install_with_build(const Snapshot& snapshot, const std::string& build);
+/// The option that names conda-forge, unless conda's own settings do.
+Strings conda_forge_option(const Snapshot& snapshot);
 
 /// Installs the version that is recorded now over its files.
 std::vector<Command> reinstall(const Snapshot& snapshot, const Package& package);

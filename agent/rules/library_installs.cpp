@@ -128,13 +128,9 @@ std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& f
 /// All of it, so that the libraries match each other.
 std::vector<Command> install_private_toolkit(const Snapshot& snapshot, const Framework& framework) {
   const std::string folder = private_folder(snapshot, framework);
-  Command create = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda,
-                    "create",
-                    "--yes",
-                    "--prefix",
-                    folder,
-                    "--channel",
-                    "conda-forge"};
+  Command create = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda, "create", "--yes",
+                    "--prefix", folder};
+  append(create, conda_forge_option(snapshot));
   for (const Requirement& each :
        conda_requirements(framework, framework.cudnn_version.empty() ? Strings() : Strings{"cudnn"}))
     create.push_back(each.name + each.range);

@@ -22,9 +22,10 @@ Fix new_environment(const Snapshot& snapshot, const Framework& framework, const 
   if (snapshot.on_windows()) create = {"py", "-" + version, "-m", "venv", prefix};
   if (!snapshot.tools.uv.empty() && Version(version) >= Version("3.8"))
     create = {snapshot.tools.uv, "venv", "--seed", "--python", version, prefix};
-  if (by_conda)
-    create = {snapshot.tools.conda, "create", "--yes", "--prefix", prefix, "--channel", "conda-forge",
-              "python=" + version,  "pip"};
+  if (by_conda) {
+    create = {snapshot.tools.conda, "create", "--yes", "--prefix", prefix, "python=" + version, "pip"};
+    append(create, conda_forge_option(snapshot));
+  }
   const char* python = !snapshot.on_windows() ? "bin/python" : by_conda ? "python.exe" : "Scripts/python.exe";
   Command install = {paths::join(prefix, python), "-m", "pip", "install"};
   for (const Requirement& each : requirements_of(build)) install.push_back(each.name + each.range);

@@ -15,8 +15,7 @@ std::vector<Command> uninstall_framework(const Snapshot& snapshot, const Framewo
 Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
                     const std::vector<TestedBuild>& builds);
 
-/// Installs one of PyTorch's builds, such as "cu126", with torchvision and torchaudio to match. It takes uv,
-/// which knows where those builds are published.
+/// Installs one of PyTorch's builds, such as "cu126", with torchvision and torchaudio to match.
 std::vector<Command> install_torch(const Snapshot& snapshot, const std::string& range,
                                    const std::string& build);
 

@@ -1,8 +1,24 @@
 #include "rules/rules.hpp"
 
+#include "model/names.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
+
+namespace {
+
+std::string signature_of(const Finding& finding, const Snapshot& snapshot) {
+  Strings facts = {finding.code, finding.subject, name_of(finding.severity)};
+  append(facts, finding.items);
+  for (const Package& package : snapshot.packages) {
+    const auto names_it = [&](const Input& input) { return input.name == package.name; };
+    if (package.name == finding.subject || std::ranges::any_of(finding.inputs, names_it))
+      facts.push_back(package.name + " " + package.version);
+  }
+  return digest(join(facts, "\n"));
+}
+
+}  // namespace
 
 Verdict judge(const Snapshot& snapshot) {
   Verdict verdict;
@@ -17,6 +33,7 @@ Verdict judge(const Snapshot& snapshot) {
   std::vector<Finding> distinct;
   for (Finding& finding : verdict.findings) {
     if (first_where(distinct, [&](const Finding& each) { return each.same_as(finding); }) == nullptr) {
+      finding.signature = signature_of(finding, snapshot);
       distinct.push_back(std::move(finding));
     }
   }

@@ -37,6 +37,7 @@ class Scanner {
     snapshot_.assume_gpu = request.assume_gpu;
     snapshot_.variables = request.variables;
     snapshot_.tools.startup_file = main_startup_file(user_);
+    snapshot_.tools.home = user_.home;
     snapshot_.tools.self = own_command(os::real_disk(), request.variables.values);
   }
 
@@ -84,7 +85,7 @@ class Scanner {
       snapshot_.conda_packages = list_conda_packages(details_, environment.prefix);
       package_folders_.push_back(paths::join(environment.prefix, "conda-meta"));
     }
-    snapshot_.tools = find_tools(details_, environment, layout, snapshot_.variables.values, user_);
+    snapshot_.tools = find_tools(details_, snapshot_, layout, user_);
     snapshot_.numpy_version = numpy_version(details_, snapshot_);
     snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
     check_integrity(details_, snapshot_);
@@ -93,6 +94,7 @@ class Scanner {
     snapshot_.extensions = inspect_extensions(inspection);
     snapshot_.namesakes = find_namesakes(inspection);
     snapshot_.unmet = find_unmet_requirements(details_, snapshot_);
+    snapshot_.bounds = find_bounds(details_, snapshot_);
     snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);
     snapshot_.leftovers = find_leftovers(details_, snapshot_);
     for (const std::string& folder : snapshot_.leftovers) {

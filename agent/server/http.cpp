@@ -6,6 +6,8 @@
 #include <atomic>
 #include <thread>
 
+#include <utility>
+#include "explain/log.hpp"
 #include "os/sockets.hpp"
 #include "os/system.hpp"
 #include "server/access.hpp"
@@ -16,6 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* loopback = "127.0.0.1";
+constexpr const char* explain_path = "/api/v1/explain";
 constexpr int default_port = 6006;
 constexpr int ports_to_try = 100;
 constexpr int most_connections = 192;
@@ -57,8 +60,7 @@ class HttpServer final : public Server {
     server_.new_task_queue = [] { return new ThreadPerConnection; };
     server_.set_socket_options(
         [](socket_t socket) { os::claim_port_alone(static_cast<std::intptr_t>(socket)); });
-    // No route reads a body. On a connection that stayed open, that of a refused request would be
-    // taken for the next request.
+    // On a connection that stayed open, the body of a refused request would be taken for the next request.
     server_.set_keep_alive_max_count(1);
     server_.set_keep_alive_timeout(2);
     // On Windows the library would otherwise wake every millisecond to look for connections.
@@ -71,16 +73,18 @@ class HttpServer final : public Server {
          {"Cross-Origin-Resource-Policy", "same-origin"},
          {"Cache-Control", "no-store"}});
     server_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-      serve(request, response);
-      return httplib::Server::HandlerResponse::Handled;
+      using Handling = httplib::Server::HandlerResponse;
+      return serve(request, response) ? Handling::Handled : Handling::Unhandled;
     });
+    server_.Post(explain_path,
+                 [this](const httplib::Request& request, httplib::Response& response,
+                        const httplib::ContentReader& read) { send(explain(request, read), response); });
   }
 
   ~HttpServer() override {
     if (!thread_.joinable()) return;
     board_.close();
-    while (!server_.is_running() && !ended_) std::this_thread::sleep_for(1ms);  // Else `stop` does nothing.
-    server_.stop();
+    stop();
     thread_.join();
   }
   HttpServer(const HttpServer&) = delete;
@@ -96,34 +100,65 @@ class HttpServer final : public Server {
     });
   }
 
+  void stop() override {
+    if (std::exchange(stopped_, true)) return;
+    while (!server_.is_running() && !ended_) std::this_thread::sleep_for(1ms);  // Else `stop` does nothing.
+    server_.stop();
+  }
+
  private:
-  void serve(const httplib::Request& request, httplib::Response& response) {
-    const std::string refused =
-        refusal({request.method, request.path, request.get_header_value("Host"),
-                 request.get_header_value("Origin"), request.get_header_value("Sec-Fetch-Site"),
-                 os::client_is_trusted(request.remote_addr, request.remote_port, port_)});
-    const bool wants_stream = refused.empty() && request.method == "GET" && request.path == "/api/v1/events";
-    if (wants_stream && streams_ < most_streams) {
-      stream(response);
-      return;
-    }
-    const Reply reply = !refused.empty() ? error_reply(403, refused)
-                        : wants_stream   ? error_reply(503, "Too many dashboards are open.")
-                                         : answer(request);
+  static void send(const Reply& reply, httplib::Response& response) {
     response.status = reply.status;
     response.set_content(reply.body, reply.type);
   }
 
-  Reply answer(const httplib::Request& request) const {
-    const StringMap query(request.params.begin(), request.params.end());
+  static Reply guarded(const std::function<Reply()>& route) {
     try {
-      if (request.method == "GET" || request.method == "HEAD") return routes_.get(request.path, query);
-      if (request.method == "POST") return routes_.post(request.path, query);
-      return error_reply(405, "Only GET and POST are served.");
+      return route();
     } catch (const std::exception& error) {
       spdlog::error("A request failed: {}", error.what());
       return error_reply(500, error.what());
     }
+  }
+
+  /// False for the one request whose body has to be read first.
+  bool serve(const httplib::Request& request, httplib::Response& response) {
+    const std::string refused =
+        refusal({request.method, request.path, request.get_header_value("Host"),
+                 request.get_header_value("Origin"), request.get_header_value("Sec-Fetch-Site"),
+                 os::client_is_trusted(request.remote_addr, request.remote_port, port_)});
+    if (!refused.empty()) {
+      send(error_reply(403, refused), response);
+    } else if (request.method == "POST" && request.path == explain_path) {
+      return false;
+    } else if (request.method != "GET" || request.path != "/api/v1/events") {
+      send(guarded([&] { return answer(request); }), response);
+    } else if (streams_ < most_streams) {
+      stream(response);
+    } else {
+      send(error_reply(503, "Too many dashboards are open."), response);
+    }
+    return true;
+  }
+
+  Reply answer(const httplib::Request& request) const {
+    const StringMap query(request.params.begin(), request.params.end());
+    if (request.method == "GET" || request.method == "HEAD") return routes_.get(request.path, query, port_);
+    if (request.method == "POST") return routes_.post(request.path, query);
+    return error_reply(405, "Only GET and POST are served.");
+  }
+
+  Reply explain(const httplib::Request& request, const httplib::ContentReader& read) const {
+    if (request.is_multipart_form_data())
+      return error_reply(415, "Send the log itself as the body, not a form.");
+    const std::string length = request.get_header_value("Content-Length");
+    if (std::strtoull(length.c_str(), nullptr, 10) > Log::size_limit) return error_reply(413, Log::too_large);
+    std::string log;
+    const bool whole = read(
+        [&](const char* bytes, size_t count) { return log.append(bytes, count).size() <= Log::size_limit; });
+    if (log.size() > Log::size_limit) return error_reply(413, Log::too_large);
+    if (!whole) return error_reply(400, "The log did not arrive whole.");
+    return guarded([&] { return routes_.explain(log, {request.params.begin(), request.params.end()}); });
   }
 
   /// Sends an event whenever the report changes, and a comment now and then to find closed sockets.
@@ -147,6 +182,7 @@ class HttpServer final : public Server {
   Board& board_;
   httplib::Server server_;
   std::thread thread_;
+  bool stopped_ = false;
   std::atomic<bool> ended_ = false;
   std::atomic<int> streams_ = 0;
 };

@@ -17,6 +17,8 @@ class Server {
 
   virtual int port() const = 0;
   virtual void start() = 0;
+  /// Gives up the port. Requests that are under way are still answered.
+  virtual void stop() = 0;
 };
 
 std::string dashboard_address(int port);

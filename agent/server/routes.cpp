@@ -2,19 +2,17 @@
 
 #include <future>
 
+#include "inventory/running_tensorboards.hpp"
 #include "model/assets.hpp"
 #include "model/json.hpp"
-#include "model/version.hpp"
+#include "server/queries.hpp"
 
 namespace gpuvigil {
 namespace {
 
-constexpr int most_events = 1000;
+constexpr std::string_view api = "/api/v1/";
 
-/// Zero unless the whole text is a number.
-int whole_number(const std::string& text) {
-  return text.find_first_not_of("0123456789") == std::string::npos ? Version(text)[0] : 0;
-}
+Reply not_found() { return error_reply(404, "There is nothing at this address."); }
 
 Reply page(const std::string& path) {
   const std::string name = path == "/" ? "/index.html" : path;
@@ -23,63 +21,101 @@ Reply page(const std::string& path) {
                            {"js", "text/javascript; charset=utf-8"},
                            {"svg", "image/svg+xml"}};
   const std::string_view content = name.starts_with('/') ? asset("web" + name) : "";
-  if (content.empty()) return error_reply(404, "There is nothing at this address.");
+  if (content.empty()) return not_found();
   return {.type = value_of(types, after(name, ".")), .body = std::string(content)};
+}
+
+Reply tensorboards_reply() {
+  Json boards = Json::array();
+  for (const RunningTensorBoard& each : running_tensorboards())
+    boards.push_back({{"address", each.address}, {"logdir", each.logdir}});
+  return {.body = dump({{"schema", 1}, {"tensorboards", boards}})};
+}
+
+Reply settings_reply(const AgentOptions& options, int port) {
+  const Settings& settings = options.settings;
+  return {.body = dump({{"schema", 1},
+                        {"file", options.folders.settings_file()},
+                        {"port", port},
+                        {"notify", settings.notify},
+                        {"notify_healthy", settings.notify_healthy},
+                        {"language", settings.language ? name_of(*settings.language) : "auto"},
+                        {"discovers", options.environments.empty()},
+                        {"ignored", options.choices.ignored}})};
+}
+
+/// Only the settings that run nothing can be changed from a page.
+Result<Done> change_setting(Agent& agent, const std::string& key, const std::string& value) {
+  if (has(Strings{"notify", "notify_healthy"}, key) && has(Strings{"true", "false"}, value))
+    return agent.set_setting(key, value);
+  if (key == "language" && (value == "auto" || from_name<Language>(value)))
+    return agent.set_setting(key, '"' + value + '"');
+  return Error{"key must be notify or notify_healthy, with true or false, or language, with auto, en or zh"};
+}
+
+Result<Done> move_for_good(Agent& agent, const Routes::Mover& move, int port) {
+  if (port < 1 || port > 65535) return Error{"port must be from 1 to 65535"};
+  // Saving would fail with a wrong settings file, and by then the page could no longer be told.
+  if (const auto settings = load_settings(agent.options().folders.settings_file()); !settings)
+    return settings.error();
+  const auto moved = move(port);
+  return moved ? agent.set_setting("port", std::to_string(port)) : moved;
 }
 
 }  // namespace
 
-Reply error_reply(int status, const std::string& message) {
-  return {.status = status, .body = dump({{"error", message}})};
+Reply Routes::get(const std::string& path, const StringMap& query, int port) const {
+  if (!path.starts_with(api)) return page(path);
+  const std::string route = path.substr(api.size());
+  Agent& agent = agent_;
+  if (route == "status") return {.body = agent.board().read()};
+  if (route == "tensorboards") return tensorboards_reply();
+  if (route == "settings") return on_loop([&agent, port] { return settings_reply(agent.options(), port); });
+  if (route == "watching")
+    return on_loop(
+        [&agent] { return Reply{.body = dump({{"schema", 1}, {"folders", agent.watched_folders()}})}; });
+  return answer_from_history(folders_, route, query).value_or(not_found());
 }
 
-Reply Routes::get(const std::string& path, const StringMap& query) const {
-  if (path == "/api/v1/status") return {.body = agent_.board().read()};
-  if (path == "/api/v1/timeline" || path.starts_with("/api/v1/incidents/")) return from_history(path, query);
-  return page(path);
+Reply Routes::explain(const std::string& log, const StringMap& query) const {
+  return explain_from_history(folders_, log, value_of(query, "path"));
 }
 
-Reply Routes::from_history(const std::string& path, const StringMap& query) const {
-  auto database = Database::open(history_file_, Access::Read);
-  if (!database) return error_reply(500, database.error().message);
-  const History history(*database);
-  if (path == "/api/v1/timeline") {
-    const int limit = query.contains("limit") ? whole_number(query.at("limit")) : 100;
-    if (limit < 1 || limit > most_events)
-      return error_reply(400, "limit must be from 1 to " + std::to_string(most_events) + ".");
-    const auto environment =
-        query.contains("environment") ? std::optional(query.at("environment")) : std::nullopt;
-    return {.body = dump({{"schema", 1}, {"events", history.timeline(limit, environment)}})};
-  }
-  const auto incident = history.incident(whole_number(after(path, "/incidents/")));
-  if (!incident) return error_reply(404, "There is no such incident.");
-  return {.body = dump({{"schema", 1}, {"incident", *incident}})};
-}
-
-Reply Routes::on_loop(std::function<Result<Done>()> action) const {
-  const auto task = std::make_shared<std::packaged_task<Result<Done>()>>(std::move(action));
+Reply Routes::on_loop(std::function<Reply()> action) const {
+  const auto task = std::make_shared<std::packaged_task<Reply()>>(std::move(action));
   auto answer = task->get_future();
   loop_.post([task] { (*task)(); });
   if (answer.wait_for(std::chrono::seconds(5)) != std::future_status::ready)
     return error_reply(503, "The agent is busy.");
-  const Result<Done> result = answer.get();
-  return result ? Reply{.body = "{}"} : error_reply(400, result.error().message);
+  return answer.get();
 }
 
 Reply Routes::post(const std::string& path, const StringMap& query) const {
-  Agent& agent = agent_;
-  os::Loop& loop = loop_;
-  if (path == "/api/v1/environments/trust") {
-    return on_loop([&agent, environment = value_of(query, "path")] { return agent.trust(environment); });
-  }
-  const std::map<std::string, os::Task> actions = {{"/api/v1/check", [&agent] { agent.check_now(); }},
-                                                   {"/api/v1/pause", [&agent] { agent.set_paused(true); }},
-                                                   {"/api/v1/resume", [&agent] { agent.set_paused(false); }},
-                                                   {"/api/v1/stop", [&loop] { loop.stop(); }}};
-  if (!actions.contains(path)) return error_reply(404, "There is nothing at this address.");
-  return on_loop([action = actions.at(path)] {
-    action();
-    return Result<Done>(Done{});
+  if (!path.starts_with(api)) return not_found();
+  return on_loop([&agent = agent_, &loop = loop_, move = move_, route = path.substr(api.size()), query] {
+    const std::string environment = value_of(query, "path");
+    const Mute finding{environment, value_of(query, "code"), value_of(query, "subject")};
+    Result<Done> done = Done{};
+    if (route == "check") {
+      agent.check_now();
+    } else if (route == "pause" || route == "resume") {
+      agent.set_paused(route == "pause");
+    } else if (route == "stop") {
+      loop.stop();
+    } else if (route == "environments/trust") {
+      done = agent.trust(environment);
+    } else if (route == "environments/ignore" || route == "environments/unignore") {
+      done = agent.set_ignored(environment, route == "environments/ignore");
+    } else if (route == "mute" || route == "unmute") {
+      done = route == "mute" ? agent.mute(finding) : agent.unmute(finding);
+    } else if (route == "settings") {
+      done = change_setting(agent, value_of(query, "key"), value_of(query, "value"));
+    } else if (route == "move") {
+      done = move_for_good(agent, move, whole_number(value_of(query, "port")));
+    } else {
+      return not_found();
+    }
+    return done ? Reply{.body = "{}"} : error_reply(400, done.error().message);
   });
 }
 

@@ -3,33 +3,30 @@
 #include <string>
 
 #include "app/agent.hpp"
+#include "server/reply.hpp"
 
 namespace gpuvigil {
-
-struct Reply {
-  int status = 200;
-  std::string type = "application/json";
-  std::string body;
-};
-
-Reply error_reply(int status, const std::string& message);
 
 /// What the dashboard's addresses answer, apart from the event stream. For use from any thread.
 class Routes {
  public:
-  Routes(os::Loop& loop, Agent& agent, std::string history_file)
-      : loop_(loop), agent_(agent), history_file_(std::move(history_file)) {}
+  /// Has the dashboard served on another port from now on. It is called on the loop's thread.
+  using Mover = std::function<Result<Done>(int port)>;
 
-  Reply get(const std::string& path, const StringMap& query) const;
+  Routes(os::Loop& loop, Agent& agent, Mover move)
+      : loop_(loop), agent_(agent), folders_(agent.options().folders), move_(std::move(move)) {}
+
+  Reply get(const std::string& path, const StringMap& query, int port) const;
   Reply post(const std::string& path, const StringMap& query) const;
+  Reply explain(const std::string& log, const StringMap& query) const;
 
  private:
-  Reply from_history(const std::string& path, const StringMap& query) const;
-  Reply on_loop(std::function<Result<Done>()> action) const;
+  Reply on_loop(std::function<Reply()> action) const;
 
   os::Loop& loop_;
   Agent& agent_;
-  std::string history_file_;
+  Folders folders_;
+  Mover move_;
 };
 
 }  // namespace gpuvigil

@@ -7,7 +7,7 @@
 
 namespace gpuvigil {
 
-GPUVIGIL_DEFINE_JSON(Choices, added, trusted, ignored, captured);
+GPUVIGIL_DEFINE_JSON(Choices, added, trusted, ignored, captured, muted);
 
 Result<Choices> load_choices(const Folders& folders) {
   const auto text = read_user_file(folders.choices_file());

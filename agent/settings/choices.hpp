@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "model/report.hpp"
 #include "model/result.hpp"
 #include "model/text.hpp"
 #include "settings/folders.hpp"
@@ -17,6 +18,7 @@ struct Choices {
   Strings trusted;
   Strings ignored;
   std::map<std::string, StringMap> captured;  ///< Variables to use in place of a new terminal's.
+  std::vector<Mute> muted;
 
   bool operator==(const Choices&) const = default;
 };

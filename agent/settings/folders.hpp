@@ -21,7 +21,11 @@ struct Folders {
   std::string lock_file() const { return paths::join(state, "agent.lock"); }
   std::string port_file() const { return paths::join(state, "port"); }
   std::string log_file() const { return paths::join(state, "agent.log"); }
+  std::string receipts() const { return paths::join(state, "fixes"); }
   std::string scratch() const { return paths::join(cache, "scratch"); }
+  std::string anatomy_file(const std::string& environment) const {
+    return paths::join(cache, digest(environment) + ".anatomy.json");
+  }
 };
 
 }  // namespace gpuvigil

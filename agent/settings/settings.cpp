@@ -4,6 +4,7 @@
 
 #include "model/names.hpp"
 #include "model/text.hpp"
+#include "os/system.hpp"
 #include "settings/user_file.hpp"
 
 namespace gpuvigil {
@@ -43,7 +44,12 @@ std::string assign(Settings& settings, const std::string& key, const toml::node&
     return settings.shell.value_or(Shell::Posix) != Shell::Posix ? ""
                                                                  : R"(shell must be "powershell" or "cmd")";
   }
-  Strings known = {"shell"};
+  if (key == "language") {
+    const std::string name = lower(trim(value.value_or(std::string())));
+    settings.language = from_name<Language>(before(before(name, "-"), "_"));
+    return settings.language || name == "auto" ? "" : R"(language must be "auto", "en" or "zh")";
+  }
+  Strings known = {"language", "shell"};
   for (const auto& each : switches) known.push_back(each.first);
   for (const auto& each : numbers) known.push_back(each.first);
   return "there is no setting \"" + key + "\"; the settings are " + join(known, ", ");
@@ -75,6 +81,28 @@ Result<Settings> load_settings(const std::string& path) {
   const auto text = read_user_file(path);
   if (!text) return text.error();
   return parse_settings(*text, path);
+}
+
+Language language_for(const Settings& settings) {
+  return settings.language.value_or(language_of(os::message_locale()));
+}
+
+Result<std::string> with_setting(const std::string& text, const std::string& key, const std::string& value,
+                                 const std::string& origin) {
+  if (const auto current = parse_settings(text, origin); !current) return current.error();
+  std::string edited = text + (text.empty() || text.ends_with('\n') ? "" : "\n") + key + " = " + value +
+                       (contains(text, "\r\n") ? "\r\n" : "\n");
+  for (const auto& [name, old] : toml::parse(text)) {
+    if (lower(std::string(name.str())) != key) continue;
+    Strings lines = split(text, '\n');
+    std::string& line = lines.at(old.source().begin.line - 1);
+    // No value that a setting accepts has a space or a hash in it.
+    const size_t start = line.find_first_not_of(" \t", line.find('=') + 1);
+    line.replace(start, line.find_first_of(" \t#\r", start) - start, value);
+    edited = join(lines, "\n");
+  }
+  if (const auto check = parse_settings(edited, origin); !check) return check.error();
+  return edited;
 }
 
 }  // namespace gpuvigil

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "model/command.hpp"
+#include "model/messages.hpp"
 #include "model/result.hpp"
 
 namespace gpuvigil {
@@ -17,12 +18,20 @@ struct Settings {
   bool search_home = true;
   int load_timeout_seconds = 20;
   int run_timeout_seconds = 90;
-  std::optional<Shell> shell;  ///< Counts only on Windows.
+  std::optional<Shell> shell;        ///< Counts only on Windows.
+  std::optional<Language> language;  ///< Nothing: that of the locale.
 };
 
 /// `origin` names the file in messages, which also give the line.
 Result<Settings> parse_settings(const std::string& text, const std::string& origin);
 /// A file that does not exist gives the defaults.
 Result<Settings> load_settings(const std::string& path);
+
+/// The language that the settings ask for, else that of the locale.
+Language language_for(const Settings& settings);
+
+/// The text of a settings file with one key set to a TOML value. All other lines stay as they are.
+Result<std::string> with_setting(const std::string& text, const std::string& key, const std::string& value,
+                                 const std::string& origin);
 
 }  // namespace gpuvigil

@@ -58,6 +58,15 @@ CREATE TABLE baselines (
   environment TEXT NOT NULL,
   depth       INTEGER NOT NULL,
   snapshot    INTEGER NOT NULL REFERENCES snapshots,
+  at          INTEGER NOT NULL,
   checked     TEXT NOT NULL,    -- the finding codes that it could have raised, joined by spaces
   PRIMARY KEY (environment, depth)
 );
+
+-- Each time that an environment's status became another.
+CREATE TABLE health (
+  environment TEXT NOT NULL,
+  at          INTEGER NOT NULL,
+  status      TEXT NOT NULL
+);
+CREATE INDEX health_by_environment ON health (environment, at);

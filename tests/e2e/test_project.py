@@ -1,19 +1,44 @@
 """Rules about the source tree that no compiler enforces."""
 
+import json
 import re
 
 from support.lab import ROOT
 
 SOURCES = {path: path.read_text() for path in (ROOT / "agent").rglob("*.[ch]pp")}
+MEANINGS = json.loads((ROOT / "schema/tables/logs.json").read_text())["meanings"]
 OF_CUDA = ("nvidia-", "cuda-version", "cuda-pathfinder", "cuda-toolkit", "cuda-bindings")
 OF_PACKAGES = (*OF_CUDA, "tensorflow-", "tensorboard-plugin", "onnxruntime-", "libstdcxx-")
 
 
+def catalogue(language):
+    text = (ROOT / f"agent/model/messages/{language}.txt").read_text()
+    return dict(re.findall(r"^([\w.-]+) = (.*)", text, re.M))
+
+
+def slots(text):
+    return set(re.findall(r"{\d}", text))
+
+
 def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
-    catalogue = set(re.findall(r"^([\w.-]+) = ", (ROOT / "agent/model/messages/en.txt").read_text(), re.M))
     used = {name for text in SOURCES.values() for name in re.findall(r'say\(\s*"([^"]+)"', text)}
     steps = {f"step.{name}" for name in ("import", "devices", "array", "compute", "profile")}
-    assert used - {"step."} | steps == catalogue
+    meanings = {f"explain.{name}{end}" for name in MEANINGS for end in ("", ".why")}
+    assert used - {"step.", "explain."} | steps | meanings == set(catalogue("en"))
+
+
+def test_the_chinese_catalogue_has_the_same_messages_and_slots():
+    english, chinese = ({name: slots(text) for name, text in catalogue(each).items()} for each in ("en", "zh"))
+    assert chinese == english
+
+
+def test_every_text_of_the_dashboard_is_translated_and_every_translation_is_used():
+    scripts = "".join(path.read_text() for path in (ROOT / "web").glob("*.js") if path.stem != "zh")
+    chinese = dict(re.findall(r'^  "(.+)": "(.+)",$', (ROOT / "web/zh.js").read_text(), re.M))
+    assert set(re.findall(r'\b(?:t|Refused)\(\s*"([^"]+)"', scripts)) <= set(chinese)
+    everything = scripts + "".join(SOURCES.values())
+    assert [text for text in chinese if f'"{text}"' not in everything] == []
+    assert [text for text in chinese if slots(text) != slots(chinese[text])] == []
 
 
 def test_every_code_is_registered_and_has_a_section_in_the_docs():
@@ -31,7 +56,9 @@ def test_every_code_is_registered_and_has_a_section_in_the_docs():
         "zlib-wapi",
     }
     assert {name for name in raised if not name.startswith(OF_PACKAGES)} == registered
-    assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered
+    assert {code for each in MEANINGS.values() for code in each.get("related", [])} <= registered
+    of_logs = {each["code"] for each in MEANINGS.values()} | {"not-recognised"}
+    assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered | of_logs
 
 
 def test_a_module_includes_only_those_before_it():

@@ -1,4 +1,4 @@
-#include "fix/undo.hpp"
+#include "fix/plan.hpp"
 #include "history/blame.hpp"
 #include "history/diff.hpp"
 #include "history/regression.hpp"
@@ -27,7 +27,7 @@ Past past_of(const Snapshot& snapshot) {
 
 std::vector<Finding> after_change(const Past& past, const Snapshot& snapshot) {
   std::vector<Finding> findings = advance(past, snapshot, judge(snapshot), {});
-  add_undo_fixes(findings, snapshot);
+  complete_fixes(findings, snapshot);
   return findings;
 }
 

@@ -8,6 +8,7 @@
 
 #include "model/paths.hpp"
 #include "os/linux/descriptor.hpp"
+#include "os/system.hpp"
 
 namespace gpuvigil::os {
 namespace {
@@ -51,9 +52,7 @@ void remove_tree(const std::string& path) {
 }
 
 ScratchFolder::ScratchFolder(const std::string& parent) {
-  std::error_code ignored;
-  const std::string root = parent.empty() ? std::filesystem::temp_directory_path(ignored).string() : parent;
-  std::string pattern = paths::join(root.empty() ? "/tmp" : root, "gpuvigil-XXXXXX");
+  std::string pattern = paths::join(parent.empty() ? temporary_folder() : parent, "gpuvigil-XXXXXX");
   if (mkdtemp(pattern.data()) != nullptr) path_ = pattern;
 }
 

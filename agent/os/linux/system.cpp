@@ -38,6 +38,19 @@ bool is_usable_gpu(const std::string& device) {
 
 Platform platform() { return Platform::Linux; }
 
+std::string message_locale() {
+  const StringMap variables = own_variables();
+  for (const char* name : {"LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"}) {
+    if (std::string value = value_of(variables, name); !value.empty()) return value;
+  }
+  return {};
+}
+
+std::string temporary_folder() {
+  const std::string chosen = value_of(own_variables(), "TMPDIR");
+  return chosen.empty() ? "/tmp" : chosen;
+}
+
 User current_user() {
   const StringMap variables = own_variables();
   User user{value_of(variables, "USER"), value_of(variables, "HOME"), value_of(variables, "SHELL")};

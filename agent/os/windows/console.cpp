@@ -28,8 +28,32 @@ void write_text(Stream stream, std::string_view text) {
   }
 }
 
-bool output_is_terminal() {
-  HANDLE handle = GetStdHandle(STD_OUTPUT_HANDLE);
+bool input_is_terminal() {
+  DWORD mode = 0;
+  return GetConsoleMode(GetStdHandle(STD_INPUT_HANDLE), &mode) != 0;
+}
+
+std::string read_input(size_t limit) {
+  std::string bytes(limit, '\0');
+  HANDLE handle = GetStdHandle(STD_INPUT_HANDLE);
+  size_t size = 0;
+  DWORD count = 0;
+  while (size < limit &&
+         ReadFile(handle, &bytes[size], static_cast<DWORD>(std::min<size_t>(limit - size, 16384)), &count,
+                  nullptr) != 0 &&
+         count > 0)
+    size += count;
+  return bytes.substr(0, size);
+}
+
+std::string from_utf16(std::string_view bytes) {
+  std::wstring wide(bytes.size() / 2, L'\0');
+  bytes.copy(reinterpret_cast<char*>(wide.data()), wide.size() * 2);
+  return narrow(wide.erase(0, 1));
+}
+
+bool is_terminal(Stream stream) {
+  HANDLE handle = GetStdHandle(stream == Stream::Output ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
   DWORD mode = 0;
   return GetConsoleMode(handle, &mode) != 0 &&
          SetConsoleMode(handle, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != 0;

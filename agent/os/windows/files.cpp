@@ -9,6 +9,7 @@
 
 #include "model/paths.hpp"
 #include "os/disk.hpp"
+#include "os/system.hpp"
 #include "os/windows/win32.hpp"
 
 namespace gpuvigil::os {
@@ -87,10 +88,8 @@ void remove_tree(const std::string& path) {
 }
 
 ScratchFolder::ScratchFolder(const std::string& parent) {
-  std::wstring temporary(MAX_PATH + 1, L'\0');
-  temporary.resize(GetTempPathW(static_cast<DWORD>(temporary.size()), temporary.data()));
   const std::string path =
-      paths::join(parent.empty() ? narrow(temporary) : parent, "gpuvigil-" + unique_suffix());
+      paths::join(parent.empty() ? temporary_folder() : parent, "gpuvigil-" + unique_suffix());
   if (CreateDirectoryW(long_path(path).c_str(), nullptr) != 0) path_ = path;
 }
 

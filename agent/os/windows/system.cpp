@@ -46,6 +46,18 @@ std::string nvidia_version(const Version& version) {
 
 Platform platform() { return Platform::Windows; }
 
+std::string message_locale() {
+  std::array<wchar_t, LOCALE_NAME_MAX_LENGTH> name{};
+  LCIDToLocaleName(GetUserDefaultUILanguage(), name.data(), LOCALE_NAME_MAX_LENGTH, 0);
+  return narrow(name.data());
+}
+
+std::string temporary_folder() {
+  std::wstring folder(MAX_PATH + 1, L'\0');
+  folder.resize(GetTempPathW(static_cast<DWORD>(folder.size()), folder.data()));
+  return narrow(folder);
+}
+
 User current_user() {
   return {value_of(own_variables(), "USERNAME"), known_folder("USERPROFILE", CSIDL_PROFILE), ""};
 }

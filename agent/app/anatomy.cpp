@@ -1,0 +1,78 @@
+#include "app/anatomy.hpp"
+
+#include "model/json.hpp"
+#include "model/paths.hpp"
+#include "rules/rule.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Json library_anatomy(const Snapshot& snapshot, const Library& library) {
+  Json json = report_library(snapshot, library);
+  const LoadResult* load = snapshot.load_of(library.result().path);
+  json["component"] = library.component;
+  json["loaded"] = load != nullptr && load->ending == Ending::Ok;
+  json["missing_symbols"] = load != nullptr ? load->missing_symbols : Strings();
+  json["shadowed"] = library.result().shadowed;
+  json["remarks"] = remarks_on(snapshot, library);
+  for (const Resolution& attempt : library.attempts) json["searches"].push_back(search_as_json(attempt));
+  return json;
+}
+
+Json search_path_anatomy(const std::string& value, os::Disk& disk) {
+  Json entries = Json::array();
+  Strings seen;
+  for (const std::string& entry : paths::split_list(value)) {
+    const std::string real = paths::is_absolute(entry) ? disk.real_path(entry) : "";
+    const char* state = !paths::is_absolute(entry) ? "relative"
+                        : !disk.is_folder(entry)   ? "dead"
+                        : paths::among(seen, real) ? "duplicate"
+                                                   : "ok";
+    seen.push_back(real);
+    entries.push_back({{"path", entry}, {"state", state}});
+  }
+  return entries;
+}
+
+}  // namespace
+
+Strings remarks_on(const Snapshot& snapshot, const Library& library) {
+  Strings remarks;
+  if (library.result().path.empty() && library.component != "cuda" && library.need != Need::Optional)
+    remarks = whereabouts(snapshot, library);
+  if (std::string problem = load_problem(snapshot, library); !problem.empty())
+    remarks.push_back(std::move(problem));
+  return remarks;
+}
+
+std::string anatomy_of(const Snapshot& snapshot, os::Disk& disk) {
+  Json frameworks = Json::array();
+  for (const Framework& framework : snapshot.frameworks) {
+    Json libraries = Json::array();
+    for (const Library& library : framework.libraries)
+      libraries.push_back(library_anatomy(snapshot, library));
+    frameworks.push_back({{"name", framework.title},
+                          {"module", framework.module},
+                          {"version", framework.version},
+                          {"cuda", framework.cuda_version},
+                          {"cudnn", framework.cudnn_version},
+                          {"doubt", framework.doubt},
+                          {"libraries", libraries}});
+  }
+  Json packages = Json::array();
+  for (const Package& package : snapshot.all_packages()) packages.push_back(package_as_json(package));
+  Json search_paths = Json::object();
+  for (const std::string name : {"LD_LIBRARY_PATH", "PATH"}) {
+    if (const std::string value = value_of(snapshot.variables.values, name); !value.empty())
+      search_paths[name] = search_path_anatomy(value, disk);
+  }
+  return dump({{"schema", 1},
+               {"frameworks", frameworks},
+               {"runs", snapshot.runs},
+               {"profiling_restricted", snapshot.machine.hardware.profiling_restricted},
+               {"profile_plugin", snapshot.tensorboard.plugin},
+               {"packages", packages},
+               {"search_paths", search_paths}});
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,94 @@
+#include "cli/examine.hpp"
+
+#include "cli/output.hpp"
+#include "fix/plan.hpp"
+#include "history/blame.hpp"
+#include "inventory/terminal.hpp"
+#include "rules/rules.hpp"
+#include "scan/scan.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::vector<Finding> findings_of(const Snapshot& snapshot, Past past) {
+  const Verdict verdict = judge(snapshot);
+  // Only what this scan saw is reported.
+  std::erase_if(past.findings, [&](const Finding& old) {
+    const auto same = [&](const Finding& each) { return each.same_as(old); };
+    return old.depth > snapshot.depth || std::ranges::none_of(verdict.findings, same);
+  });
+  // This terminal's variables may differ from those in the history without anything having changed.
+  for (std::optional<Baseline>& baseline : past.baselines) {
+    if (baseline && value_of(baseline->snapshot.variables.values, library_variable(snapshot.platform)) !=
+                        value_of(snapshot.variables.values, library_variable(snapshot.platform))) {
+      baseline.reset();
+    } else if (baseline) {
+      baseline->snapshot.variables = snapshot.variables;
+    }
+  }
+  std::vector<Finding> findings = advance(past, snapshot, verdict, os::now());
+  complete_fixes(findings, snapshot);
+  return findings;
+}
+
+}  // namespace
+
+void Examiner::with_history(const std::function<void(const History&)>& work) const {
+  try {
+    auto database = open_history(context_.folders);
+    if (database && database->has_value()) work(History(database->value()));
+  } catch (const DatabaseError&) {
+    return;
+  }
+}
+
+Standing Examiner::examine(const Environment& environment, Depth depth, const Variables& variables) {
+  const Progress progress(say("progress.checking", {display_name(environment.path)}));
+  ScanRequest request = scan_request(environment, depth, variables, context_.settings);
+  request.assume_gpu = assume_gpu_;
+  Past past;
+  with_history([&](const History& history) { past = history.past(environment.path); });
+  if (const auto& last = past.baselines.front())
+    request.known_folders = library_folders_of(last->snapshot, past.findings);
+  Standing standing{.snapshot = scan(request, memo_).snapshot, .checked_at = os::now()};
+  standing.findings = findings_of(standing.snapshot, std::move(past));
+  apply_mutes(standing.findings, environment.path, context_.choices.muted);
+  return standing;
+}
+
+std::vector<Standing> Examiner::examine_all(const std::vector<Environment>& environments, Depth depth) {
+  std::vector<Standing> standings = {examine({}, depth, inherited_variables())};
+  for (const Environment& environment : environments) {
+    const Progress progress(std::to_string(standings.size()) + "/" + std::to_string(environments.size()));
+    standings.push_back(examine(environment, depth, inherited_variables()));
+  }
+  return standings;
+}
+
+std::optional<Standing> Examiner::remembered(const std::string& path) const {
+  std::optional<Standing> standing;
+  with_history([&](const History& history) { standing = history.standing(path); });
+  if (standing) apply_mutes(standing->findings, path, context_.choices.muted);
+  return standing;
+}
+
+std::vector<Event> Examiner::recent_events(const std::string& path, int count) const {
+  std::vector<Event> events;
+  with_history([&](const History& history) { events = history.timeline(count, path); });
+  return events;
+}
+
+Report report_of(const std::vector<Standing>& standings) {
+  Report report;
+  for (const auto& [snapshot, findings, at] : standings) {
+    if (snapshot.environment.is_machine()) {
+      report.machine = report_machine(snapshot, findings);
+    } else {
+      report.environments.push_back(report_environment(snapshot, findings, at));
+    }
+  }
+  report.sort();
+  return report;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/context.hpp"
+#include "history/history.hpp"
+#include "scan/memo.hpp"
+
+namespace gpuvigil {
+
+/// The agent's scan and rules, once, in this process. It reads the history, if there is one, and never writes
+/// it.
+class Examiner {
+ public:
+  Examiner(const Context& context, bool assume_gpu) : context_(context), assume_gpu_(assume_gpu) {}
+
+  /// An environment with an empty path stands for the machine.
+  Standing examine(const Environment& environment, Depth depth, const Variables& variables);
+  /// The machine and the environments, with this terminal's variables.
+  std::vector<Standing> examine_all(const std::vector<Environment>& environments, Depth depth);
+  /// What the agent last found there.
+  std::optional<Standing> remembered(const std::string& path) const;
+  /// The last events there, the newest first.
+  std::vector<Event> recent_events(const std::string& path, int count) const;
+
+ private:
+  /// Nothing here depends on the history, so one that cannot be read counts as empty.
+  void with_history(const std::function<void(const History&)>& work) const;
+
+  const Context& context_;
+  bool assume_gpu_;
+  Memo memo_;  ///< So that the driver is asked once.
+};
+
+Report report_of(const std::vector<Standing>& standings);
+
+}  // namespace gpuvigil

@@ -1,0 +1,68 @@
+#include "cli/patient.hpp"
+
+#include "cli/examine.hpp"
+#include "inventory/terminal.hpp"
+#include "inventory/variables.hpp"
+
+namespace gpuvigil {
+namespace {
+
+Variables new_terminal() { return sample_terminal(os::real_disk(), os::current_user()); }
+
+bool same_search(const Snapshot& a, const Snapshot& b) {
+  const std::string variable = library_variable(a.platform);
+  return value_of(a.variables.values, variable) == value_of(b.variables.values, variable);
+}
+
+}  // namespace
+
+Patient::Patient(const Context& context, Environment environment, bool assume_gpu, Look look)
+    : context_(context),
+      environment_(std::move(environment)),
+      assume_gpu_(assume_gpu),
+      variables_(inherited_variables()) {
+  const std::optional<Standing> known = Examiner(context, assume_gpu).remembered(environment_.path);
+  const std::vector<Step> known_steps = known ? plan_steps(known->findings) : std::vector<Step>();
+  assume_gpu_ = assume_gpu || (known && known->snapshot.assume_gpu);
+  if (context.choices.captured.contains(environment_.path))
+    variables_ = {.values = context.choices.captured.at(environment_.path)};
+  look_again(Depth::Load);
+
+  if (!known_steps.empty() && !same_search(known->snapshot, standing_.snapshot)) {
+    const Variables fresh = new_terminal();
+    Standing other = Examiner(context, assume_gpu_).examine(environment_, Depth::Load, fresh);
+    if (fresh.doubt.empty() && same_search(known->snapshot, other.snapshot)) {
+      variables_ = fresh;
+      standing_ = std::move(other);
+    }
+  }
+  const bool seen_only_running = std::ranges::any_of(
+      known_steps, [](const Step& each) { return each.findings.front().depth == Depth::Run; });
+  if (seen_only_running ||
+      (look == Look::Thorough && steps().empty() && !standing_.snapshot.frameworks.empty()))
+    look_again(Depth::Run);
+}
+
+void Patient::look_again(Depth depth) {
+  standing_ = Examiner(context_, assume_gpu_).examine(environment_, depth, variables_);
+}
+
+void Patient::follow(const std::function<void()>& edit) {
+  const Variables before = new_terminal();
+  edit();
+  const Variables after = new_terminal();
+  for (const std::string& name :
+       before.doubt.empty() && after.doubt.empty() ? loading_variables() : Strings()) {
+    if (value_of(before.values, name) == value_of(after.values, name)) continue;
+    variables_.values.erase(name);
+    if (after.values.contains(name)) variables_.values[name] = after.values.at(name);
+  }
+  // So that its activation scripts are run again.
+  for (const char* marker : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const std::string active = value_of(variables_.values, marker);
+    if (!active.empty() && paths::same(os::real_disk().real_path(active), environment_.prefix))
+      variables_.values.erase(marker);
+  }
+}
+
+}  // namespace gpuvigil

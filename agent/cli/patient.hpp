@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cli/context.hpp"
+#include "fix/plan.hpp"
+#include "history/history.hpp"
+
+namespace gpuvigil {
+
+/// An environment, or the machine, that `fix` works on. Each look at it is from the same point of view.
+class Patient {
+ public:
+  enum class Look { Quick, Thorough };
+
+  /// Looks as this terminal would or, if the agent sees a problem through other variables, as the agent does.
+  Patient(const Context& context, Environment environment, bool assume_gpu, Look look);
+
+  const Environment& environment() const { return environment_; }
+  const Standing& standing() const { return standing_; }
+  std::vector<Step> steps() const { return plan_steps(standing_.findings); }
+
+  void look_again(Depth depth);
+  /// Runs `edit`, which changes scripts or the registry. Later looks are as from a new terminal.
+  void follow(const std::function<void()>& edit);
+
+ private:
+  const Context& context_;
+  Environment environment_;
+  bool assume_gpu_;
+  Variables variables_;
+  Standing standing_;
+};
+
+}  // namespace gpuvigil

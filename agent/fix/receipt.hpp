@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/command.hpp"
+#include "model/result.hpp"
+#include "model/snapshot.hpp"
+#include "model/time.hpp"
+
+namespace gpuvigil {
+
+/// One thing that a fix did, other than to packages.
+struct Trace {
+  std::string path;
+  bool existed = false;
+  std::string appended;  ///< The text that was added to a script.
+  std::string backup;    ///< Else a copy of what was there.
+  std::string left;      ///< A digest of what the fix left there.
+  Command inverse;       ///< Or the command that takes it back.
+};
+
+/// What one `fix --apply` did to one environment. It is saved before each command, so that a fix which was
+/// interrupted can be taken back too.
+struct Receipt {
+  std::string folder;  ///< Holds it and its backups.
+  Time at;
+  Strings summaries;
+  Snapshot before;
+  std::optional<Snapshot> after;
+  StringMap origins;
+  std::vector<Trace> traces;
+
+  /// Starts one in a new folder under `shelf`, and drops the oldest ones there.
+  static Result<Receipt> start(const std::string& shelf, const Snapshot& before);
+  /// The newest under `shelf`, of one environment or of any.
+  static Result<std::optional<Receipt>> latest(const std::string& shelf,
+                                               const std::optional<std::string>& environment);
+
+  Result<Done> save() const;
+  /// Runs a command of a fix, and notes how to take it back.
+  Result<Done> run(const Command& command);
+  /// Takes back the last trace. A file that has been edited since is left alone, which the text tells.
+  Result<std::string> take_back_last();
+};
+
+/// Runs a command in the user's terminal. A status other than zero is an error.
+Result<Done> execute(const Command& command);
+
+}  // namespace gpuvigil

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "model/snapshot.hpp"
+#include "os/process.hpp"
+
+namespace gpuvigil {
+
+/// The processes that run one of the environment's programs. gpuvigil's own probes are left out.
+std::vector<os::ProcessInfo> users_of(const Environment& environment);
+
+}  // namespace gpuvigil

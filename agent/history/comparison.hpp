@@ -1,0 +1,11 @@
+#pragma once
+
+#include "history/history.hpp"
+#include "model/json.hpp"
+
+namespace gpuvigil {
+
+/// Two scans and their differences, as `diff --json` and the API give them.
+Json comparison_as_json(const StoredScan& from, const StoredScan& to);
+
+}  // namespace gpuvigil

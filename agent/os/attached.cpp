@@ -1,0 +1,36 @@
+#include <uv.h>
+
+#include <array>
+
+#include "os/process.hpp"
+
+namespace gpuvigil::os {
+
+Result<int> run_attached(Command command) {
+  std::vector<char*> words;
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  std::array<uv_stdio_container_t, 3> streams{};
+  for (int i = 0; i < 3; ++i) streams.at(i) = {UV_INHERIT_FD, {.fd = i}};
+
+  uv_process_options_t options{};
+  options.file = words[0];
+  options.args = words.data();
+  options.stdio = streams.data();
+  options.stdio_count = static_cast<int>(streams.size());
+  options.exit_cb = [](uv_process_t* ended, std::int64_t status, int signal) {
+    *static_cast<int*>(ended->data) = signal != 0 ? 128 + signal : static_cast<int>(status);
+  };
+  int status = 0;
+  uv_process_t child{};
+  child.data = &status;
+  uv_loop_t* loop = uv_default_loop();
+  const int error = uv_spawn(loop, &child, &options);
+  if (error == 0) uv_run(loop, UV_RUN_DEFAULT);
+  uv_close(reinterpret_cast<uv_handle_t*>(&child), nullptr);
+  uv_run(loop, UV_RUN_DEFAULT);
+  if (error != 0) return Error{"cannot start " + command[0] + ": " + uv_strerror(error)};
+  return status;
+}
+
+}  // namespace gpuvigil::os

@@ -1,0 +1,114 @@
+#include "server/queries.hpp"
+
+#include "explain/explain.hpp"
+#include "history/comparison.hpp"
+#include "history/diff.hpp"
+#include "os/disk.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+constexpr int most_events = 1000;
+constexpr std::chrono::days health_span{30};
+
+struct Question {
+  const Folders& folders;
+  const History& history;
+  const std::string& route;
+  const StringMap& query;
+};
+
+Reply document(const char* key, const Json& value) { return {.body = dump({{"schema", 1}, {key, value}})}; }
+
+Reply timeline_reply(const Question& question) {
+  const StringMap& query = question.query;
+  const int limit = query.contains("limit") ? whole_number(query.at("limit")) : 100;
+  if (limit < 1 || limit > most_events)
+    return error_reply(400, "limit must be from 1 to " + std::to_string(most_events) + ".");
+  const std::map<std::string, Events> kinds = {
+      {"", Events::All}, {"changes", Events::Changes}, {"incidents", Events::Incidents}};
+  const auto kind = kinds.find(value_of(query, "kind"));
+  if (kind == kinds.end()) return error_reply(400, "kind must be changes or incidents.");
+  const auto environment =
+      query.contains("environment") ? std::optional(query.at("environment")) : std::nullopt;
+  return document("events", question.history.timeline(limit, environment, kind->second));
+}
+
+Reply incident_reply(const Question& question) {
+  const auto incident = question.history.incident(whole_number(after(question.route, "/")));
+  return incident ? document("incident", *incident) : error_reply(404, "There is no such incident.");
+}
+
+Reply health_reply(const Question& question) {
+  Json health = Json::object();
+  for (const auto& [path, changes] : question.history.health(os::now() - health_span)) {
+    Json& list = health[path];
+    for (const auto& [at, status] : changes) list.push_back({{"at", to_iso(at)}, {"status", status}});
+  }
+  return document("health", health);
+}
+
+Reply scans_reply(const Question& question) {
+  Json scans = Json::array();
+  for (const ScanEntry& scan : question.history.scans(value_of(question.query, "environment"), most_events))
+    scans.push_back({{"scan", scan.id}, {"at", to_iso(scan.at)}, {"summary", describe(scan.changes, 2)}});
+  return document("scans", scans);
+}
+
+Reply diff_reply(const Question& question) {
+  const auto from = question.history.scan(whole_number(value_of(question.query, "from")));
+  const auto to = question.history.scan(whole_number(value_of(question.query, "to")));
+  return from && to ? document("diff", comparison_as_json(*from, *to))
+                    : error_reply(404, "There is no such scan.");
+}
+
+Reply environment_reply(const Question& question) {
+  const std::string path = value_of(question.query, "path");
+  Json anatomy = parse_object(os::real_disk().text(question.folders.anatomy_file(path)));
+  if (anatomy.empty()) return error_reply(404, "This environment has not been checked yet.");
+  if (anatomy["runs"].empty()) {
+    // What an earlier run saw still counts if nothing has changed since.
+    const Past past = question.history.past(path);
+    const auto& [last, run] = std::tie(past.baselines.front(), past.baselines.back());
+    if (last && run && diff(run->snapshot, last->snapshot).empty()) anatomy["runs"] = run->snapshot.runs;
+  }
+  return {.body = dump(anatomy)};
+}
+
+}  // namespace
+
+std::optional<Reply> answer_from_history(const Folders& folders, const std::string& route,
+                                         const StringMap& query) {
+  const std::map<std::string, Reply (*)(const Question&)> routes = {
+      {"timeline", timeline_reply}, {"incidents/", incident_reply}, {"health", health_reply},
+      {"scans", scans_reply},       {"diff", diff_reply},           {"environment", environment_reply}};
+  const auto found = routes.find(route.starts_with("incidents/") ? "incidents/" : route);
+  if (found == routes.end()) return std::nullopt;
+  auto database = Database::open(folders.history_file(), Access::Read);
+  if (!database) return error_reply(500, database.error().message);
+  return found->second({folders, History(*database), route, query});
+}
+
+Reply explain_from_history(const Folders& folders, const std::string& log_bytes,
+                           const std::string& environment) {
+  const auto log = Log::read(log_bytes);
+  if (!log) return error_reply(400, log.error().message);
+  auto database = Database::open(folders.history_file(), Access::Read);
+  if (!database) return error_reply(500, database.error().message);
+  const History history(*database);
+  const Strings watched = history.watched();
+  if (!environment.empty() && !has(watched, environment))
+    return error_reply(404, "This environment has not been checked yet.");
+  Strings paths = environment.empty() ? mentioned_in(*log, watched) : Strings{environment};
+  if (paths.empty()) paths = watched;
+  paths.insert(paths.begin(), "");  // The machine.
+  std::vector<Standing> standings;
+  for (const std::string& path : paths) {
+    if (auto standing = history.standing(path)) standings.push_back(std::move(*standing));
+  }
+  return document("findings", explain(*log, standings,
+                                      [&](const std::string& path) { return history.timeline(5, path); }));
+}
+
+}  // namespace gpuvigil

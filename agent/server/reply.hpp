@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "model/text.hpp"
+
+namespace gpuvigil {
+
+struct Reply {
+  int status = 200;
+  std::string type = "application/json";
+  std::string body;
+};
+
+Reply error_reply(int status, const std::string& message);
+
+/// Zero unless the whole text is a number.
+int whole_number(const std::string& text);
+
+}  // namespace gpuvigil

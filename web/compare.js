@@ -1,0 +1,93 @@
+/** @import {Change, Report, Scan, View} from "./types.js" */
+import { get } from "./api.js";
+import { element } from "./dom.js";
+import { refine } from "./page.js";
+import { fits, t, timeText } from "./text.js";
+import { aside, card, choice, environmentOptions, filterBox, table } from "./widgets.js";
+
+/**
+ * @param {Report} report
+ * @param {{title: string, path: string, scans: Scan[], scan: string, keys: [string, string]}} side
+ * @param {Record<string, string>} other The other side, which is to stay as it is.
+ * @returns {HTMLElement}
+ */
+function sideView(report, { title, path, scans, scan, keys: [pathKey, scanKey] }, other) {
+  const options = scans.map((each, index) => [
+    String(each.scan),
+    [index === 0 ? t("Now") : timeText(each.at), each.summary.slice(0, 60)].filter(Boolean).join(" · "),
+  ]);
+  return card(
+    title,
+    choice(t("Environment"), environmentOptions(report, path), path, (value) => refine({ ...other, [pathKey]: value, [scanKey]: "" })),
+    choice(t("Snapshot"), options, scan, (value) => refine({ ...other, [pathKey]: path, [scanKey]: value })),
+  );
+}
+
+/**
+ * @param {Change} change
+ * @returns {HTMLElement[]}
+ */
+function sidesOf({ kind, name, before, after }) {
+  const separator = /;|^[A-Za-z]:\\/.test(`${before ?? ""}${after ?? ""}`) ? ";" : ":";
+  const [left, right] = [before, after].map((value) => (!value ? [] : kind === "variable" && name.endsWith("PATH") ? value.split(separator) : [value]));
+  if (before === after) return [aside(before ?? ""), aside(t("installed again"))];
+  /** @type {(tag: "del" | "ins", own: string[], others: string[]) => HTMLElement} */
+  const side = (tag, own, others) =>
+    own.length === 0 ? aside("—") : element("div", { class: "values" }, ...own.map((value) => element(others.includes(value) ? "span" : tag, {}, value)));
+  return [side("del", left, right), side("ins", right, left)];
+}
+
+/**
+ * @param {Change[]} changes
+ * @returns {HTMLElement[]}
+ */
+function changesView(changes) {
+  /** @type {Record<string, string>} */
+  const titles = { package: t("Packages"), library: t("Libraries"), variable: t("Variables") };
+  /** @param {Change} change */
+  const titleOf = (change) => titles[change.kind] ?? t("Python, driver and system");
+  return [...new Set(changes.map(titleOf))].map((title) => {
+    const rows = changes.filter((change) => titleOf(change) === title).map((change) => [change.name || change.kind, ...sidesOf(change)]);
+    return card(title, element("div", { class: "differences" }, table([t("Name"), t("Left"), t("Right")], rows)));
+  });
+}
+
+/**
+ * By default the worst environment now, beside its snapshot before.
+ * @type {View}
+ */
+export async function compareView(report, query) {
+  const title = element("h1", {}, t("Compare"));
+  const right = query.right ?? report.environments[0]?.path;
+  if (!right) return [title, aside(t("No environment is watched."))];
+  const left = query.left ?? right;
+  /** @type {Scan[][]} */
+  const [leftScans, rightScans] = await Promise.all([left, right].map(async (environment) => (await get("scans", { environment })).scans));
+  const to = query.to ?? String(rightScans[0]?.scan ?? "");
+  const earlier = left === right ? leftScans.find((each) => each.scan < Number(to)) : undefined;
+  const from = query.from ?? String((earlier ?? leftScans[0])?.scan ?? "");
+  const top = [
+    title,
+    aside(t("Two snapshots of one environment, or one that works beside one that does not.")),
+    element(
+      "div",
+      { class: "sides" },
+      sideView(report, { title: t("Left"), path: left, scans: leftScans, scan: from, keys: ["left", "from"] }, { right }),
+      sideView(report, { title: t("Right"), path: right, scans: rightScans, scan: to, keys: ["right", "to"] }, query.left ? { left } : {}),
+    ),
+  ];
+  if (!from || !to) return [...top, aside(t("This environment has not been checked yet."))];
+  if (from === to) return [...top, aside(t("Both sides are the same snapshot. Choose another, or another environment."))];
+  /** @type {Change[]} */
+  const changes = (await get("diff", { from, to })).diff.changes;
+  return [
+    ...top,
+    element(
+      "div",
+      { class: "toolbar" },
+      (changes.length > 10 || query.q) && filterBox(t("Filter by text"), query.q),
+      aside(changes.length === 0 ? t("No difference.") : t("Differences: {0}", changes.length)),
+    ),
+    ...changesView(changes.filter((change) => fits(query.q, [change.summary]))),
+  ];
+}

@@ -1,0 +1,108 @@
+/** @import {Anatomy, Environment, View} from "./types.js" */
+import { get, Refused } from "./api.js";
+import { element } from "./dom.js";
+import { currentFinding } from "./finding.js";
+import { healthStrip, periodFor } from "./health.js";
+import { librariesView } from "./libraries.js";
+import { frameworkChips, since, trustOffer } from "./overview.js";
+import { act, address } from "./page.js";
+import { readinessView } from "./readiness.js";
+import { fits, t } from "./text.js";
+import { aside, badge, button, card, filterBox, table } from "./widgets.js";
+
+const firstPackages = 12;
+
+/**
+ * @param {Anatomy["packages"]} packages
+ * @param {string} path
+ * @param {Record<string, string>} query
+ * @returns {HTMLElement}
+ */
+function packagesView(packages, path, query) {
+  const fitting = packages.filter(({ name, version }) => fits(query.q, [name, name.replaceAll("-", "_"), version]));
+  const shown = query.all || query.q ? fitting : fitting.slice(0, firstPackages);
+  const rows = shown.map(({ name, version, build, installer }) => [name, `${version} ${build}`, installer]);
+  return card(
+    t("Packages"),
+    filterBox(t("Filter the packages"), query.q),
+    rows.length > 0 ? table([t("Name"), t("Version"), t("Installed by")], rows) : aside(t("None.")),
+    shown.length < fitting.length &&
+      element("a", { href: address("environment", { path, all: "1" }) }, t("Show all {0}", fitting.length)),
+  );
+}
+
+/**
+ * @param {[string, Anatomy["search_paths"][string]]} variable
+ * @returns {HTMLElement}
+ */
+function searchPathView([name, entries]) {
+  /** @type {Record<string, () => HTMLElement>} */
+  const marks = {
+    dead: () => badge("warning", t("no such folder")),
+    duplicate: () => badge("note", t("duplicate")),
+    relative: () => badge("note", t("relative")),
+  };
+  const items = entries.map(({ path, state }) =>
+    element("li", { class: state === "ok" ? "" : state }, element("span", { class: "path" }, path || "."), " ", marks[state]?.()),
+  );
+  return card(name, element("ol", { class: "entries" }, ...items));
+}
+
+/**
+ * @param {Environment} environment
+ * @returns {Promise<HTMLElement[]>}
+ */
+async function headerOf(environment) {
+  const { path, name, status, python_version: python, kind, trusted } = environment;
+  const [{ health }, { discovers }] = await Promise.all([get("health"), get("settings")]);
+  const period = periodFor(health);
+  const ignore = async () => (await act("environments/ignore", { path })) && location.assign(address("settings"));
+  return [
+    element("p", { class: "row kicker" }, badge(status), element("span", { class: "muted" }, since(environment, health[path]))),
+    element("h1", {}, name),
+    element(
+      "section",
+      { class: "card" },
+      element(
+        "div",
+        { class: "title bare" },
+        element(
+          "div",
+          {},
+          element("div", { class: "row" }, python && element("span", { class: "chip" }, `Python ${python} `, element("small", {}, kind)), ...frameworkChips(environment)),
+          element("p", { class: "path muted" }, path),
+        ),
+        element("div", { class: "history" }, healthStrip(health[path], period), aside(period.label)),
+      ),
+      trustOffer(environment, discovers),
+      element(
+        "p",
+        { class: "row" },
+        element("a", { class: "button", href: address("timeline", { environment: path }) }, t("Its history")),
+        element("a", { class: "button", href: address("compare", { right: path }) }, t("Compare")),
+        discovers && trusted && button(t("Ignore"), ignore),
+      ),
+    ),
+  ];
+}
+
+/** @type {View} */
+export async function environmentView(report, query) {
+  const environment = report.environments.find((each) => each.path === query.path);
+  if (!environment) throw new Refused("This environment is not watched.");
+  const { path, findings } = environment;
+  const top = [
+    ...(await headerOf(environment)),
+    findings.length > 0 && card(t("Findings"), ...findings.map((finding) => currentFinding(finding, path))),
+  ];
+  /** @type {Anatomy | Refused} */
+  const anatomy = await get("environment", { path }).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
+  if (anatomy instanceof Refused) return [...top, aside(t(anatomy.message))];
+  return [
+    ...top,
+    ...anatomy.frameworks.map((framework) => librariesView(framework, path)),
+    readinessView(anatomy),
+    packagesView(anatomy.packages, path, query),
+    ...Object.entries(anatomy.search_paths).map(searchPathView),
+  ];
+}

@@ -1,0 +1,95 @@
+// The picture of a framework's libraries: what it asks for, the file that wins, and how it was found.
+/** @import {FrameworkAnatomy, LibraryAnatomy, Search} from "./types.js" */
+import { element } from "./dom.js";
+import { t } from "./text.js";
+import { aside, badge, card, foldable, list, table } from "./widgets.js";
+
+/**
+ * @param {string} need
+ * @returns {string}
+ */
+function purpose(need) {
+  /** @type {Record<string, string>} */
+  const purposes = {
+    import: t("for the import"),
+    gpu: t("for the GPU"),
+    operation: t("at first use"),
+    profiling: t("for profiling"),
+    optional: t("optional"),
+    driver: t("the driver"),
+  };
+  return purposes[need] ?? need;
+}
+
+/**
+ * @param {Search} search
+ * @returns {HTMLElement}
+ */
+function searchView({ name, requester, trace }) {
+  /** @type {Record<string, HTMLElement>} */
+  const marks = {
+    found: badge("ok", t("wins")),
+    absent: badge("note", t("not there")),
+    skipped: badge("note", t("skipped")),
+    invalid: badge("broken", t("unusable")),
+    shadowed: badge("warning", t("shadowed")),
+  };
+  const rows = trace.map(({ outcome, source, path, reason }) => [
+    marks[outcome].cloneNode(true),
+    source,
+    element("span", { class: "path" }, path, reason && ` (${reason})`),
+  ]);
+  return element(
+    "div",
+    { class: "trace" },
+    aside(requester ? t("The search for {0}, asked for by {1}", name, requester) : t("The search for {0}", name)),
+    table([t("Result"), t("Source"), t("Place")], rows),
+  );
+}
+
+/**
+ * @param {LibraryAnatomy} library
+ * @param {string} key
+ * @returns {HTMLElement}
+ */
+function branch(library, key) {
+  const { name, need, path, usable, version, shadowed, remarks, searches } = library;
+  const state = usable ? "ok" : need === "optional" ? "note" : need === "profiling" ? "warning" : "broken";
+  const asked = element("span", { class: "asked" }, element("code", {}, name), element("small", {}, purpose(need)));
+  const file = element(
+    "span",
+    { class: "file" },
+    element(
+      "span",
+      {},
+      !usable && element("b", {}, path ? t("Does not load") : t("Not found"), " "),
+      element("span", { class: "path" }, path),
+      version && element("small", {}, ` ${version}`),
+    ),
+    ...shadowed.map((copy) =>
+      element("span", { class: "shadowed" }, t("shadows"), " ", element("span", { class: "path" }, copy.path), copy.version && ` ${copy.version}`),
+    ),
+  );
+  const more = () => [remarks.length > 0 && list(remarks, "evidence"), ...searches.map(searchView)];
+  return element("li", { class: state }, foldable(`${key} ${name}`, [asked, file], more));
+}
+
+/**
+ * @param {FrameworkAnatomy} framework
+ * @param {string} path
+ * @returns {HTMLElement}
+ */
+export function librariesView({ name, version, cuda, cudnn, doubt, libraries }, path) {
+  const needed = libraries.filter((library) => library.need !== "optional");
+  const usable = needed.filter((library) => library.usable).length;
+  /** @param {LibraryAnatomy} library */
+  const rank = (library) => (library.usable ? (library.shadowed.length > 0 ? 1 : 2) : library.need === "optional" ? 3 : 0);
+  const branches = [...libraries].sort((a, b) => rank(a) - rank(b)).map((library) => branch(library, `${path} ${name}`));
+  const built = [cuda && `CUDA ${cuda}`, cudnn && `cuDNN ${cudnn}`].filter(Boolean).join(", ");
+  if (branches.length === 0) return card(`${name} ${version}`, aside(doubt || t("This build asks for none of NVIDIA's libraries.")));
+  return card(
+    `${name} ${version}`,
+    aside(t("Built for {0}. Usable libraries: {1} of {2}. Open one to see every place that is searched.", built, usable, needed.length)),
+    element("ul", { class: "tree" }, ...branches),
+  );
+}

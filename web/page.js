@@ -1,0 +1,64 @@
+// What a view can do to the page: link to another, change its own address, act, and ask for a redraw.
+/** @import {Query} from "./api.js" */
+import { forget, post, Refused } from "./api.js";
+import { t } from "./text.js";
+
+/** Why the user's last action failed; empty if it did not. */
+export let failure = "";
+
+/**
+ * @param {string} view
+ * @param {Query} [query]
+ * @returns {string}
+ */
+export function address(view, query = {}) {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+  return `#/${view}${search && "?"}${search}`;
+}
+
+/** @returns {{view: string, query: Query}} */
+export function place() {
+  const [view, ...rest] = location.hash.slice(2).split("?");
+  return { view, query: Object.fromEntries(new URLSearchParams(rest.join("?"))) };
+}
+
+/** @returns {void} */
+export function redraw() {
+  dispatchEvent(new Event("redraw"));
+}
+
+/**
+ * Filters and choices live in the address, so that every state of a view has a link.
+ * @param {Query} changes
+ * @returns {void}
+ */
+export function refine(changes) {
+  const { view, query } = place();
+  history.replaceState(null, "", address(view, { ...query, ...changes }));
+  redraw();
+}
+
+/**
+ * @param {unknown} error
+ * @returns {string}
+ */
+export function reasonFor(error) {
+  return error instanceof Refused ? t(error.message) : t("the agent does not answer");
+}
+
+/**
+ * @param {string} route
+ * @param {Query} [query]
+ * @returns {Promise<boolean>} Whether it worked.
+ */
+export async function act(route, query) {
+  failure = await post(route, query).then(
+    () => "",
+    (error) => t("That did not work: {0}", reasonFor(error)),
+  );
+  forget();
+  redraw();
+  return !failure;
+}
+
+addEventListener("hashchange", () => (failure = ""));
