@@ -1,15 +1,13 @@
-// `gpuvigil fix`: prints a plan, applies it when asked to, and takes it back.
+// `gpuvigil fix`: prints a plan, and applies it when asked to.
 #include <iostream>
 
 #include "cli/commands.hpp"
 #include "cli/examine.hpp"
 #include "cli/output.hpp"
 #include "cli/patient.hpp"
+#include "cli/unfix.hpp"
 #include "fix/effect.hpp"
 #include "fix/receipt.hpp"
-#include "fix/restore.hpp"
-#include "fix/users.hpp"
-#include "inventory/terminal.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -48,17 +46,6 @@ Json plan_as_json(const Patient& patient) {
   return {{"environment", patient.environment().path}, {"steps", steps}};
 }
 
-void warn_of_users(const Environment& environment) {
-  const std::vector<os::ProcessInfo> users = users_of(environment);
-  if (!users.empty()) print(say("apply.in-use"), Style::Yellow);
-  for (const os::ProcessInfo& user : users)
-    print("  " + padded(std::to_string(user.id), 8) +
-              join({user.command.begin(),
-                    user.command.begin() + std::min<std::ptrdiff_t>(3, std::ssize(user.command))},
-                   " "),
-          Style::Yellow);
-}
-
 bool user_agrees() {
   os::write_text(os::Stream::Output, say("apply.question") + " ");
   std::string answer;
@@ -78,21 +65,18 @@ bool edits_settings(const Fix& fix, const Snapshot& snapshot) {
   });
 }
 
-Result<Done> run_step(const Step& step, Patient& patient, Receipt& receipt) {
+Result<Done> run_step(const Step& step, std::vector<Patient>& patients, Receipt& receipt) {
+  const bool edits = edits_settings(step.fix, receipt.before);
+  const Variables before = edits ? new_terminal() : Variables();
   Result<Done> done = Done{};
-  const auto run_all = [&] {
-    receipt.summaries.push_back(step.fix.summary);
-    for (const Command& command : step.fix.commands) {
-      print("> " + shell_line(command), Style::Bold);
-      done = receipt.run(command);
-      if (!done) return;
-    }
-  };
-  if (edits_settings(step.fix, receipt.before)) {
-    patient.follow(run_all);
-  } else {
-    run_all();
+  receipt.summaries.push_back(step.fix.summary);
+  for (auto command = step.fix.commands.begin(); done && command != step.fix.commands.end(); ++command) {
+    print("> " + shell_line(*command), Style::Bold);
+    done = receipt.run(*command);
   }
+  if (!edits) return done;
+  const Variables after = new_terminal();
+  for (Patient& patient : patients) patient.follow(before, after);
   return done;
 }
 
@@ -119,37 +103,40 @@ bool tell_outcome(const std::vector<Step>& steps, const std::vector<Finding>& be
   return worked;
 }
 
-Result<bool> apply_plan(Patient& patient, const Folders& folders) {
-  const std::vector<Step> steps = patient.steps();
-  const Standing before = patient.standing();
-  auto receipt = Receipt::start(folders.receipts(), before.snapshot);
-  if (!receipt) return receipt.error();
+/// What the plans of one `--apply` have in common.
+struct Operation {
+  const Folders& folders;
+  std::vector<Patient>& patients;
+  std::string batch;
   bool needs_new_terminal = false;
+};
+
+Result<bool> apply_plan(Patient& patient, Operation& operation) {
+  const std::vector<Step> steps = patient.steps();
+  const std::vector<Finding> before = patient.standing().findings;
+  if (operation.needs_new_terminal) patient.look_again(Depth::Run);
+  std::optional<Receipt> receipt;
   for (const Step& step : steps) {
     // An earlier step may have mended this too.
     const auto stands = [&](const Finding& each) {
       return has_problem_like(patient.standing().findings, each);
     };
     if (!step.fix.automatic || std::ranges::none_of(step.findings, stands)) continue;
-    const auto done = run_step(step, patient, *receipt);
+    if (!receipt) {
+      auto started =
+          Receipt::start(operation.folders.receipts(), patient.standing().snapshot, operation.batch);
+      if (!started) return started.error();
+      operation.batch = receipt.emplace(std::move(*started)).batch;
+    }
+    const auto done = run_step(step, operation.patients, *receipt);
     if (!done) print(say("apply.stopped", {done.error().message}), Style::Red);
-    needs_new_terminal = needs_new_terminal || edits_settings(step.fix, before.snapshot);
+    if (edits_settings(step.fix, receipt->before)) operation.needs_new_terminal = true;
     patient.look_again(Depth::Run);
     receipt->after = patient.standing().snapshot;
     if (const auto saved = receipt->save(); !saved) return saved.error();
     if (!done) break;
   }
-  const bool worked = tell_outcome(steps, before.findings, patient);
-  if (worked && needs_new_terminal) print(say("toast.restart"));
-  print(say("apply.can-undo"), Style::Dim);
-  return worked;
-}
-
-Result<std::unique_ptr<os::FileLock>> lock_fixes(const Folders& folders) {
-  if (const auto made = os::make_private_folder(folders.state); !made) return made.error();
-  auto lock = os::try_lock(paths::join(folders.state, "fix.lock"));
-  if (lock && *lock == nullptr) return Error{"another `gpuvigil fix` is at work"};
-  return lock;
+  return tell_outcome(steps, before, patient);
 }
 
 Exit apply_plans(std::vector<Patient>& patients, const Arguments& arguments, const Folders& folders) {
@@ -169,66 +156,16 @@ Exit apply_plans(std::vector<Patient>& patients, const Arguments& arguments, con
     print(say("apply.declined"));
     return 1;
   }
+  Operation operation{folders, patients};
   bool all_worked = true;
   for (Patient& patient : patients) {
-    const auto worked = has_automatic_step(patient) ? apply_plan(patient, folders) : Result<bool>(true);
+    const auto worked = has_automatic_step(patient) ? apply_plan(patient, operation) : Result<bool>(true);
     if (!worked) return worked.error();
     all_worked = all_worked && *worked;
   }
+  if (all_worked && operation.needs_new_terminal) print(say("toast.restart"));
+  print(say("apply.can-undo"), Style::Dim);
   return all_worked ? 0 : 1;
-}
-
-Result<Done> restore_packages(const Receipt& receipt, const Context& context) {
-  Examiner examiner(context, false);
-  const Snapshot now =
-      examiner.examine(receipt.before.environment, Depth::Read, inherited_variables()).snapshot;
-  if (!now.exists) return Done{};
-  const Snapshot& after = receipt.after ? *receipt.after : now;
-  const std::vector<Change> since = package_changes(after, now);
-  const std::vector<Change> still_differ = package_changes(receipt.before, now);
-  std::vector<Change> changes = package_changes(receipt.before, after);
-  std::erase_if(changes, [&](const Change& change) {
-    const auto same_package = [&](const Change& each) { return each.name == change.name; };
-    if (std::ranges::none_of(since, same_package)) return false;
-    if (std::ranges::any_of(still_differ, same_package))
-      print(say("apply.undo.kept", {change.name}), Style::Yellow);
-    return true;
-  });
-  for (const Command& command : restoring_commands(changes, receipt.before, receipt.origins, now)) {
-    print("> " + shell_line(command), Style::Bold);
-    if (auto done = execute(command); !done) return done;
-  }
-  return Done{};
-}
-
-Exit undo_last_fix(const Arguments& arguments, const Context& context) {
-  if (arguments.environments.size() > 1) return Error{"fix --undo takes one --env"};
-  const auto lock = lock_fixes(context.folders);
-  if (!lock) return lock.error();
-  auto latest = Receipt::latest(context.folders.receipts(),
-                                arguments.environments.empty()
-                                    ? std::nullopt
-                                    : std::optional(environment_key(arguments.environments[0])));
-  if (!latest) return latest.error();
-  if (!latest->has_value()) return Error{"there is no applied fix to undo"};
-  Receipt& receipt = latest->value();
-  print(say("apply.undo.heading",
-            {display_name(receipt.before.environment.path), os::local_time(receipt.at, "%Y-%m-%d %H:%M"),
-             join(receipt.summaries, "; ")}),
-        Style::Bold);
-  warn_of_users(receipt.before.environment);
-  while (!receipt.traces.empty()) {
-    const auto told = receipt.take_back_last();
-    if (!told) return told.error();
-    if (!told->empty()) print("  " + *told);
-  }
-  if (const auto done = restore_packages(receipt, context); !done) {
-    print(say("apply.undo.stopped", {done.error().message}), Style::Red);
-    return 1;
-  }
-  os::remove_tree(receipt.folder);
-  print(say("apply.undo.done"), Style::Green);
-  return 0;
 }
 
 }  // namespace
@@ -240,7 +177,7 @@ Exit fix(const Arguments& arguments) {
   const Strings named = named_or_active(arguments.environments);
   auto environments = chosen_environments(*context, named);
   if (!environments) return environments.error();
-  environments->emplace_back();  // The machine.
+  environments->emplace(environments->begin());  // The machine first: its fix may mend the others.
 
   std::vector<Patient> patients;
   for (const Environment& environment : *environments) {

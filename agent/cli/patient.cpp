@@ -7,14 +7,14 @@
 namespace gpuvigil {
 namespace {
 
-Variables new_terminal() { return sample_terminal(os::real_disk(), os::current_user()); }
-
 bool same_search(const Snapshot& a, const Snapshot& b) {
   const std::string variable = library_variable(a.platform);
   return value_of(a.variables.values, variable) == value_of(b.variables.values, variable);
 }
 
 }  // namespace
+
+Variables new_terminal() { return sample_terminal(os::real_disk(), os::current_user()); }
 
 Patient::Patient(const Context& context, Environment environment, bool assume_gpu, Look look)
     : context_(context),
@@ -47,10 +47,7 @@ void Patient::look_again(Depth depth) {
   standing_ = Examiner(context_, assume_gpu_).examine(environment_, depth, variables_);
 }
 
-void Patient::follow(const std::function<void()>& edit) {
-  const Variables before = new_terminal();
-  edit();
-  const Variables after = new_terminal();
+void Patient::follow(const Variables& before, const Variables& after) {
   for (const std::string& name :
        before.doubt.empty() && after.doubt.empty() ? loading_variables() : Strings()) {
     if (value_of(before.values, name) == value_of(after.values, name)) continue;

@@ -6,6 +6,8 @@
 
 namespace gpuvigil {
 
+Variables new_terminal();
+
 /// An environment, or the machine, that `fix` works on. Each look at it is from the same point of view.
 class Patient {
  public:
@@ -19,8 +21,8 @@ class Patient {
   std::vector<Step> steps() const { return plan_steps(standing_.findings); }
 
   void look_again(Depth depth);
-  /// Runs `edit`, which changes scripts or the registry. Later looks are as from a new terminal.
-  void follow(const std::function<void()>& edit);
+  /// Takes over what an edit of scripts or of the registry has changed for a new terminal.
+  void follow(const Variables& before, const Variables& after);
 
  private:
   const Context& context_;

@@ -46,7 +46,9 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties) {
   finding.severity = std::max(here.severity, reading.finding.severity);
   if (!reading.finding.inconclusive) finding.summary = reading.finding.summary;
   finding.evidence = reading.finding.evidence;
-  finding.evidence.back() = say("log.here", {display_name(path), here.summary});  // For the general account.
+  // In the place of the general account.
+  finding.evidence.back() = path.empty() ? say("log.here.machine", {here.summary})
+                                         : say("log.here", {display_name(path), here.summary});
   append(finding.evidence, here.evidence);
   Strings others;
   for (const Tie& tie : ties) {

@@ -47,7 +47,7 @@ std::optional<Matcher::Name> Matcher::name_around(size_t dot, std::string_view e
   if (extension == ".so" && log_.joint_at(name.end) != Log::Joint::Space) name.end = end_of_number(name.end);
   if (log_.joint_at(name.end) == Log::Joint::None && is_letter(text_[name.end])) return std::nullopt;
 
-  // It reaches back over a line break only if that makes a name of one of the usual kinds.
+  // It reaches back over a line break only if that makes a name of one of the usual kinds, or ends a path.
   std::optional<size_t> likely;
   std::optional<size_t> shortest;
   while (name.earliest > 0 && dot - name.earliest < longest_name && is_of_name(text_[name.earliest - 1]) &&
@@ -60,7 +60,8 @@ std::optional<Matcher::Name> Matcher::name_around(size_t dot, std::string_view e
       likely = start;
   }
   if (!shortest) return std::nullopt;
-  name.likely = likely.value_or(*shortest);
+  const bool ends_path = name.earliest > 0 && contains("/\\", text_.substr(name.earliest - 1, 1));
+  name.likely = likely.value_or(ends_path ? name.earliest : *shortest);
   return name;
 }
 

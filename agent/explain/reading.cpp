@@ -46,7 +46,11 @@ std::string origin_of(const std::string& library) {
 void add_quotes(Reading& reading, const Log& log, const std::vector<Span>& spans) {
   Strings quotes;
   size_t left_out = 0;
+  size_t line_end = 0;
   for (const Span span : spans) {
+    if (span.start < line_end) continue;
+    const Span line = log.to_line_end(span);
+    line_end = line.end;
     if (quotes.size() == most_quotes) {
       ++left_out;
       continue;
@@ -55,7 +59,6 @@ void add_quotes(Reading& reading, const Log& log, const std::vector<Span>& spans
     if (has(quotes, quote)) continue;
     quotes.push_back(quote);
     reading.finding.evidence.push_back(say("log.line", {std::to_string(log.line_number(span.start)), quote}));
-    const Span line = log.to_line_end(span);
     reading.lines.push_back(log.squeezed().substr(line.start, std::min<size_t>(line.end - line.start, 100)));
   }
   if (left_out > 0) reading.finding.evidence.push_back(say("log.more-lines", {std::to_string(left_out)}));

@@ -12,7 +12,7 @@
 namespace gpuvigil {
 
 GPUVIGIL_DEFINE_JSON(Trace, path, existed, appended, backup, left, inverse);
-GPUVIGIL_DEFINE_JSON(Receipt, at, summaries, before, after, origins, traces);
+GPUVIGIL_DEFINE_JSON(Receipt, batch, at, summaries, before, after, origins, traces);
 
 namespace {
 
@@ -93,12 +93,13 @@ Result<Done> execute(const Command& command) {
   return Done{};
 }
 
-Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before) {
+Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before, const std::string& batch) {
   const Strings older = os::real_disk().glob(shelf, "*/");
   for (size_t i = 0; i + most_receipts <= older.size(); ++i) os::remove_tree(older[i]);
   // Numbered, not dated, since the clock may be set back.
   const long long number = older.empty() ? 100000 : std::atoll(paths::name(older.back()).c_str()) + 1;
   Receipt receipt{.folder = paths::join(shelf, std::to_string(number)),
+                  .batch = batch.empty() ? std::to_string(number) : batch,
                   .at = os::now(),
                   .before = before,
                   .origins = origins_of(os::real_disk(), before)};
@@ -106,8 +107,9 @@ Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before)
   return receipt;
 }
 
-Result<std::optional<Receipt>> Receipt::latest(const std::string& shelf,
-                                               const std::optional<std::string>& environment) {
+Result<std::vector<Receipt>> Receipt::latest(const std::string& shelf,
+                                             const std::optional<std::string>& environment) {
+  std::vector<Receipt> receipts;
   const Strings folders = os::real_disk().glob(shelf, "*/");
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
     if (!os::real_disk().is_file(receipt_file(*folder))) continue;
@@ -115,10 +117,12 @@ Result<std::optional<Receipt>> Receipt::latest(const std::string& shelf,
     if (json.empty()) return Error{receipt_file(*folder) + " is damaged"};
     auto receipt = json.get<Receipt>();
     receipt.folder = *folder;
-    if (!environment || *environment == receipt.before.environment.path)
-      return std::optional(std::move(receipt));
+    const std::string& path = receipt.before.environment.path;
+    if (environment && !path.empty() && *environment != path) continue;
+    if (!receipts.empty() && receipt.batch != receipts.front().batch) break;
+    receipts.push_back(std::move(receipt));
   }
-  return std::optional<Receipt>();
+  return receipts;
 }
 
 Result<Done> Receipt::save() const { return os::write_file(receipt_file(folder), dump(*this)); }

@@ -26,6 +26,7 @@ struct Trace {
 /// interrupted can be taken back too.
 struct Receipt {
   std::string folder;  ///< Holds it and its backups.
+  std::string batch;   ///< The same in all the receipts of one `--apply`.
   Time at;
   Strings summaries;
   Snapshot before;
@@ -33,11 +34,13 @@ struct Receipt {
   StringMap origins;
   std::vector<Trace> traces;
 
-  /// Starts one in a new folder under `shelf`, and drops the oldest ones there.
-  static Result<Receipt> start(const std::string& shelf, const Snapshot& before);
-  /// The newest under `shelf`, of one environment or of any.
-  static Result<std::optional<Receipt>> latest(const std::string& shelf,
-                                               const std::optional<std::string>& environment);
+  /// Starts one in a new folder under `shelf`, and drops the oldest ones there. An empty `batch` is a new
+  /// one.
+  static Result<Receipt> start(const std::string& shelf, const Snapshot& before, const std::string& batch);
+  /// The newest batch under `shelf`, the last first. With `environment`, only its receipts and the machine's
+  /// count.
+  static Result<std::vector<Receipt>> latest(const std::string& shelf,
+                                             const std::optional<std::string>& environment);
 
   Result<Done> save() const;
   /// Runs a command of a fix, and notes how to take it back.

@@ -40,10 +40,16 @@ def pytest_terminal_summary(terminalreporter):
             share([row for row in broken if row["has_cause"]], lambda row: row["blamed"]),
             *[""] * len(names),
         ],
-        [
-            "Mended by the first fix",
-            share([row for row in broken if "mended" in row], lambda row: row["mended"]),
-            *[""] * len(names),
+        *[
+            [
+                title,
+                share([row for row in broken if key in row], lambda row, key=key: row[key]),
+                *[""] * len(names),
+            ]
+            for title, key in [
+                ("Mended by `fix --apply`", "mended"),
+                ("Restored by `fix --undo`", "restored"),
+            ]
         ],
     ]
     terminalreporter.section("accuracy")

@@ -65,12 +65,22 @@ def test_broken(lab, scenario, result):
     assert found, problems(report)
     assert scenario.cause in blamed or not scenario.cause, blamed
 
-    fix = found[0]["fixes"][0]
-    if not scenario.rests_on.startswith("stand-in") or scenario.finding.startswith("cuda"):
-        world.apply(fix)
-        proof = prove(world, scenario)
-        result.record(mended=proof.returncode == 0)
-        assert proof.returncode == 0, f"{fix['shell']}\n{proof.stdout[-1500:]}"
+    if scenario.rests_on.startswith("stand-in") and not scenario.finding.startswith("cuda"):
+        return  # Its fix is for another GPU or driver.
+    broken_state = world.state()
+    step = next((fix for fix in found[0]["fixes"] if fix["automatic"]), None)
+    result.record(mended=False)
+    assert step, found[0]["fixes"]
+    applied = world.fix(step, "--apply", "--yes", *["--assume-gpu"] * scenario.gpu)
+    proof = prove(world, scenario)
+    result.record(mended=proof.returncode == 0)
+    assert proof.returncode == 0, f"{applied.stdout[-3000:]}\n{proof.stdout[-1500:]}"
+    assert applied.returncode == 0, applied.stdout[-3000:]
+
+    undone = world.fix(step, "--undo")
+    result.record(restored=undone.returncode == 0 and world.state() == broken_state)
+    assert undone.returncode == 0, undone.stdout[-3000:]
+    assert world.state() == broken_state, applied.stdout[-2000:] + undone.stdout[-2000:]
 
 
 @pytest.mark.parametrize("scenario", cases(healthy.SCENARIOS))

@@ -12,6 +12,9 @@ from support.lab import run
 from support.packages import UV
 
 
+FOR_INSTALLERS = re.compile(r"^(PIP|UV|CONDA|MAMBA)_|_PROXY$|CERT|CA_BUNDLE", re.I)
+
+
 @dataclass(frozen=True)
 class Base:
     python: str
@@ -94,17 +97,40 @@ class World:
         lines += [f"export LD_LIBRARY_PATH={':'.join(map(str, self.folders))}"] * bool(self.folders)
         (self.lab.home / ".bashrc").write_text("\n".join(lines) + "\n")
 
-    def apply(self, fix):
-        """A fix that is not about NVIDIA's wheels keeps those that the base shares, to spare the disk."""
+    def fix(self, expected, *options):
+        """Runs `gpuvigil fix` in a new terminal, with the variables that let installers reach their index.
+
+        A fix that is not about NVIDIA's wheels keeps those that the base shares, to spare the disk.
+        """
         overrides = self.source / "overrides.txt"
-        keep = overrides.exists() and "nvidia-" not in fix["shell"]
+        keep = overrides.exists() and "nvidia-" not in expected["shell"]
         variables = {
-            **os.environ,
+            **{name: value for name, value in os.environ.items() if FOR_INSTALLERS.search(name)},
             "CONDA_OVERRIDE_CUDA": "12.9",
             "UV_NO_CACHE": "1",
+            "PIP_NO_CACHE_DIR": "1",
             **({"UV_OVERRIDE": str(overrides)} if keep else {}),
         }
-        run("bash", "-c", fix["shell"], env=variables)
+        return self.shell(*self.lab.program, "fix", "--env", self.prefix, *options, **variables)
+
+    def state(self):
+        """The records of the packages, the links among their files, and the scripts."""
+        records = [
+            *self.site.glob("*.dist-info"),
+            *self.site.glob("~*"),
+            *self.prefix.glob("conda-meta/*.json"),
+        ]
+        scripts = [
+            self.lab.home / ".bashrc",
+            self.prefix / "bin/activate",
+            *self.prefix.glob("etc/conda/activate.d/*"),
+        ]
+        links = run("find", self.site, "-type", "l").splitlines()
+        return (
+            {path.name.lower() for path in records}
+            | set(links)
+            | {path.read_text() for path in scripts if path.exists()}
+        )
 
     def expose_wheels(self):
         self.on_library_path(*sorted(self.site.glob("nvidia/*/lib")))
@@ -138,7 +164,7 @@ class World:
         if folder not in self.folders:
             self.on_library_path(folder)
 
-    def shell(self, *command):
+    def shell(self, *command, **variables):
         """Runs a command in a new terminal, in which the environment is activated."""
         script = '. ~/.bashrc; [ ! -f "$0/bin/activate" ] || . "$0/bin/activate"; '
         script += (
@@ -146,7 +172,7 @@ class World:
         )
         return subprocess.run(
             ["bash", "-c", script, self.prefix, *command],
-            env=self.lab.variables,
+            env={**self.lab.variables, **variables},
             cwd=self.lab.home,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,6 +1,11 @@
 """Usage, settings and the history file."""
 
+import contextlib
+import os
+import pty
+import re
 import sqlite3
+import subprocess
 
 import pytest
 from support.stand_ins import Environment
@@ -84,3 +89,40 @@ def test_diff_compares_any_two_scans(lab, vision):
     scans = {event["name"]: event["scan"] for event in agent.events()}
     assert "numpy 1.26.4 → 1.24.0" in lab.cli("diff", scans["vision"], scans["other"]).stdout
     assert "no scan 99" in lab.cli("diff", 99, status=2).stderr
+
+
+def test_a_mistyped_word_gets_a_suggestion(lab):
+    assert "Did you mean `check`?" in lab.cli("chekc", status=2).stderr
+    assert "Did you mean `--apply`?" in lab.cli("fix", "--aply", status=2).stderr
+    assert "Did you mean" not in lab.cli("frobnicate", status=2).stderr
+
+
+def test_the_examples_in_the_help_use_options_that_exist(lab):
+    for command in "run status check why explain fix mute report history diff envs".split():
+        usage, examples = lab.cli(command, "--help").stdout.split("Examples:")
+        assert f"gpuvigil {command}" in examples and ("--json" in usage or command == "run")
+        assert [option for option in re.findall(r"--[\w-]+", examples) if option not in usage] == []
+
+
+def on_a_terminal(lab, *arguments):
+    ours, theirs = pty.openpty()
+    shown = b""
+    with subprocess.Popen(
+        [*lab.program, *map(str, arguments)], env=lab.variables, stdout=theirs, stderr=theirs
+    ):
+        os.close(theirs)
+        with contextlib.suppress(OSError):
+            while part := os.read(ours, 4096):
+                shown += part
+    os.close(ours)
+    return shown.decode()
+
+
+def test_colour_and_progress_are_for_terminals(lab, vision, cuda):
+    colour = re.compile(r"\x1b\[\d+m")
+    shown = on_a_terminal(lab, "check", "--env", vision)
+    assert colour.search(shown) and "Checking vision" in shown
+    piped = lab.cli("check", "--env", vision)
+    assert "\x1b" not in piped.stdout and piped.stderr == ""
+    lab.variables["NO_COLOR"] = "1"
+    assert not colour.search(on_a_terminal(lab, "check", "--env", vision))

@@ -28,7 +28,9 @@ def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
 
 
 def test_the_chinese_catalogue_has_the_same_messages_and_slots():
-    english, chinese = ({name: slots(text) for name, text in catalogue(each).items()} for each in ("en", "zh"))
+    english, chinese = (
+        {name: slots(text) for name, text in catalogue(each).items()} for each in ("en", "zh")
+    )
     assert chinese == english
 
 
@@ -58,7 +60,9 @@ def test_every_code_is_registered_and_has_a_section_in_the_docs():
     assert {name for name in raised if not name.startswith(OF_PACKAGES)} == registered
     assert {code for each in MEANINGS.values() for code in each.get("related", [])} <= registered
     of_logs = {each["code"] for each in MEANINGS.values()} | {"not-recognised"}
-    assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered | of_logs
+    assert (
+        set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered | of_logs
+    )
 
 
 def test_a_module_includes_only_those_before_it():

@@ -105,3 +105,10 @@ def test_a_taken_port_is_passed_over_unless_it_was_asked_for(lab, vision, agent)
 def test_state_is_private(lab, agent):
     (state,) = lab.state.glob("state/*")
     assert stat.S_IMODE(state.stat().st_mode) == 0o700
+
+
+def test_a_log_past_the_limit_or_from_another_site_is_refused_unread(agent):
+    path = "/api/v1/explain"
+    assert request(agent, "POST", path, Content_Length=str(9 << 20)).status == 413
+    assert request(agent, "POST", path, Content_Length="99", Origin="http://attacker.example").status == 403
+    assert request(agent, "POST", path, Content_Type="multipart/form-data; boundary=x").status == 415

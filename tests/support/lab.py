@@ -7,6 +7,7 @@ import subprocess
 import time
 import urllib.request
 from pathlib import Path
+from urllib.parse import urlencode
 
 import jsonschema
 
@@ -95,10 +96,10 @@ class Lab:
         self.state.mkdir(parents=True, exist_ok=True)
         (self.state / "settings.toml").write_text(text)
 
-    def cli(self, *arguments, status=0):
+    def cli(self, *arguments, status=0, typed=""):
         command = [*self.program, *map(self.spelled, arguments)]
         done = subprocess.run(
-            command, env=self.variables, cwd=self.home, input="", capture_output=True, text=True
+            command, env=self.variables, cwd=self.home, input=typed, capture_output=True, text=True
         )
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
@@ -149,12 +150,13 @@ class Agent:
         self.port = int(wait_for(address, "the dashboard's address")[1])
         self.address = f"http://localhost:{self.port}"
 
-    def get(self, route):
-        with HTTP.open(f"{self.address}/api/v1/{route}") as response:
+    def get(self, route, **query):
+        with HTTP.open(f"{self.address}/api/v1/{route}?{urlencode(query)}") as response:
             return json.load(response)
 
-    def post(self, route):
-        HTTP.open(f"{self.address}/api/v1/{route}", b"").close()
+    def post(self, route, body=b"", **query):
+        with HTTP.open(f"{self.address}/api/v1/{route}?{urlencode(query)}", body) as response:
+            return json.load(response)
 
     def until(self, condition, what, patience=60):
         def met():
