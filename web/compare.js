@@ -14,7 +14,7 @@ import { aside, card, choice, environmentOptions, filterBox, table } from "./wid
 function sideView(report, { title, path, scans, scan, keys: [pathKey, scanKey] }, other) {
   const options = scans.map((each, index) => [
     String(each.scan),
-    [index === 0 ? t("Now") : timeText(each.at), each.summary.slice(0, 60)].filter(Boolean).join(" · "),
+    [index === 0 && t("Latest"), timeText(each.at), each.summary.slice(0, 60)].filter(Boolean).join(" · "),
   ]);
   return card(
     title,

@@ -54,8 +54,11 @@ function step(label, ...children) {
  */
 function causeView(cause) {
   const several = !cause.narrowed && cause.changes.length > 1;
-  const lines = cause.changes.slice(0, 6).map((change) => change.summary);
-  if (cause.changes.length > lines.length) lines.push(t("and {0} more", cause.changes.length - lines.length));
+  // A library's move is the effect of the other changes, and the evidence tells of it.
+  const own = cause.changes.filter((change) => change.kind !== "library");
+  const changes = own.length > 0 ? own : cause.changes;
+  const lines = changes.slice(0, 6).map((change) => change.summary);
+  if (changes.length > lines.length) lines.push(t("and {0} more", changes.length - lines.length));
   return step(
     cause.likely ? t("Likely cause") : t("Cause"),
     list(lines, "plain"),
@@ -137,6 +140,7 @@ export function wholeFinding(finding, { cause = false, fixes = true, path }) {
     element("p", { class: "heading" }, ...heading(finding)),
     cause && finding.cause && causeView(finding.cause),
     first,
+    first && finding.fixes[0].automatic && step("", aside(t("In a terminal, gpuvigil fix --apply can run this, check that it worked, and take it back."))),
     evidenceView(finding),
     ...others,
     footer(finding, path),

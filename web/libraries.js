@@ -22,6 +22,24 @@ function purpose(need) {
 }
 
 /**
+ * @param {string} path
+ * @param {string} home The environment, whose own long folder is left out.
+ * @returns {HTMLElement}
+ */
+function shortPath(path, home) {
+  const at = path.startsWith(home) ? path.indexOf("site-packages", home.length) : -1;
+  return element("span", { class: "path", title: path }, at < 0 ? path : `…${path.slice(at - 1)}`);
+}
+
+/**
+ * @param {{path: string, version: string}} file
+ * @returns {HTMLElement | false} Nothing if its name says as much.
+ */
+function versionOf({ path, version }) {
+  return !path.endsWith(version) && element("small", {}, ` v${version}`);
+}
+
+/**
  * @param {Search} search
  * @returns {HTMLElement}
  */
@@ -49,11 +67,12 @@ function searchView({ name, requester, trace }) {
 
 /**
  * @param {LibraryAnatomy} library
+ * @param {string} home
  * @param {string} key
  * @returns {HTMLElement}
  */
-function branch(library, key) {
-  const { name, need, path, usable, version, shadowed, remarks, searches } = library;
+function branch(library, home, key) {
+  const { name, need, path, usable, shadowed, remarks, searches } = library;
   const state = usable ? "ok" : need === "optional" ? "note" : need === "profiling" ? "warning" : "broken";
   const asked = element("span", { class: "asked" }, element("code", {}, name), element("small", {}, purpose(need)));
   const file = element(
@@ -62,12 +81,12 @@ function branch(library, key) {
     element(
       "span",
       {},
-      !usable && element("b", {}, path ? t("Does not load") : t("Not found"), " "),
-      element("span", { class: "path" }, path),
-      version && element("small", {}, ` ${version}`),
+      !usable && element("b", {}, path ? t("Not usable") : t("Not found"), " "),
+      shortPath(path, home),
+      versionOf(library),
     ),
     ...shadowed.map((copy) =>
-      element("span", { class: "shadowed" }, t("shadows"), " ", element("span", { class: "path" }, copy.path), copy.version && ` ${copy.version}`),
+      element("span", { class: "shadowed" }, t("shadows"), " ", shortPath(copy.path, home), versionOf(copy)),
     ),
   );
   const more = () => [remarks.length > 0 && list(remarks, "evidence"), ...searches.map(searchView)];
@@ -84,7 +103,7 @@ export function librariesView({ name, version, cuda, cudnn, doubt, libraries }, 
   const usable = needed.filter((library) => library.usable).length;
   /** @param {LibraryAnatomy} library */
   const rank = (library) => (library.usable ? (library.shadowed.length > 0 ? 1 : 2) : library.need === "optional" ? 3 : 0);
-  const branches = [...libraries].sort((a, b) => rank(a) - rank(b)).map((library) => branch(library, `${path} ${name}`));
+  const branches = [...libraries].sort((a, b) => rank(a) - rank(b)).map((library) => branch(library, path, `${path} ${name}`));
   const built = [cuda && `CUDA ${cuda}`, cudnn && `cuDNN ${cudnn}`].filter(Boolean).join(", ");
   if (branches.length === 0) return card(`${name} ${version}`, aside(doubt || t("This build asks for none of NVIDIA's libraries.")));
   return card(

@@ -8,7 +8,7 @@ import { act, address, refine } from "./page.js";
 import { fits, t, timeText } from "./text.js";
 import { aside, badge, button, command, filterBox, stateName } from "./widgets.js";
 
-/** Beyond these, problems are folded, so that the list can still be taken in. */
+/** Only so many environments show their first problem unfolded, so that the list stays short. */
 const mostUnfolded = 3;
 
 /**
@@ -135,7 +135,7 @@ function environmentRow(environment, health, period, folded) {
       element("div", { class: "history" }, healthStrip(health, period), aside(since(environment, health))),
     ),
     trustOffer(environment, true),
-    ...problems.map((finding, index) => currentFinding(finding, path, folded || index >= mostUnfolded)),
+    ...problems.map((finding, index) => currentFinding(finding, path, folded || index > 0)),
   );
 }
 

@@ -13,7 +13,7 @@ function cuptiRows({ name, libraries }) {
     .filter((library) => library.component === "cupti")
     .map(({ path, usable, loaded, missing_symbols: missing, ...library }) => {
       const label = t("CUPTI for {0}", name);
-      if (!usable) return [label, badge("warning", path ? t("Does not load") : t("Not found")), path || library.name];
+      if (!usable) return [label, badge("warning", path ? t("Not usable") : t("Not found")), path || library.name];
       if (missing.length > 0) return [label, badge("warning", t("unusable")), t("It lacks {0}.", missing.join(", "))];
       return [label, loaded ? badge("ok", t("loads")) : badge("unknown", t("found, not loaded")), element("span", { class: "path" }, path)];
     });

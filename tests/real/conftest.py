@@ -12,7 +12,7 @@ def real_desktop(lab):
 
 @pytest.fixture
 def page():
-    """A page in Chromium. Any error in its scripts, or a breach of its security policy, fails the test."""
+    """A page in Chromium. An error in its scripts, a breach of its policy or a request elsewhere fails the test."""
     expect.set_options(timeout=60_000)
     errors = []
     with sync_playwright() as playwright:
@@ -22,6 +22,8 @@ def page():
         )
         page.on("pageerror", lambda error: errors.append(error.message))
         page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        page.on("dialog", lambda dialog: errors.append(dialog.message) or dialog.dismiss())
+        page.on("request", lambda sent: sent.url.startswith("http://localhost:") or errors.append(sent.url))
         yield page
         browser.close()
     assert errors == []

@@ -42,7 +42,7 @@ def test_pip_under_a_real_panel_and_in_a_real_browser(lab, prefix, real_desktop,
     icon = desktop.icon_on_screen("red")
     on_toast = desktop.toast_on_screen("red")
     desktop.screenshot("toast")
-    expect(page.locator("h1")).to_have_text("1 of 1 environment is broken")
+    expect(page.locator("h1")).to_have_text("The environment is broken")
     assert not imports(prefix, "tensorflow")
     report = agent.settled()
     assert "Seen when it was run" in text_of(tensorflow_finding(report))
