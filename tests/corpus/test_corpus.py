@@ -1,5 +1,6 @@
 """Runs each scenario: the agent looks before and after the change, and the framework judges."""
 
+import json
 import re
 
 import pytest
@@ -64,6 +65,11 @@ def test_broken(lab, scenario, result):
         result.record(peers=[now and not then for now, then in zip(peers.ask(world), before, strict=True)])
     assert found, problems(report)
     assert scenario.cause in blamed or not scenario.cause, blamed
+
+    log = lab.folder / "proof.log"
+    log.write_text(proof.stdout)
+    told = world.shell(*lab.program, "explain", log, "--env", world.prefix, "--json")
+    result.record(explained=found[0]["code"] in [each["code"] for each in json.loads(told.stdout)["findings"]])
 
     if scenario.rests_on.startswith("stand-in") and not scenario.finding.startswith("cuda"):
         return  # Its fix is for another GPU or driver.

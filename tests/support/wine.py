@@ -114,9 +114,9 @@ class WineLab(Lab):
             return (f"C:/{path.relative_to(self.drive)}" if inside else f"Z:{path}").replace("/", "\\")
         return str(path)
 
-    def cli(self, *arguments, status=0):
+    def cli(self, *arguments, **options):
         self.boot()
-        return super().cli(*arguments, status=status)
+        return super().cli(*arguments, **options)
 
     def wine(self, *command, **variables):
         self.boot()

@@ -1,0 +1,52 @@
+"""`fix`, `explain`, `report` and Chinese under Wine."""
+
+import json
+
+from support import windows_stand_ins as stand_ins
+from support.lab import only, problems, text_of
+from support.logs import MESSAGES
+from support.stand_ins import move
+from support.wheels import numpy_wheels
+
+
+def apply_and_undo(lab, environment):
+    before = problems(lab.check(environment))
+    assert "It worked in tf (old)" in lab.cli("fix", "--env", environment, "--apply", typed="y\r\n").stdout
+    assert problems(lab.check(environment)) == [] != before
+    lab.cli("fix", "--undo")
+    assert problems(lab.check(environment)) == before
+
+
+def test_a_folder_is_added_for_one_environment(lab, cuda, vision):
+    move(cuda.glob("cudnn*"), lab.home / "Downloads/cudnn & 100%/bin")
+    apply_and_undo(lab, vision)
+
+
+def test_cupti_is_copied(lab, cuda, vision):
+    extras = cuda.parent / "extras/CUPTI/lib64"
+    (extras / "cupti64_112.dll").unlink()
+    stand_ins.cupti(extras / "cupti64_2020.3.0.dll")
+    apply_and_undo(lab, vision.add_tensorflow("2.7.0"))
+
+
+def test_a_real_pip_changes_numpy(lab, cuda, vision):
+    vision.remove("pip")
+    vision.remove("numpy")
+    (vision.site / "pip.pth").write_text(lab.spelled(lab.base_python.parent / "Lib/site-packages"))
+    lab.variables.update(PIP_NO_INDEX="1", PIP_FIND_LINKS=lab.spelled(numpy_wheels(lab.drive / "mirror")))
+    lab.wine(vision.python, "-m", "pip", "install", "numpy==2.1.3")
+    apply_and_undo(lab, vision)
+
+
+def test_a_log_from_powershell_is_explained_in_chinese(lab, cuda, vision):
+    move(cuda.glob("cudnn*"), lab.home / "Downloads/cudnn/bin")
+    log = lab.home / "错误.log"
+    log.write_text("python : " + MESSAGES["A3"][0].replace("cudnn64", "cud\r\nnn64"), "utf-16")
+    lab.settings('language = "zh"')
+    finding = only({"machine": lab.json("explain", log, "--env", vision), "environments": []}, "cuda-library-missing")
+    assert finding["summary"] == "程序找不到 cudnn64_8.dll" and r"张三\Downloads\cudnn\bin" in text_of(finding)
+
+
+def test_a_report_does_not_name_the_user(lab, cuda, vision):
+    text = lab.cli("report", "--env", vision).stdout + json.dumps(lab.json("report", "--env", vision), ensure_ascii=False)
+    assert "张三" not in text and r"~\My Envs\tf (old)" in text
