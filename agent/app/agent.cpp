@@ -6,10 +6,9 @@
 #include "history/journal.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/terminal.hpp"
-#include "model/json.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
-#include "rules/rule.hpp"
+#include "os/hangs.hpp"
 #include "rules/rules.hpp"
 
 namespace gpuvigil {
@@ -40,13 +39,22 @@ Agent::Agent(os::Loop& loop, Database& database, AgentOptions options)
       options_(std::move(options)),
       tracker_(database),
       scheduler_(loop, {.make_job = [this](const Ticket& ticket) { return make_job(ticket); },
-                        .finished = [this](const Ticket& ticket,
-                                           JobResult result) { finished(ticket, std::move(result)); },
+                        .finished =
+                            [this](const Ticket& ticket, JobResult result) {
+                              finished(ticket, std::move(result));
+                              scheduler_.set_doubtful(ticket.key, !fingerprints_.contains(ticket.key));
+                            },
                         .state_changed = [this] { state_changed(); }}),
       announce_timer_(os::make_timer(loop, [this] { announce(); })),
-      publish_timer_(os::make_timer(loop, [this] { publish(); })) {}
+      publish_timer_(os::make_timer(loop, [this] { publish(); })),
+      damage_timer_(os::make_timer(loop, [this] { replace_damaged_history(); })) {}
 
 void Agent::start() {
+  if (!options_.trouble.empty()) {
+    notices_["start"] = options_.trouble;
+    spdlog::warn("{}", options_.trouble);
+  }
+  note_damage();
   scheduler_.watch_settings(options_.folders.config, [this] { reload_settings(); });
   with_history([this] {
     watched_before_ = History(database_).watched();
@@ -78,8 +86,7 @@ std::map<std::string, Strings> Agent::watched_folders() const {
 }
 
 Job Agent::make_job(const Ticket& ticket) {
-  Job job{.cache_file = paths::join(options_.folders.cache, digest(ticket.key) + ".json"),
-          .fresh = ticket.fresh};
+  Job job{.cache_stem = paths::join(options_.folders.cache, digest(ticket.key)), .fresh = ticket.fresh};
   if (!ticket.deep && !ticket.fresh) job.fingerprint = value_of(fingerprints_, ticket.key);
   Variables variables = variables_.value_or(Variables());
   if (ticket.key == terminal_key) {
@@ -116,9 +123,19 @@ void Agent::finished(const Ticket& ticket, JobResult result) {
     fingerprints_[ticket.key] = result.fingerprint;
     scheduler_.set_watches(ticket.key, std::move(result.watches));
   }
+  if (!result.hung.empty()) {
+    notices_[ticket.key] = say("notice.left-out", {listed(result.hung, 3)});
+    spdlog::warn("{}", notices_[ticket.key]);
+    fingerprints_.erase(ticket.key);
+  }
   if (ticket.key == terminal_key) {
     took_variables(std::move(result.variables));
   } else if (ticket.key == discovery_key) {
+    // One that was not seen may only be out of reach.
+    for (const auto& [path, known] : result.hung.empty() ? decltype(environments_)() : environments_) {
+      if (std::ranges::find(result.environments, path, &Environment::path) == result.environments.end())
+        result.environments.push_back(known);
+    }
     took_environments(std::move(result.environments));
   } else {
     took_scan(ticket, result);
@@ -137,9 +154,7 @@ void Agent::scan_failed(const std::string& key, const std::string& error) {
   } else {
     std::vector<Finding>& findings = reports_[key].findings;
     std::erase_if(findings, [](const Finding& each) { return each.code == "not-checked"; });
-    Verdict verdict;
-    add_not_checked({.environment = environments_.at(key)}, verdict, "python", message, {});
-    append(findings, verdict.findings);
+    findings.push_back(scan_failure(environments_.at(key), error));
   }
 }
 
@@ -196,7 +211,8 @@ void Agent::took_environments(std::vector<Environment> environments) {
     fingerprints_.erase(path);
     library_folders_.erase(path);
     scheduler_.remove(path);
-    if (!identify_environment(os::real_disk(), path))
+    bool gone = false;
+    if (os::despite_hangs([&] { gone = !identify_environment(os::real_disk(), path); }).empty() && gone)
       with_history([&] { Journal(database_).record_gone(path, os::now()); });
   }
   with_history([&] { Journal(database_).set_watched(paths); });
@@ -267,8 +283,24 @@ bool Agent::with_history(const std::function<void()>& work) {
   } catch (const DatabaseError& error) {
     notices_["history"] = say("notice.history", {error.what()});
     spdlog::error("{}", notices_["history"]);
+    if (error.damaged) damage_timer_->start({});
     return false;
   }
+}
+
+void Agent::replace_damaged_history() {
+  if (!database_.start_afresh()) return;
+  notices_.erase("history");
+  note_damage();
+  fingerprints_.clear();
+  rescan_all();
+  publish();
+}
+
+void Agent::note_damage() {
+  if (database_.kept_aside().empty()) return;
+  notices_["damage"] = say("notice.damaged", {database_.kept_aside()});
+  spdlog::warn("{}", notices_["damage"]);
 }
 
 void Agent::state_changed() {
@@ -314,8 +346,9 @@ void Agent::publish() {
     if (scheduler_.has_work_for(path)) ++report.pending;
   }
   report.mute(options_.choices.muted);
-  board_.publish(dump(report));
   on_report(report);
+  board_.publish(std::move(report));
+  if (!scheduler_.busy()) os::release_memory();
 }
 
 }  // namespace gpuvigil

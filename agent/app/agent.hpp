@@ -20,6 +20,7 @@ struct AgentOptions {
   std::vector<Environment> environments;  ///< If there are any, they replace discovery.
   bool inherit_variables = false;
   bool assume_gpu = false;
+  std::string trouble;  ///< A notice about how it had to be started.
 };
 
 /// The resident agent's state. It belongs to the loop's thread; other threads read the board and
@@ -66,6 +67,8 @@ class Agent {
   void publish();
   /// Runs something that uses the history. If that fails the agent says so and carries on.
   bool with_history(const std::function<void()>& work);
+  void replace_damaged_history();
+  void note_damage();
 
   Database& database_;
   AgentOptions options_;
@@ -74,6 +77,7 @@ class Agent {
   Scheduler scheduler_;
   std::unique_ptr<os::Timer> announce_timer_;
   std::unique_ptr<os::Timer> publish_timer_;
+  std::unique_ptr<os::Timer> damage_timer_;
 
   std::optional<Variables> variables_;
   std::map<std::string, Environment> environments_;

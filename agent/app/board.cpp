@@ -1,17 +1,21 @@
 #include "app/board.hpp"
 
+#include "model/json.hpp"
+
 namespace gpuvigil {
 
-void Board::publish(std::string json) {
+void Board::publish(Report report) {
   const std::lock_guard lock(mutex_);
-  json_ = std::move(json);
+  report_ = std::make_shared<Report>(std::move(report));
   ++revision_;
   changed_.notify_all();
 }
 
 std::string Board::read() const {
-  const std::lock_guard lock(mutex_);
-  return json_;
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Report> report = report_;
+  lock.unlock();
+  return dump_report(*report);
 }
 
 std::optional<std::uint64_t> Board::await(std::uint64_t seen, Duration patience) const {

@@ -2,18 +2,21 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
+#include "model/report.hpp"
 #include "model/time.hpp"
 
 namespace gpuvigil {
 
-/// The agent's latest report as JSON, for other threads to read.
+/// The agent's latest report, for other threads to read.
 class Board {
  public:
-  void publish(std::string json);
+  void publish(Report report);
+  /// As JSON.
   std::string read() const;
   /// Waits until the revision is another than `seen`, or for `patience`. Gives the revision then, or
   /// nothing once the board is closed.
@@ -23,7 +26,7 @@ class Board {
  private:
   mutable std::mutex mutex_;
   mutable std::condition_variable changed_;
-  std::string json_;
+  std::shared_ptr<const Report> report_ = std::make_shared<Report>();
   std::uint64_t revision_ = 1;
   bool closed_ = false;
 };

@@ -17,7 +17,7 @@ struct Job {
   JobKind kind = JobKind::Scan;
   DiscoveryRequest discovery;
   ScanRequest scan;
-  std::string cache_file;    ///< Holds what the last result rests on, and the memo of its probes.
+  std::string cache_stem;    ///< Of the files with what the last result rests on, and the memo of its probes.
   std::string anatomy_file;  ///< Where a scan leaves what the dashboard shows of its environment.
   std::string fingerprint;   ///< Of the last result that the agent took.
   bool fresh = false;        ///< Reuse nothing.
@@ -38,6 +38,7 @@ struct JobResult {
   WatchPlan watches;
   Variables variables;
   std::vector<Environment> environments;
+  Strings hung;  ///< The folders that discovery had to do without.
   Snapshot snapshot;
 };
 

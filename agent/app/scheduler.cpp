@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "model/messages.hpp"
+#include "os/hangs.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -10,8 +11,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Network file systems send no events, so the fingerprints are also checked now and then.
-constexpr Duration recheck_interval = 5min;
+// Files deep inside packages are not watched, so every fingerprint is also checked now and then. With a pause
+// for each target, that takes the same sliver of a core however many there are.
+constexpr Duration recheck_pause = 3min;
+constexpr Duration poll_interval = 5min;  // For what no event would announce.
+constexpr Duration unwatched_pause =
+    3s;  // For each target, once the system's limit leaves folders unwatched.
 constexpr Duration quiet_before_deep = 3s;
 constexpr Duration between_ticks = 50ms;  // While events pour in.
 constexpr int most_quick_jobs = 2;
@@ -24,16 +29,45 @@ Scheduler::Scheduler(os::Loop& loop, Hooks hooks)
       hooks_(std::move(hooks)),
       watcher_(
           os::FolderWatcher::create(loop, {.changed = [this](const os::FileEvent& event) { on_event(event); },
-                                           .lost_events = [this] { recheck_timer_->start(1s); }})),
+                                           .lost_events =
+                                               [this] {
+                                                 recheck_due_ = true;
+                                                 recheck_timer_->start(1s);
+                                               }})),
       tick_timer_(os::make_timer(loop, [this] { tick(); })),
-      recheck_timer_(os::make_timer(loop, [this] {
-        recheck_timer_->start(recheck_interval);
-        watches_stale_ = true;
-        for (auto& [key, target] : targets_) {
-          if (!target.child) want(key, target);
-        }
-      })) {
-  recheck_timer_->start(recheck_interval);
+      recheck_timer_(os::make_timer(loop, [this] { recheck_all(); })),
+      poll_timer_(os::make_timer(loop, [this] { poll(); })) {}
+
+bool Scheduler::needs_polling(const Target& target) const {
+  return !watches_complete_ || target.doubtful ||
+         std::ranges::any_of(target.watches, [](const auto& each) { return each.second.shared; });
+}
+
+void Scheduler::plan_rechecks() {
+  const auto count = static_cast<int>(targets_.size());
+  if (!std::exchange(recheck_due_, true)) recheck_timer_->start(recheck_pause * count);
+  if (poll_due_ ||
+      std::ranges::none_of(targets_, [this](const auto& each) { return needs_polling(each.second); }))
+    return;
+  poll_due_ = true;
+  poll_timer_->start(watches_complete_ ? poll_interval : std::min(poll_interval, unwatched_pause * count));
+}
+
+void Scheduler::recheck_all() {
+  recheck_due_ = false;
+  watches_stale_ = true;
+  for (auto& [key, target] : targets_) {
+    if (!target.child) want(key, target);
+  }
+}
+
+void Scheduler::poll() {
+  poll_due_ = false;
+  watches_stale_ = true;
+  for (auto& [key, target] : targets_) {
+    if (!target.child && needs_polling(target)) want(key, target);
+  }
+  wake_in({});
 }
 
 void Scheduler::add(const std::string& key, const std::string& folder) { targets_[key].folder = folder; }
@@ -84,11 +118,15 @@ void Scheduler::put_off(const Ticket& ticket, Duration delay) {
 
 void Scheduler::set_watches(const std::string& key, WatchPlan watches) {
   Target& target = targets_.at(key);
-  target.newly_watched =
-      std::ranges::any_of(watches, [&](const auto& each) { return !target.watches.contains(each.first); });
+  if (watches == target.watches) return;
+  target.newly_watched = target.newly_watched || std::ranges::any_of(watches, [&](const auto& each) {
+                           return !target.watches.contains(each.first);
+                         });
   target.watches = std::move(watches);
   watches_stale_ = true;
 }
+
+void Scheduler::set_doubtful(const std::string& key, bool doubtful) { targets_.at(key).doubtful = doubtful; }
 
 void Scheduler::watch_settings(const std::string& folder, os::Task changed) {
   settings_folder_ = folder;
@@ -139,8 +177,6 @@ void Scheduler::on_event(const os::FileEvent& event) {
     want(key, target).note(event, watch->second.packages ? Area::Packages : Area::Other, os::monotonic());
     target.disturbed = true;
     target.not_before = {};
-    // A folder that is made again under its old name has to be watched again.
-    if (event.is_folder && !watch->second.packages) watches_stale_ = true;
   }
 }
 
@@ -162,11 +198,13 @@ void Scheduler::tick() {
   for (const std::string& key : overdue) finish(key, {.error = say("notice.scan-hung")});
   if (os::platform() == Platform::Windows) make_way();
   settle(now);
+  watcher_->renew();  // Before the jobs, so that nothing falls between the two.
   start_jobs(now);
   // Once per round of scans rather than once per scan.
   const bool queue_is_empty =
       std::ranges::none_of(targets_, [](const auto& each) { return each.second.ready; });
   if (watches_stale_ && queue_is_empty) apply_watches();
+  if (queue_is_empty) plan_rechecks();
   hooks_.state_changed();
 }
 
@@ -183,14 +221,19 @@ void Scheduler::make_way() {
 }
 
 void Scheduler::settle(Duration now) {
-  std::optional<std::vector<RunningInstaller>> installers;
-  for (auto& [key, target] : targets_) {
-    if (!target.settling || target.ready) continue;
-    if (!installers) installers = running_installers();
-    const Duration wait = std::max(target.settling->remaining(*installers, now), target.not_before - now);
-    target.ready = wait <= Duration(0);
-    if (!target.ready) wake_in(wait);
-  }
+  const auto is_waiting = [](const auto& each) { return each.second.settling && !each.second.ready; };
+  if (std::ranges::none_of(targets_, is_waiting)) return;
+  Duration soonest = Duration::max();
+  os::despite_hangs([&] {
+    const std::vector<RunningInstaller> installers = running_installers();
+    for (auto& [key, target] : targets_) {
+      if (!target.settling || target.ready) continue;
+      const Duration wait = std::max(target.settling->remaining(installers, now), target.not_before - now);
+      target.ready = wait <= Duration(0);
+      if (!target.ready) soonest = std::min(soonest, wait);
+    }
+  });
+  if (soonest != Duration::max()) wake_in(soonest);
 }
 
 void Scheduler::start_jobs(Duration now) {

@@ -23,8 +23,8 @@ struct Ticket {
 
 enum class Reuse { Allowed, Nothing };
 
-/// Decides when each target's job runs: after file events have settled, on request, and every few
-/// minutes. A target is an environment, the machine, discovery or the terminal's sample.
+/// Decides when each target's job runs: after file events have settled, on request, and now and
+/// then. A target is an environment, the machine, discovery or the terminal's sample.
 class Scheduler {
  public:
   struct Hooks {
@@ -45,6 +45,8 @@ class Scheduler {
   /// Runs the job again after `delay`, or sooner if more happens.
   void put_off(const Ticket& ticket, Duration delay);
   void set_watches(const std::string& key, WatchPlan watches);
+  /// Whether the last result may pass with no file changing, and so is to be tried again soon.
+  void set_doubtful(const std::string& key, bool doubtful);
   /// Calls `changed` when a file of that folder is written, also while paused.
   void watch_settings(const std::string& folder, os::Task changed);
   void set_paused(bool paused);
@@ -63,6 +65,7 @@ class Scheduler {
     std::string folder;
     WatchPlan watches;
     bool newly_watched = false;
+    bool doubtful = false;
     std::optional<Settling> settling;  ///< Set while a quick job is wanted.
     Ticket wanted;
     Duration not_before{};
@@ -79,6 +82,10 @@ class Scheduler {
   bool has_work(const Target& target) const;
   Settling& want(const std::string& key, Target& target);
   void on_event(const os::FileEvent& event);
+  bool needs_polling(const Target& target) const;
+  void plan_rechecks();
+  void recheck_all();
+  void poll();
   void wake_in(Duration delay);
   void tick();
   void make_way();
@@ -95,10 +102,13 @@ class Scheduler {
   std::unique_ptr<os::FolderWatcher> watcher_;
   std::unique_ptr<os::Timer> tick_timer_;
   std::unique_ptr<os::Timer> recheck_timer_;
+  std::unique_ptr<os::Timer> poll_timer_;
   std::unique_ptr<os::Timer> settings_timer_;
   std::optional<Duration> next_tick_;
   Duration last_tick_{};
   bool watches_stale_ = false;
+  bool recheck_due_ = false;
+  bool poll_due_ = false;
   bool watches_complete_ = true;
   bool paused_ = false;
   bool on_battery_ = false;

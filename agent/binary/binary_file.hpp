@@ -36,6 +36,11 @@ class BinaryFile {
   virtual std::vector<Range> constant_ranges() const = 0;
 
   std::unique_ptr<os::File> file_;
+
+ private:
+  // Small reads tend to lie close together.
+  mutable std::string block_;
+  mutable std::uint64_t block_at_ = 0;
 };
 
 }  // namespace gpuvigil

@@ -17,23 +17,23 @@ Result<ElfFile> ElfFile::open(os::Disk& disk, const std::string& path) {
 Result<ElfFile> ElfFile::parse(std::unique_ptr<os::File> file) {
   ElfFile elf(std::move(file));
   const std::uint64_t size = elf.file_->size();
-  const Error cut_short{say("binary.truncated", {std::to_string(size)})};
+  const auto cut_short = [size] { return Error{say("binary.truncated", {std::to_string(size)})}; };
   const std::string header = elf.header_ = elf.read(0, header_size);
   if (size == 0) return Error{say("binary.empty")};
   if (!header.starts_with("\177ELF")) return Error{say("binary.not-elf")};
-  if (header.size() < header_size) return cut_short;
+  if (header.size() < header_size) return cut_short();
   if (header[4] != 2 || header[5] != 1) return elf;
   elf.machine_ = static_cast<int>(number_at(header, 18, 2));
 
   const std::uint64_t table_size = number_at(header, 56, 2) * segment_size;
   const std::string table = elf.read(number_at(header, 32, 8), table_size);
-  if (table.size() < table_size) return cut_short;
+  if (table.size() < table_size) return cut_short();
   std::string dynamic;
   for (std::uint64_t at = 0; at < table_size; at += segment_size) {
     const std::uint64_t type = number_at(table, at, 4);
     const Range range{number_at(table, at + 8, 8), number_at(table, at + 32, 8)};
     if (type == 1) {
-      if (range.size > 0 && (range.offset > size || range.size > size - range.offset)) return cut_short;
+      if (range.size > 0 && (range.offset > size || range.size > size - range.offset)) return cut_short();
       elf.segments_.push_back({range, number_at(table, at + 16, 8), (number_at(table, at + 4, 4) & 2) != 0});
     } else if (type == 0x6474e551) {
       elf.executable_stack_ = (number_at(table, at + 4, 4) & 1) != 0;

@@ -27,8 +27,9 @@ struct ElfLinks {
 /// A symbol that a file cannot be loaded without.
 struct ElfImport {
   std::string name;
-  std::string version;  ///< Empty for any.
-  std::string library;  ///< The one that had that version when the file was linked.
+  std::string version;     ///< Empty for any.
+  std::string library;     ///< The one that had that version when the file was linked.
+  std::uint32_t hash = 0;  ///< Of the name.
 };
 
 /// The symbols that a file exports, known only by their hashes: the names of a framework's take tens of
@@ -39,7 +40,18 @@ class ElfExports {
 
  private:
   friend class ElfFile;
-  std::vector<std::pair<std::uint32_t, std::uint16_t>> symbols_;  ///< Hash and version, sorted.
+  struct Slot {
+    std::uint32_t hash = 0;  ///< Odd, or zero in a free slot.
+    std::uint16_t version = 0;
+  };
+
+  size_t first_slot(std::uint32_t hash) const {
+    return (hash * 0x9e3779b97f4a7c15 >> 32) & (slots_.size() - 1);
+  }
+  size_t next_slot(size_t slot) const { return (slot + 1) & (slots_.size() - 1); }
+  void add(std::uint32_t hash, std::uint16_t version);
+
+  std::vector<Slot> slots_ = {Slot()};  ///< A hash table that is never full; its size is a power of two.
   std::map<std::uint16_t, std::string> versions_;
 };
 

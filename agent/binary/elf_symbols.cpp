@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "binary/bytes.hpp"
 #include "binary/elf.hpp"
 #include "binary/elf_format.hpp"
@@ -89,6 +91,7 @@ std::vector<ElfImport> ElfFile::imports() const {
     if (!is_strong || number_at(symbols, at + 6, 2) != 0) continue;
     wanted.push_back(known.needed[version_at(versions, at / symbol_size)]);
     wanted.back().name = name_at(number_at(symbols, at, 4));
+    wanted.back().hash = gnu_hash_of(wanted.back().name);
   }
   return wanted;
 }
@@ -99,26 +102,31 @@ ElfExports ElfFile::exports() const {
   const std::string versions = table(symbol_versions) == 0 ? "" : read(table(symbol_versions), count * 2);
   ElfExports found;
   found.versions_ = read_versions().defined;
-  for (size_t at = 0; at < hashes.size(); at += 4) {
-    found.symbols_.emplace_back(number_at(hashes, at, 4) | 1, version_at(versions, first + (at / 4)));
-  }
   const std::string symbols = table(gnu_hash) != 0 ? "" : read(table(symbol_table), count * symbol_size);
-  for (std::uint64_t at = 0; at < symbols.size(); at += symbol_size) {
-    if (number_at(symbols, at + 6, 2) == 0) continue;
-    found.symbols_.emplace_back(gnu_hash_of(name_at(number_at(symbols, at, 4))) | 1,
-                                version_at(versions, at / symbol_size));
+  found.slots_.resize(std::bit_ceil(2 + ((hashes.size() / 4) + (symbols.size() / symbol_size)) * 3 / 2));
+  for (size_t at = 0; at < hashes.size(); at += 4)
+    found.add(static_cast<std::uint32_t>(number_at(hashes, at, 4)), version_at(versions, first + (at / 4)));
+  for (std::uint64_t at = 0; at + symbol_size <= symbols.size(); at += symbol_size) {
+    if (number_at(symbols, at + 6, 2) != 0)
+      found.add(gnu_hash_of(name_at(number_at(symbols, at, 4))), version_at(versions, at / symbol_size));
   }
-  std::ranges::sort(found.symbols_);
   return found;
 }
 
+void ElfExports::add(std::uint32_t hash, std::uint16_t version) {
+  size_t slot = first_slot(hash | 1);
+  while (slots_[slot].hash != 0 && (slots_[slot].hash != (hash | 1) || slots_[slot].version != version))
+    slot = next_slot(slot);
+  slots_[slot] = {hash | 1, version};
+}
+
 bool ElfExports::has(const ElfImport& symbol) const {
-  const std::uint32_t hash = gnu_hash_of(symbol.name) | 1;
-  for (auto each = std::ranges::lower_bound(symbols_, std::pair<std::uint32_t, std::uint16_t>(hash, 0));
-       each != symbols_.end() && each->first == hash; ++each) {
-    const auto version = versions_.find(each->second);
+  for (size_t slot = first_slot(symbol.hash | 1); slots_[slot].hash != 0; slot = next_slot(slot)) {
+    const Slot& each = slots_[slot];
+    if (each.hash != (symbol.hash | 1)) continue;
+    const auto version = versions_.find(each.version);
     // Number 1 marks a symbol without a version, which serves for any.
-    if (symbol.version.empty() || each->second <= 1 || version == versions_.end() ||
+    if (symbol.version.empty() || each.version <= 1 || version == versions_.end() ||
         version->second == symbol.version)
       return true;
   }

@@ -2,12 +2,16 @@
 
 #include <thread>
 
+#include "cli/output.hpp"
 #include "inventory/discovery.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/terminal.hpp"
+#include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
+#include "os/console.hpp"
 #include "os/files.hpp"
+#include "os/hangs.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {
@@ -35,7 +39,9 @@ std::string absolute_path(const std::string& typed) {
 Result<Environment> named_environment(const std::string& typed) {
   if (typed.empty()) return Error{"the path of the environment is empty"};
   const std::string path = absolute_path(typed);
-  auto environment = identify_environment(os::real_disk(), path);
+  std::optional<Environment> environment;
+  const Strings hung = os::despite_hangs([&] { environment = identify_environment(os::real_disk(), path); });
+  if (!hung.empty()) return Error{say("notice.folder-hangs", {hung.front()})};
   if (!environment) {
     if (paths::folded(path).starts_with("//wsl"))
       return Error{path + " is in WSL, which is watched by running gpuvigil for Linux inside it"};
@@ -59,8 +65,11 @@ Result<std::vector<Environment>> chosen_environments(const Context& context, con
     add_once(environments, *environment);
   }
   if (!named.empty()) return environments;
-  environments = discover(os::real_disk(), discovery_request(inherited_variables().values, context.choices,
-                                                             context.settings.search_home));
+  const DiscoveryRequest request =
+      discovery_request(inherited_variables().values, context.choices, context.settings.search_home);
+  const Strings hung = os::despite_hangs([&] { environments = discover(os::real_disk(), request); });
+  if (!hung.empty())
+    os::write_text(os::Stream::Error, printable(say("notice.left-out", {listed(hung, 3)})) + "\n");
   std::erase_if(environments,
                 [&](const Environment& each) { return has(context.choices.ignored, each.path); });
   return environments;

@@ -50,7 +50,11 @@ Standing Examiner::examine(const Environment& environment, Depth depth, const Va
   with_history([&](const History& history) { past = history.past(environment.path); });
   if (const auto& last = past.baselines.front())
     request.known_folders = library_folders_of(last->snapshot, past.findings);
-  Standing standing{.snapshot = scan(request, memo_).snapshot, .checked_at = os::now()};
+  Scan done;
+  if (const auto ended = unless_it_hangs(request, [&] { done = scan(request, memo_); }); !ended)
+    return {{.environment = environment}, {scan_failure(environment, ended.error().message)}, os::now()};
+  for (os::Stamps* each : {&done.watched, &done.details, &done.searched}) consulted_.merge(*each);
+  Standing standing{.snapshot = std::move(done.snapshot), .checked_at = os::now()};
   standing.findings = findings_of(standing.snapshot, std::move(past));
   apply_mutes(standing.findings, environment.path, context_.choices.muted);
   return standing;

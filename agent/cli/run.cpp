@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
+#include "app/premises.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
@@ -27,11 +28,17 @@ void start_logging(const Folders& folders) {
   constexpr size_t file_size = size_t{1} << 20;
   constexpr size_t older_files = 3;
   const std::string path = folders.log_file();
-  const auto file = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
-      std::filesystem::path(std::u8string(path.begin(), path.end())).native(), file_size, older_files);
   const auto terminal = std::make_shared<TerminalSink>();
   terminal->set_level(spdlog::level::info);
-  const auto logger = std::make_shared<spdlog::logger>("gpuvigil", spdlog::sinks_init_list{file, terminal});
+  const auto logger = std::make_shared<spdlog::logger>("gpuvigil", terminal);
+  try {
+    if (os::real_disk().stat(path).kind == os::FileKind::Other)
+      throw spdlog::spdlog_ex(path + " is not a file");
+    logger->sinks().push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
+        std::filesystem::path(std::u8string(path.begin(), path.end())).native(), file_size, older_files));
+  } catch (const spdlog::spdlog_ex& error) {
+    logger->warn("No log is kept: {}", error.what());
+  }
   logger->set_pattern("%Y-%m-%d %H:%M:%S.%e %l %v");
   logger->set_level(spdlog::level::debug);
   logger->flush_on(spdlog::level::debug);
@@ -72,7 +79,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     auto server = Server::bind(port, Routes(loop, agent, listen), agent.board());
     if (!server) return server.error();
     if (auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port())); !saved)
-      return saved;
+      spdlog::warn("Other commands will not find this agent: {}", saved.error().message);
     if (!servers.empty()) servers.back()->stop();
     address = dashboard_address((*server)->port());
     servers.emplace_back(std::move(*server))->start();
@@ -102,35 +109,22 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     return listening.error();
   loop.run();
   spdlog::debug("Stopped");
-  os::remove_tree(options.folders.port_file());
   return 0;
 }
 
 }  // namespace
 
 Exit run_agent(const Arguments& arguments) {
-  const auto options = options_from(arguments);
+  auto options = options_from(arguments);
   if (!options) return options.error();
-  const Folders& folders = options->folders;
-  Strings needed = {folders.state, folders.cache};
-  if (!os::real_disk().is_folder(folders.config)) needed.insert(needed.begin(), folders.config);
-  for (const std::string& folder : needed) {
-    if (const auto made = os::make_private_folder(folder); !made) return made.error();
-  }
-  const auto lock = os::try_lock(folders.lock_file());
-  if (!lock) return lock.error();
-  if (*lock == nullptr) return defer_to_running_agent(arguments, folders);
-
-  // What an agent that was killed, or one of another version, left behind.
-  os::remove_tree(folders.port_file());
-  for (const std::string& stale : os::real_disk().glob(folders.cache, "*")) os::remove_tree(stale);
-  if (const auto made = os::make_private_folder(folders.scratch()); !made) return made.error();
-
+  const auto premises = Premises::claim();
+  if (!premises) return premises.error();
+  if (*premises == nullptr) return defer_to_running_agent(arguments, Folders::locate());
+  options->folders = (*premises)->folders();
+  options->trouble = (*premises)->trouble();
   os::leave_current_folder();
-  start_logging(folders);
-  auto database = Database::open(folders.history_file(), Access::Write);
-  if (!database) return database.error();
-  return serve(arguments, *options, *database);
+  start_logging(options->folders);
+  return serve(arguments, *options, (*premises)->database());
 }
 
 }  // namespace gpuvigil

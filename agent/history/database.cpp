@@ -1,30 +1,59 @@
 #include "history/database.hpp"
 
+#include <tuple>
+
 #include <sqlite3.h>
 
 #include "model/assets.hpp"
+#include "os/disk.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
 
 namespace gpuvigil {
 
-Database::Database(sqlite3* connection) : connection_(connection, sqlite3_close) {}
-
 Result<Database> Database::open(const std::string& path, Access access) {
+  Database database(path);
+  try {
+    database.connect(access);
+  } catch (const DatabaseError& error) {
+    if (!error.damaged || access == Access::Read || !database.start_afresh())
+      return Error{"cannot open the history in " + path + ": " + error.what()};
+  }
+  return database;
+}
+
+void Database::connect(Access access) {
   // The default rollback journal is kept: a write-ahead log is unsafe in a home folder on NFS. Readers
   // open for writing too, without creating, so that they can roll back what a killed agent left.
   sqlite3* connection = nullptr;
   const int flags = SQLITE_OPEN_READWRITE | (access == Access::Write ? SQLITE_OPEN_CREATE : 0);
-  const int result = sqlite3_open_v2(path.c_str(), &connection, flags, nullptr);
-  Database database(connection);
-  try {
-    if (result != SQLITE_OK) database.fail();
-    sqlite3_busy_timeout(connection, 5000);
-    database.run("PRAGMA cache_size = -256");
-    database.migrate(access);
-    if (access == Access::Read) database.run("PRAGMA query_only = ON");
-  } catch (const DatabaseError& error) {
-    return Error{"cannot open the history in " + path + ": " + error.what()};
+  const int result = sqlite3_open_v2(path_.c_str(), &connection, flags, nullptr);
+  connection_.reset(connection, sqlite3_close_v2);
+  if (result != SQLITE_OK) fail();
+  if (access == Access::Write && sqlite3_db_readonly(connection, "main") != 0)
+    throw DatabaseError("it is read-only");
+  sqlite3_busy_timeout(connection, 5000);
+  run("PRAGMA cache_size = -256");
+  migrate(access);
+  if (access == Access::Read) run("PRAGMA query_only = ON");
+}
+
+Result<Done> Database::start_afresh() {
+  statements_.clear();
+  connection_.reset();
+  std::string aside = path_ + ".damaged-" + os::local_time(os::now(), "%Y%m%d-%H%M%S");
+  while (os::real_disk().is_file(aside)) aside += "+";
+  Result<Done> done = os::rename_path(path_, aside);
+  if (done) {
+    kept_aside_ = aside;
+    std::ignore = os::rename_path(path_ + "-journal", aside + "-journal");  // There is seldom one.
   }
-  return database;
+  try {
+    connect(Access::Write);
+  } catch (const DatabaseError& error) {
+    return Error{error.what()};
+  }
+  return done;
 }
 
 void Database::migrate(Access access) {
@@ -40,6 +69,10 @@ void Database::migrate(Access access) {
   if (version < migrations.size() && access == Access::Read) {
     throw DatabaseError("it has an older format, which `gpuvigil run` brings up to date");
   }
+  if (access == Access::Write) {
+    const std::string verdict = run("PRAGMA quick_check(1)").at(0).text(0);
+    if (verdict != "ok") throw DatabaseError(verdict, true);
+  }
   for (size_t i = version; i < migrations.size(); ++i) {
     transaction([&] {
       if (sqlite3_exec(connection_.get(), migrations[i].c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
@@ -50,9 +83,12 @@ void Database::migrate(Access access) {
 }
 
 std::vector<Database::Row> Database::run(const std::string& sql, const std::vector<Value>& values) {
-  sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) fail();
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> finalizer(statement, sqlite3_finalize);
+  sqlite3_stmt* statement = statements_[sql].get();
+  if (statement == nullptr) {
+    if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) fail();
+    statements_[sql].reset(statement, sqlite3_finalize);
+  }
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> resetter(statement, sqlite3_reset);
   int index = 0;
   for (const Value& value : values) {
     if (const auto* text = std::get_if<std::string>(&value)) {
@@ -80,6 +116,9 @@ std::vector<Database::Row> Database::run(const std::string& sql, const std::vect
 
 void Database::roll_back() { sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
-void Database::fail() const { throw DatabaseError(sqlite3_errmsg(connection_.get())); }
+void Database::fail() const {
+  const int code = sqlite3_errcode(connection_.get());
+  throw DatabaseError(sqlite3_errmsg(connection_.get()), code == SQLITE_CORRUPT || code == SQLITE_NOTADB);
+}
 
 }  // namespace gpuvigil

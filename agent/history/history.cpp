@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "history/snapshot_store.hpp"
 #include "model/json.hpp"
 #include "model/messages.hpp"
 
@@ -15,26 +16,23 @@ T decode(const std::string& text) {
   try {
     return Json::parse(text).get<T>();
   } catch (const Json::exception& error) {
-    throw DatabaseError(std::string("a record is damaged: ") + error.what());
+    throw DatabaseError(std::string("a record is damaged: ") + error.what(), true);
   }
 }
 
 }  // namespace
-
-Snapshot History::snapshot(std::int64_t id) const {
-  const auto rows = database_.run("SELECT body FROM snapshots WHERE id = ?", {id});
-  if (rows.empty()) throw DatabaseError("a snapshot is missing");
-  return decode<Snapshot>(rows[0].text(0));
-}
 
 Past History::past(const std::string& environment) const {
   Past past;
   for (const auto& row : database_.run("SELECT findings FROM environments WHERE path = ?", {environment})) {
     past.findings = decode<std::vector<Finding>>(row.text(0));
   }
+  std::map<std::int64_t, Snapshot> snapshots;
   for (const auto& row : database_.run(
            "SELECT depth, snapshot, checked, at FROM baselines WHERE environment = ?", {environment})) {
-    past.baselines.at(static_cast<size_t>(row.number(0))) = {snapshot(row.number(1)), split(row.text(2), ' '),
+    const std::int64_t id = row.number(1);
+    if (!snapshots.contains(id)) snapshots[id] = load_snapshot(database_, id);
+    past.baselines.at(static_cast<size_t>(row.number(0))) = {snapshots[id], split(row.text(2), ' '),
                                                              time_at(row, 3)};
   }
   return past;
@@ -46,7 +44,7 @@ std::optional<Standing> History::standing(const std::string& environment) const 
       "WHERE path = ? AND depth = 0 AND present",
       {environment});
   if (rows.empty()) return std::nullopt;
-  return Standing{snapshot(rows[0].number(0)), decode<std::vector<Finding>>(rows[0].text(1)),
+  return Standing{load_snapshot(database_, rows[0].number(0)), decode<std::vector<Finding>>(rows[0].text(1)),
                   time_at(rows[0], 2)};
 }
 
@@ -91,33 +89,35 @@ std::optional<Incident> History::incident(std::int64_t id) const {
 
 std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std::string>& environment,
                                      Events kinds) const {
-  // At one and the same time, a change comes before the incident that it ends, and that before one that it
-  // opens.
   const auto rows = database_.run(
-      "WITH own AS (SELECT * FROM incidents WHERE ?5 AND (?1 OR id IN "
-      "  (SELECT incident FROM incident_findings WHERE environment = ?2))) "
-      "SELECT at, 0 AS step, id, environment FROM scans "
-      "  WHERE ?4 AND (?1 OR environment = ?2) AND EXISTS (SELECT 1 FROM changes WHERE scan = id) "
-      "UNION ALL SELECT resolved_at, 1, id, '' FROM own WHERE resolved_at IS NOT NULL "
-      "UNION ALL SELECT opened_at, 2, id, '' FROM own "
-      "ORDER BY at DESC, step DESC, id DESC LIMIT ?3",
+      "SELECT at, kind, subject, coalesce(environment, '') FROM events WHERE CASE kind WHEN 'changed' "
+      "THEN ?4 AND (?1 OR environment = ?2) ELSE ?5 AND (?1 OR EXISTS "
+      "  (SELECT 1 FROM incident_findings WHERE incident = events.subject AND environment = ?2)) END "
+      "ORDER BY id DESC LIMIT ?3",
       {std::int64_t{environment ? 0 : 1}, environment.value_or(""), limit,
        std::int64_t{kinds != Events::Incidents ? 1 : 0}, std::int64_t{kinds != Events::Changes ? 1 : 0}});
   std::vector<Event> events;
+  std::map<std::int64_t, Incident> awaited;  // Those whose end has been seen, and whose start is to come.
   for (const auto& row : rows) {
-    Event event{.at = time_at(row, 0), .environment = row.text(3)};
-    if (row.number(1) == 0) {
-      event.scan = row.number(2);
+    Event event{.kind = from_name<EventKind>(row.text(1)).value_or(EventKind::Changed),
+                .at = time_at(row, 0),
+                .environment = row.text(3)};
+    const std::int64_t subject = row.number(2);
+    if (event.kind == EventKind::Changed) {
+      event.scan = subject;
       event.changes = changes_of(event.scan);
       event.summary = describe(event.changes, 3);
-    } else if (const auto found = incident(row.number(2))) {
-      event.kind = row.number(1) == 1 ? EventKind::Resolved : EventKind::Opened;
-      event.incident = found->id;
-      event.environment = found->findings.front().environment;
-      event.changes = found->changes();
+    } else {
+      if (!awaited.contains(subject)) awaited[subject] = incident(subject).value_or(Incident());
+      const Incident& found = awaited[subject];
+      if (found.findings.empty()) throw DatabaseError("an incident is missing", true);
+      event.incident = subject;
+      event.environment = found.findings.front().environment;
+      event.changes = found.changes();
       event.summary = event.kind == EventKind::Opened
-                          ? found->headline()
-                          : say("incident.resolved", {found->affected(), found->places()});
+                          ? found.headline()
+                          : say("incident.resolved", {found.affected(), found.places()});
+      if (event.kind == EventKind::Opened) awaited.erase(subject);
     }
     events.push_back(std::move(event));
   }
@@ -127,11 +127,13 @@ std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std
 std::map<std::string, Health> History::health(Time since) const {
   std::map<std::string, Health> health;
   for (const auto& row :
-       database_.run("SELECT environment, max(at), status FROM health WHERE at < ?1 GROUP BY environment "
-                     "UNION ALL SELECT environment, at, status FROM health WHERE at >= ?1 ORDER BY 2",
+       database_.run("SELECT environment, at, status FROM health WHERE at >= ?1 OR rowid IN "
+                     "(SELECT max(rowid) FROM health WHERE at < ?1 GROUP BY environment) ORDER BY rowid",
                      {since.time_since_epoch().count()})) {
-    health[row.text(0)].emplace_back(time_at(row, 1),
-                                     from_name<Status>(row.text(2)).value_or(Status::Unknown));
+    Health& changes = health[row.text(0)];
+    while (!changes.empty() && changes.back().first > time_at(row, 1))
+      changes.pop_back();  // The clock was set back.
+    changes.emplace_back(time_at(row, 1), from_name<Status>(row.text(2)).value_or(Status::Unknown));
   }
   return health;
 }
@@ -157,7 +159,7 @@ std::vector<ScanEntry> History::scans(const std::string& environment, std::int64
 std::optional<StoredScan> History::scan(std::int64_t id) const {
   const auto rows = database_.run("SELECT environment, at, snapshot FROM scans WHERE id = ?", {id});
   if (rows.empty()) return std::nullopt;
-  return StoredScan{id, rows[0].text(0), time_at(rows[0], 1), snapshot(rows[0].number(2))};
+  return StoredScan{id, rows[0].text(0), time_at(rows[0], 1), load_snapshot(database_, rows[0].number(2))};
 }
 
 std::optional<StoredScan> History::scan_before(const std::string& environment, std::int64_t id) const {

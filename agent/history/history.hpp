@@ -64,7 +64,6 @@ class History {
   std::optional<StoredScan> scan_before(const std::string& environment, std::int64_t id) const;
 
  private:
-  Snapshot snapshot(std::int64_t id) const;
   std::vector<Change> changes_of(std::int64_t scan) const;
 
   Database& database_;

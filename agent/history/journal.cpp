@@ -1,6 +1,7 @@
 #include "history/journal.hpp"
 
 #include "history/history.hpp"
+#include "history/snapshot_store.hpp"
 #include "model/json.hpp"
 #include "model/paths.hpp"
 #include "rules/rules.hpp"
@@ -34,13 +35,9 @@ bool overlap(const std::vector<Change>& some, const std::vector<Change>& others)
 
 }  // namespace
 
-std::int64_t Journal::save_snapshot(const Snapshot& snapshot) {
-  Json stored_form = snapshot;
-  stored_form.erase("bounds");
-  const std::string body = dump(stored_form);
-  const std::string key = digest(body);
-  database_.run("INSERT OR IGNORE INTO snapshots (digest, body) VALUES (?, ?)", {key, body});
-  return database_.run("SELECT id FROM snapshots WHERE digest = ?", {key}).at(0).number(0);
+void Journal::save_events(EventKind kind, const std::vector<std::int64_t>& incidents, Time at) {
+  for (const std::int64_t id : incidents)
+    database_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, NULL)", {stored(at), name_of(kind), id});
 }
 
 void Journal::save_scan(const std::string& environment, Time at, std::int64_t snapshot,
@@ -48,6 +45,8 @@ void Journal::save_scan(const std::string& environment, Time at, std::int64_t sn
   database_.run("INSERT INTO scans (environment, at, snapshot) VALUES (?, ?, ?)",
                 {environment, stored(at), snapshot});
   const std::int64_t scan = database_.run("SELECT last_insert_rowid()").at(0).number(0);
+  if (!changes.empty())
+    database_.run("INSERT INTO events VALUES (NULL, ?, 'changed', ?, ?)", {stored(at), scan, environment});
   for (const Change& change : changes) {
     database_.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
                   {scan, name_of(change.kind), change.name, change.before, change.after, change.where});
@@ -59,16 +58,20 @@ void Journal::save_baselines(const Entry& entry, std::int64_t snapshot) {
   std::erase_if(checked, [&](const std::string& code) { return has(entry.verdict.unchecked, code); });
   // A run that was obscured is no baseline: what it hid would later be blamed on the change that mends it.
   const Depth reached = entry.verdict.run_obscured ? Depth::Load : entry.snapshot.depth;
+  const auto replaced = database_.run("SELECT snapshot FROM baselines WHERE environment = ?",
+                                      {entry.snapshot.environment.path});
   for (std::int64_t depth = 0; depth <= static_cast<int>(reached); ++depth) {
     database_.run("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)",
                   {entry.snapshot.environment.path, depth, snapshot, stored(entry.at), join(checked, " ")});
   }
+  for (const auto& row : replaced) release_snapshot(database_, row.number(0));
 }
 
 std::int64_t Journal::incident_for(const Finding& finding, const Entry& entry, Recorded& recorded) {
   if (!recorded.opened.empty()) return recorded.opened.front();
-  for (const auto& row : database_.run(
-           "SELECT id FROM incidents WHERE resolved_at IS NULL AND opened_at >= ?", {stored(entry.since)})) {
+  for (const auto& row :
+       database_.run("SELECT id FROM incidents WHERE resolved_at IS NULL AND opened_at BETWEEN ? AND ?",
+                     {stored(entry.since), stored(entry.at)})) {
     const auto incident = History(database_).incident(row.number(0));
     if (incident && finding.cause && overlap(incident->changes(), finding.cause->changes))
       return incident->id;
@@ -91,16 +94,18 @@ std::vector<std::int64_t> Journal::close_findings(const std::string& environment
   std::vector<std::int64_t> resolved;
   for (const auto& row : database_.run("SELECT id FROM incidents WHERE resolved_at IS NULL AND NOT EXISTS "
                                        "(SELECT 1 FROM incident_findings WHERE incident = id AND open)")) {
-    database_.run("UPDATE incidents SET resolved_at = ? WHERE id = ?", {stored(at), row.number(0)});
+    database_.run("UPDATE incidents SET resolved_at = max(?, opened_at) WHERE id = ?",
+                  {stored(at), row.number(0)});
     resolved.push_back(row.number(0));
   }
+  save_events(EventKind::Resolved, resolved, at);
   return resolved;
 }
 
 Recorded Journal::record(Entry entry) {
   return database_.transaction([&] {
     const std::string& path = entry.snapshot.environment.path;
-    const std::int64_t snapshot = save_snapshot(entry.snapshot);
+    const std::int64_t snapshot = save_snapshot(database_, entry.snapshot);
     const bool is_new =
         database_.run("SELECT 1 FROM environments WHERE path = ? AND present", {path}).empty();
     std::vector<Change> changes = own_changes(entry.snapshot, entry.changes);
@@ -109,7 +114,7 @@ Recorded Journal::record(Entry entry) {
     save_baselines(entry, snapshot);
     database_.run(
         "INSERT INTO health SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
-        "(SELECT status FROM health WHERE environment = ?1 ORDER BY at DESC, rowid DESC LIMIT 1)",
+        "(SELECT status FROM health WHERE environment = ?1 ORDER BY rowid DESC LIMIT 1)",
         {path, stored(entry.at), name_of(status_of(entry.findings))});
 
     Recorded recorded;
@@ -120,6 +125,7 @@ Recorded Journal::record(Entry entry) {
                     {finding.incident, path, finding.code, finding.subject, dump(finding)});
     }
     recorded.resolved = close_findings(path, entry.findings, entry.at);
+    save_events(EventKind::Opened, recorded.opened, entry.at);
     database_.run("INSERT OR REPLACE INTO environments VALUES (?, 1, 1, ?, ?)",
                   {path, stored(entry.at), dump(entry.findings)});
     recorded.findings = std::move(entry.findings);
@@ -132,7 +138,7 @@ void Journal::record_gone(const std::string& environment, Time at) {
     auto standing = History(database_).standing(environment);
     if (!standing) return Done{};
     std::erase_if(standing->findings, [](const Finding& finding) { return finding.regression; });
-    save_scan(environment, at, save_snapshot(standing->snapshot),
+    save_scan(environment, at, save_snapshot(database_, standing->snapshot),
               {{ChangeKind::Environment, environment, environment, ""}});
     close_findings(environment, {}, at);
     database_.run("UPDATE environments SET present = 0, findings = ? WHERE path = ?",

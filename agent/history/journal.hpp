@@ -5,6 +5,7 @@
 
 #include "history/database.hpp"
 #include "model/finding.hpp"
+#include "model/incident.hpp"
 
 namespace gpuvigil {
 
@@ -38,7 +39,7 @@ class Journal {
   void set_watched(const Strings& environments);
 
  private:
-  std::int64_t save_snapshot(const Snapshot& snapshot);
+  void save_events(EventKind kind, const std::vector<std::int64_t>& incidents, Time at);
   void save_scan(const std::string& environment, Time at, std::int64_t snapshot,
                  const std::vector<Change>& changes);
   void save_baselines(const Entry& entry, std::int64_t snapshot);

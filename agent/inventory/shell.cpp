@@ -55,6 +55,8 @@ Result<StringMap> capture_variables(const Command& shell, StringMap variables) {
   if (exit.kind == os::ExitKind::TimedOut) {
     return Error{say("shell.hung", {shell[0], std::to_string(patience.count())})};
   }
+  if (exit.kind == os::ExitKind::Flooded) return Error{say("shell.flooded", {shell[0]})};
+  if (exit.kind == os::ExitKind::Crashed) return Error{say("shell.crashed", {shell[0], exit.reason})};
   return Error{say("shell.silent", {shell[0]})};
 }
 

@@ -62,10 +62,29 @@ void from_json(const Json& json, EnvironmentReport& value) {
                 package_count, frameworks, runs);
 }
 
-void to_json(Json& json, const Report& value) {
-  json = {{"schema", 1}, {"status", value.status()}, {"language", language()}};
-  GPUVIGIL_EACH(GPUVIGIL_PUT, scanning, pending, paused, notices, machine, environments);
+namespace {
+
+Json head_of(const Report& value) {
+  Json json = {{"schema", 1}, {"status", value.status()}, {"language", language()}};
+  GPUVIGIL_EACH(GPUVIGIL_PUT, scanning, pending, paused, notices, machine);
+  return json;
 }
+
+}  // namespace
+
+void to_json(Json& json, const Report& value) {
+  json = head_of(value);
+  json["environments"] = value.environments;
+}
+
+std::string dump_report(const Report& report) {
+  std::string text = dump(head_of(report));
+  text.replace(text.size() - 1, 1, R"(,"environments":[)");
+  for (const EnvironmentReport& each : report.environments)
+    text.append(&each == report.environments.data() ? "" : ",").append(dump(each));
+  return text + "]}";
+}
+
 void from_json(const Json& json, Report& value) {
   GPUVIGIL_EACH(GPUVIGIL_TAKE, scanning, pending, paused, notices, machine, environments);
 }

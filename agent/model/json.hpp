@@ -88,6 +88,8 @@ GPUVIGIL_DECLARE_JSON(LibraryReport)
 GPUVIGIL_DECLARE_JSON(Report)
 void to_json(Json& json, const Incident& value);
 void to_json(Json& json, const Event& value);
+/// As `dump`, but one environment at a time: the tree of a whole report is ten times the size of its text.
+std::string dump_report(const Report& report);
 /// The loader's search for one name, with every place tried.
 Json search_as_json(const Resolution& resolution);
 Json package_as_json(const Package& package);

@@ -49,8 +49,8 @@ void Report::mute(const std::vector<Mute>& mutes) {
 
 void Report::sort() {
   std::ranges::sort(environments, [](const EnvironmentReport& a, const EnvironmentReport& b) {
-    return std::tuple(b.status(), a.frameworks.empty(), a.path) <
-           std::tuple(a.status(), b.frameworks.empty(), b.path);
+    return std::forward_as_tuple(b.status(), a.frameworks.empty(), a.path) <
+           std::forward_as_tuple(a.status(), b.frameworks.empty(), b.path);
   });
 }
 

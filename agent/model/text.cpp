@@ -71,16 +71,16 @@ std::string after(std::string_view text, std::string_view mark) {
 }
 
 bool matches(std::string_view pattern, std::string_view text) {
-  const Strings parts = split(pattern, '*');
-  if (parts.size() < 2) return pattern == text;
-  if (!text.starts_with(parts.front())) return false;
-  text.remove_prefix(parts.front().size());
-  for (size_t i = 1; i + 1 < parts.size(); ++i) {
-    const size_t at = text.find(parts[i]);
-    if (at == std::string_view::npos) return false;
-    text.remove_prefix(at + parts[i].size());
+  size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == text;
+  if (!text.starts_with(pattern.substr(0, star))) return false;
+  for (size_t at = 0; at != std::string_view::npos; at = text.find(pattern.substr(0, star))) {
+    text.remove_prefix(at + star);
+    pattern.remove_prefix(star + 1);
+    star = pattern.find('*');
+    if (star == std::string_view::npos) return text.ends_with(pattern);
   }
-  return text.ends_with(parts.back());
+  return false;
 }
 
 std::string digest(std::string_view text) {

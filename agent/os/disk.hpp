@@ -72,7 +72,13 @@ class Disk {
   std::string find_program(const std::string& name, const std::string& search_path);
 };
 
+/// This machine's. Within the work of os/hangs.hpp, its calls are timed.
 Disk& real_disk();
+/// The same, never timed.
+Disk& system_disk();
+
+/// Whether other machines may change the folder, unannounced.
+bool is_shared(const std::string& folder);
 
 /// Where a symbolic link points, as written; nothing if `path` is not one.
 std::optional<std::string> link_target(const std::string& path);

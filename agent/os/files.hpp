@@ -11,6 +11,8 @@ namespace gpuvigil::os {
 
 /// Creates the folder and its parents. Only the user can enter the folder itself.
 Result<Done> make_private_folder(const std::string& path);
+/// Whether it is a folder of this user's, and no link that another may have put in its place.
+bool is_own_folder(const std::string& path);
 /// Replaces the file in one step, so that a reader sees the old content or the new.
 Result<Done> write_file(const std::string& path, std::string_view content);
 /// Removes a file or a folder with its content, if it exists.

@@ -35,7 +35,7 @@ struct Exit {
 constexpr size_t output_limit = size_t{4} << 20;
 
 /// Runs foreign code at low priority, with no terminal and no input. Every process that it starts
-/// ends with it, also if the caller is killed. Only for callers with a single thread.
+/// ends with it, also if the caller is killed. The caller's other threads must be waiting.
 Exit run(const Launch& launch);
 
 /// Runs a command in this process's terminal, with its variables, and gives the exit status.

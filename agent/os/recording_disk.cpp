@@ -1,5 +1,7 @@
 #include "os/recording_disk.hpp"
 
+#include "os/system.hpp"
+
 namespace gpuvigil::os {
 namespace {
 
@@ -21,6 +23,16 @@ std::string stamp_of(const RegistryKey& key) {
   return stamp_of(parts);
 }
 
+/// While this holds, the folder need not be listed again. One that has only just changed could change again
+/// within the same tick of its file system's clock.
+std::string listing_voucher(const FileInfo& folder) {
+  if (folder.kind == FileKind::Absent) return "-";
+  const Time modified(Duration(folder.modified_ns / 1'000'000));
+  if (folder.modified_ns == 0 || now() - modified < std::chrono::seconds(3)) return {};
+  return std::to_string(folder.identity) + " " + std::to_string(folder.modified_ns) + " " +
+         std::to_string(folder.permissions);
+}
+
 }  // namespace
 
 std::string stamp_of(Disk& disk, const Query& query) {
@@ -30,8 +42,30 @@ std::string stamp_of(Disk& disk, const Query& query) {
 }
 
 bool still_true(Disk& disk, const Stamps& stamps) {
-  return std::ranges::all_of(stamps,
-                             [&](const auto& each) { return stamp_of(disk, each.first) == each.second; });
+  return std::ranges::all_of(stamps, [&](const auto& each) {
+    const auto& [query, stamp] = each;
+    const std::string voucher = after(stamp, "@");
+    return (!voucher.empty() && voucher == listing_voucher(disk.stat(query.path))) ||
+           stamp_of(disk, query) == before(stamp, "@");
+  });
+}
+
+std::string encode(const Stamps& stamps) {
+  std::string text;
+  for (const auto& [query, stamp] : stamps) {
+    for (const std::string* field : {&query.path, &query.pattern, &stamp})
+      text.append(*field).push_back('\0');
+  }
+  return text;
+}
+
+Stamps decode_stamps(std::string_view text) {
+  Strings fields = split(text, '\0');
+  Stamps stamps;
+  for (size_t i = 0; i + 2 < fields.size(); i += 3)
+    stamps.emplace_hint(stamps.end(), Query{std::move(fields[i]), std::move(fields[i + 1])},
+                        std::move(fields[i + 2]));
+  return stamps;
 }
 
 void RecordingDisk::note(const std::string& path) {
@@ -45,8 +79,10 @@ FileInfo RecordingDisk::stat(const std::string& path) {
 }
 
 Strings RecordingDisk::glob(const std::string& folder, const std::string& pattern) {
+  // On Windows' FAT drives a folder's time does not follow its entries.
+  const std::string voucher = platform() == Platform::Linux ? listing_voucher(disk_.stat(folder)) : "";
   Strings entries = disk_.glob(folder, pattern);
-  stamps_.emplace(Query{folder, pattern}, stamp_of(entries));
+  stamps_.emplace(Query{folder, pattern}, stamp_of(entries) + "@" + voucher);
   return entries;
 }
 

@@ -23,6 +23,9 @@ using Stamps = std::map<Query, std::string>;
 std::string stamp_of(Disk& disk, const Query& query);
 /// Whether every stamp still holds.
 bool still_true(Disk& disk, const Stamps& stamps);
+/// For a cache. Not JSON, which is ten times slower to read and cannot hold every file name.
+std::string encode(const Stamps& stamps);
+Stamps decode_stamps(std::string_view text);
 
 /// Notes the first answer to every question, so that it is known what a result rests on.
 class RecordingDisk final : public Disk {

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <utility>
+
+#include "model/time.hpp"
 
 namespace gpuvigil::os {
 
@@ -11,5 +15,12 @@ bool client_is_trusted(const std::string& client_address, int client_port, int s
 
 /// Prepares a socket to listen on a port that no other socket listens on.
 void claim_port_alone(std::intptr_t socket);
+
+/// The address and port of the other end of an IPv4 connection; empty if it is gone.
+std::pair<std::string, int> peer_of(std::intptr_t socket);
+/// Each gives how many bytes it moved; less than one at the end, on an error or once `patience` is over.
+std::ptrdiff_t receive_from(std::intptr_t socket, std::span<char> bytes, Duration patience);
+std::ptrdiff_t send_to(std::intptr_t socket, std::string_view bytes, Duration patience);
+void close_connection(std::intptr_t socket);
 
 }  // namespace gpuvigil::os

@@ -41,6 +41,8 @@ std::string temporary_folder();
 std::string current_folder();
 /// Moves this process to where it keeps no folder of the user's from being deleted.
 void leave_current_folder();
+/// Gives the memory that was freed back to the system.
+void release_memory();
 /// The roots of Windows' local drives.
 Strings fixed_drives();
 /// Differs after each start of the machine, and after each resume.

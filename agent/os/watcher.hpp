@@ -20,6 +20,7 @@ struct Watch {
   Strings patterns;       ///< For `fits`.
   bool writes = false;    ///< The content of those entries matters, not only that they exist.
   bool packages = false;  ///< Installers work here.
+  bool shared = false;    ///< Other machines may change it, which sends no event.
 
   bool wants(const FileEvent& event) const;
   bool operator==(const Watch&) const = default;
@@ -42,6 +43,8 @@ class FolderWatcher {
 
   /// Watches exactly these folders from now on. False if a limit of the system left some out.
   virtual bool watch(const WatchPlan& folders) = 0;
+  /// Takes up again those of them that were replaced by another of the same name.
+  virtual void renew() {}
 };
 
 }  // namespace gpuvigil::os

@@ -56,4 +56,10 @@ const Strings& finding_codes() {
   return codes;
 }
 
+Finding scan_failure(const Environment& environment, const std::string& error) {
+  Verdict verdict;
+  add_not_checked({.environment = environment}, verdict, "python", say("notice.scan-failed", {error}), {});
+  return verdict.findings.front();
+}
+
 }  // namespace gpuvigil

@@ -10,4 +10,7 @@ Verdict judge(const Snapshot& snapshot);
 /// Every code that a rule can give. Each has a section in docs/findings.md.
 const Strings& finding_codes();
 
+/// Stands in for the findings of a scan that did not finish.
+Finding scan_failure(const Environment& environment, const std::string& error);
+
 }  // namespace gpuvigil

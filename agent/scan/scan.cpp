@@ -17,8 +17,10 @@
 #include "inventory/tools.hpp"
 #include "inventory/variables.hpp"
 #include "inventory/windows_discovery.hpp"
+#include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
+#include "os/hangs.hpp"
 #include "probe/driver_probe.hpp"
 #include "probe/python_probes.hpp"
 #include "scan/memo.hpp"
@@ -51,7 +53,8 @@ class Scanner {
       }
       if (snapshot_.depth >= Depth::Run) run_modules();
     }
-    return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(package_folders_)};
+    return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(searched_),
+            std::move(package_folders_)};
   }
 
  private:
@@ -186,21 +189,36 @@ class Scanner {
         (!snapshot_.on_windows() && request_.depth == Depth::Read))
       return;
     const Variables fresh = memo_.recall(
-        "terminal", "", [&] { return sample_terminal(os::real_disk(), user_); },
+        "terminal", "",
+        [&] {
+          os::RecordingDisk disk(os::real_disk());
+          Variables sampled = sample_terminal(disk, user_);
+          searched_.merge(os::Stamps(disk.stamps()));
+          return sampled;
+        },
         [](const Variables&) { return true; });
     const std::string variable = library_variable(snapshot_.platform);
     snapshot_.newer_folders =
         entries_only_in(value_of(fresh.values, variable), value_of(snapshot_.variables.values, variable));
   }
 
+  Strings search_widely() {
+    Strings folders;
+    os::despite_hangs([&] {
+      os::RecordingDisk disk(os::real_disk());
+      folders = search_for_library_folders(disk, snapshot_, user_.home);
+      searched_.merge(os::Stamps(disk.stamps()));
+    });
+    return folders;
+  }
+
   void point_to_copies() {
     const Strings wanted = wanted_components(snapshot_);
     if (wanted.empty()) return;
     compare_with_new_terminal();
-    // The wide search is no part of what the scan rests on: it only makes the advice better.
+
     Strings folders = memo_.recall(
-        "folders", join(wanted, " ") + dump(snapshot_.variables),
-        [&] { return search_for_library_folders(os::real_disk(), snapshot_, user_.home); },
+        "folders", join(wanted, " ") + dump(snapshot_.variables), [&] { return search_widely(); },
         [](const Strings&) { return true; });
     folders.insert(folders.begin(), request_.known_folders.begin(), request_.known_folders.end());
     snapshot_.copies = find_copies(details_, snapshot_, folders);
@@ -282,6 +300,7 @@ class Scanner {
   os::User user_ = os::current_user();
   os::RecordingDisk disk_{os::real_disk()};
   os::RecordingDisk details_{os::real_disk()};
+  os::Stamps searched_;
   Snapshot snapshot_;
   Strings package_folders_;
   StringMap probe_variables_;  ///< Without what Python itself adds as it starts.
@@ -300,6 +319,12 @@ ScanRequest scan_request(const Environment& environment, Depth depth, const Vari
 }
 
 Scan scan(const ScanRequest& request, Memo& memo) { return Scanner(request, memo).run(); }
+
+Result<Done> unless_it_hangs(const ScanRequest& request, const std::function<void()>& work) {
+  const auto folder = os::first_hang(seconds(request.load_timeout_seconds), work);
+  if (folder) return Error{say("notice.folder-hangs", {*folder})};
+  return Done{};
+}
 
 Scan scan(const ScanRequest& request) {
   Memo memo;

@@ -11,6 +11,7 @@
 #include "os/sockets.hpp"
 #include "os/system.hpp"
 #include "server/access.hpp"
+#include "server/bounded_server.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -21,48 +22,13 @@ constexpr const char* loopback = "127.0.0.1";
 constexpr const char* explain_path = "/api/v1/explain";
 constexpr int default_port = 6006;
 constexpr int ports_to_try = 100;
-constexpr int most_connections = 192;
 constexpr int most_streams = 64;
-
-/// A thread for each connection. A pool would cost memory while idle and be used up by event streams.
-class ThreadPerConnection final : public httplib::TaskQueue {
- public:
-  /// void or bool, depending on the library's version.
-  using Accepted = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
-
-  Accepted enqueue(std::function<void()> serve) override {
-    std::unique_lock lock(mutex_);
-    ended_.wait(lock, [this] { return count_ < most_connections; });
-    std::thread([this, serve = std::move(serve)] {
-      serve();
-      const std::lock_guard done(mutex_);
-      --count_;
-      ended_.notify_all();
-    }).detach();
-    ++count_;
-    return static_cast<Accepted>(true);
-  }
-
-  void shutdown() override {
-    std::unique_lock lock(mutex_);
-    ended_.wait(lock, [this] { return count_ == 0; });
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable ended_;
-  int count_ = 0;
-};
 
 class HttpServer final : public Server {
  public:
   HttpServer(int port, Routes routes, Board& board) : port_(port), routes_(std::move(routes)), board_(board) {
-    server_.new_task_queue = [] { return new ThreadPerConnection; };
     server_.set_socket_options(
         [](socket_t socket) { os::claim_port_alone(static_cast<std::intptr_t>(socket)); });
-    // On a connection that stayed open, the body of a refused request would be taken for the next request.
-    server_.set_keep_alive_max_count(1);
-    server_.set_keep_alive_timeout(2);
     // On Windows the library would otherwise wake every millisecond to look for connections.
     if (os::platform() == Platform::Windows) server_.set_idle_interval(500ms);
     server_.set_default_headers(
@@ -180,7 +146,7 @@ class HttpServer final : public Server {
   int port_;
   Routes routes_;
   Board& board_;
-  httplib::Server server_;
+  BoundedServer server_;
   std::thread thread_;
   bool stopped_ = false;
   std::atomic<bool> ended_ = false;

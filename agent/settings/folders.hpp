@@ -11,16 +11,21 @@ struct Folders {
   std::string config;
   std::string state;
   std::string cache;
+  std::string live;  ///< Where the agent keeps its history, log, lock and port: `state`, or a spare folder.
 
   /// Under GPUVIGIL_HOME if that is set, else in the platform's places. Creates nothing.
+  static Folders usual();
+  /// The same, or the spare ones while an agent runs in those.
   static Folders locate();
+  /// Among the temporary files, for an agent that cannot keep its history where it belongs.
+  Folders spare() const;
 
   std::string settings_file() const { return paths::join(config, "settings.toml"); }
   std::string choices_file() const { return paths::join(config, "environments.json"); }
-  std::string history_file() const { return paths::join(state, "history.sqlite"); }
-  std::string lock_file() const { return paths::join(state, "agent.lock"); }
-  std::string port_file() const { return paths::join(state, "port"); }
-  std::string log_file() const { return paths::join(state, "agent.log"); }
+  std::string history_file() const { return paths::join(live, "history.sqlite"); }
+  std::string lock_file() const { return paths::join(live, "agent.lock"); }
+  std::string port_file() const { return paths::join(live, "port"); }
+  std::string log_file() const { return paths::join(live, "agent.log"); }
   std::string receipts() const { return paths::join(state, "fixes"); }
   std::string scratch() const { return paths::join(cache, "scratch"); }
   std::string anatomy_file(const std::string& environment) const {

@@ -60,6 +60,7 @@ WatchPlan plan_watches(const os::Stamps& stamps, const Strings& package_folders)
       planner.plan[folder] = {.patterns = {"*"}, .writes = true, .packages = true};
     }
   }
+  for (auto& [folder, watch] : planner.plan) watch.shared = watch.writes && os::is_shared(folder);
   return std::move(planner.plan);
 }
 

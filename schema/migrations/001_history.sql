@@ -1,10 +1,12 @@
 -- Times are milliseconds since 1970 in UTC. The environment '' is the machine itself.
 
--- What scans found, as JSON, each distinct content once.
+-- What scans found, each distinct content once. Packages are keyed by name and record.
 CREATE TABLE snapshots (
   id     INTEGER PRIMARY KEY,
   digest TEXT NOT NULL UNIQUE,
-  body   TEXT NOT NULL
+  base   INTEGER REFERENCES snapshots,  -- always that of a scan
+  steps  INTEGER NOT NULL,              -- from here to one without a base
+  body   TEXT NOT NULL                  -- JSON; with a base, the JSON Patch from that
 );
 
 -- Only the scans that found something new.
@@ -15,6 +17,7 @@ CREATE TABLE scans (
   snapshot    INTEGER NOT NULL REFERENCES snapshots
 );
 CREATE INDEX scans_by_environment ON scans (environment, id);
+CREATE INDEX scans_by_snapshot ON scans (snapshot);
 
 CREATE TABLE changes (
   scan   INTEGER NOT NULL REFERENCES scans,
@@ -30,6 +33,16 @@ CREATE TABLE incidents (
   id          INTEGER PRIMARY KEY,
   opened_at   INTEGER NOT NULL,
   resolved_at INTEGER
+);
+CREATE INDEX open_incidents ON incidents (id) WHERE resolved_at IS NULL;
+
+-- The timeline. Here and in `health` the order is that of the rows, since the clock may be set back.
+CREATE TABLE events (
+  id          INTEGER PRIMARY KEY,
+  at          INTEGER NOT NULL,
+  kind        TEXT NOT NULL,     -- changed, opened or resolved
+  subject     INTEGER NOT NULL,  -- the scan or the incident
+  environment TEXT               -- of the scan
 );
 
 -- The findings of an incident, as JSON, as they last stood while open.
@@ -69,4 +82,4 @@ CREATE TABLE health (
   at          INTEGER NOT NULL,
   status      TEXT NOT NULL
 );
-CREATE INDEX health_by_environment ON health (environment, at);
+CREATE INDEX health_by_environment ON health (environment);

@@ -1,6 +1,7 @@
 #include "os/console.hpp"
 
 #include <iconv.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -9,6 +10,7 @@
 namespace gpuvigil::os {
 
 Strings start_process(int count, char** arguments) {
+  mallopt(M_ARENA_MAX, 1);  // Each thread would otherwise keep freed memory of its own.
   return {arguments + std::min(count, 1), arguments + count};
 }
 

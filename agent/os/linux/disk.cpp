@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <array>
 #include <climits>
 #include <cstdlib>
 
 #include "model/paths.hpp"
+#include "os/hangs.hpp"
 #include "os/linux/descriptor.hpp"
 
 namespace gpuvigil::os {
@@ -88,14 +90,24 @@ class RealDisk final : public Disk {
 
 }  // namespace
 
-Disk& real_disk() {
+Disk& system_disk() {
   static RealDisk disk;
   return disk;
 }
 
+bool is_shared(const std::string& folder) {
+  // Naming the local ones (ext4, XFS, Btrfs, ZFS, F2FS, tmpfs, overlayfs, SquashFS) errs on the safe side.
+  constexpr std::array local = {0xef53U,     0x58465342U, 0x9123683eU, 0x2fc12fc1U,
+                                0xf2f52010U, 0x01021994U, 0x794c7630U, 0x73717368U};
+  struct statfs status{};
+  may_hang(folder, [&status, folder] { statfs(folder.c_str(), &status); });
+  return std::ranges::find(local, static_cast<unsigned>(status.f_type)) == local.end();
+}
+
 std::optional<std::string> link_target(const std::string& path) {
   std::array<char, PATH_MAX> buffer{};
-  const ssize_t length = readlink(path.c_str(), buffer.data(), buffer.size());
+  ssize_t length = -1;
+  may_hang(path, [&, path] { length = readlink(path.c_str(), buffer.data(), buffer.size()); });
   if (length < 0) return std::nullopt;
   return std::string(buffer.data(), static_cast<size_t>(length));
 }

@@ -15,6 +15,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "os/hangs.hpp"
 #include "os/linux/descriptor.hpp"
 #include "os/process.hpp"
 #include "os/run_output.hpp"
@@ -91,6 +92,7 @@ void kill_descendants() {
 }
 
 [[noreturn]] void supervise(const Launch& launch, Pipe& output, const Pipe& notices, pid_t caller) {
+  stop_timing_calls();
   sigset_t awaited;
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGCHLD);

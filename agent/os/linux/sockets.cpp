@@ -6,11 +6,23 @@
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
+
+#include <array>
 
 #include "os/linux/descriptor.hpp"
 
 namespace gpuvigil::os {
+namespace {
+
+bool becomes_ready(std::intptr_t socket, short event, Duration patience) {
+  pollfd request{.fd = static_cast<int>(socket), .events = event};
+  return patience > Duration(0) &&
+         TEMP_FAILURE_RETRY(poll(&request, 1, static_cast<int>(patience.count()))) > 0;
+}
+
+}  // namespace
 
 bool client_is_trusted(const std::string& client_address, int client_port, int server_port) {
   struct {
@@ -47,6 +59,32 @@ void claim_port_alone(std::intptr_t socket) {
   const int yes = 1;
   setsockopt(static_cast<int>(socket), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   fcntl(static_cast<int>(socket), F_SETFD, FD_CLOEXEC);
+}
+
+std::pair<std::string, int> peer_of(std::intptr_t socket) {
+  sockaddr_in peer{};
+  socklen_t size = sizeof peer;
+  std::array<char, INET_ADDRSTRLEN> text{};
+  if (getpeername(static_cast<int>(socket), reinterpret_cast<sockaddr*>(&peer), &size) != 0) return {};
+  inet_ntop(AF_INET, &peer.sin_addr, text.data(), text.size());
+  return {text.data(), ntohs(peer.sin_port)};
+}
+
+std::ptrdiff_t receive_from(std::intptr_t socket, std::span<char> bytes, Duration patience) {
+  return becomes_ready(socket, POLLIN, patience)
+             ? recv(static_cast<int>(socket), bytes.data(), bytes.size(), MSG_DONTWAIT)
+             : -1;
+}
+
+std::ptrdiff_t send_to(std::intptr_t socket, std::string_view bytes, Duration patience) {
+  return becomes_ready(socket, POLLOUT, patience)
+             ? send(static_cast<int>(socket), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL)
+             : -1;
+}
+
+void close_connection(std::intptr_t socket) {
+  shutdown(static_cast<int>(socket), SHUT_RDWR);  // A child may have inherited it.
+  close(static_cast<int>(socket));
 }
 
 }  // namespace gpuvigil::os

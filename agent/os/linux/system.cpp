@@ -1,5 +1,6 @@
 #include "os/system.hpp"
 
+#include <malloc.h>
 #include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -82,6 +83,8 @@ std::string current_folder() {
 }
 
 void leave_current_folder() { [[maybe_unused]] const int ignored = chdir("/"); }
+
+void release_memory() { malloc_trim(0); }
 
 Strings fixed_drives() { return {}; }
 

@@ -8,7 +8,10 @@
 #include <array>
 #include <cstring>
 #include <limits>
+#include <set>
 
+#include "model/paths.hpp"
+#include "os/hangs.hpp"
 #include "os/linux/descriptor.hpp"
 
 namespace gpuvigil::os {
@@ -23,25 +26,49 @@ class InotifyWatcher final : public FolderWatcher {
   }
 
   bool watch(const WatchPlan& folders) override {
-    if (!inotify_) return false;
-    bool complete = true;
-    std::map<int, Strings> next;
-    // Adding a folder again is how one that was recreated under its old name gets watched.
+    masks_.clear();
     for (const auto& [folder, wanted] : folders) {
-      const std::uint32_t mask = IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF |
-                                 IN_ONLYDIR | (wanted.writes ? IN_MODIFY | IN_ATTRIB : 0);
-      const int id = inotify_add_watch(inotify_.get(), folder.c_str(), mask);
-      if (id >= 0) next[id].push_back(folder);
-      if (id < 0 && (errno == ENOSPC || errno == ENOMEM)) complete = false;
+      masks_[folder] = IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR |
+                       (wanted.writes ? IN_MODIFY | IN_ATTRIB : 0);
+      stale_.insert(folder);
     }
-    for (const auto& [id, unused] : folders_) {
-      if (!next.contains(id)) inotify_rm_watch(inotify_.get(), id);
-    }
-    folders_ = std::move(next);
-    return complete;
+    for (const auto& each : folders_) stale_.insert(each.second.begin(), each.second.end());
+    complete_ = true;
+    renew();
+    return inotify_ && complete_;
+  }
+
+  void renew() override {
+    if (!inotify_ || stale_.empty()) return;
+    for (auto& each : folders_)
+      std::erase_if(each.second, [this](const std::string& folder) { return stale_.contains(folder); });
+    despite_hangs([this] {
+      for (; !stale_.empty(); stale_.erase(stale_.begin())) add(*stale_.begin());
+    });
+    std::erase_if(folders_, [this](const auto& each) {
+      if (each.second.empty()) inotify_rm_watch(inotify_.get(), each.first);
+      return each.second.empty();
+    });
   }
 
  private:
+  void add(const std::string& folder) {
+    if (!masks_.contains(folder)) return;
+    int id = -ENOENT;
+    may_hang(folder, [&id, folder, inotify = inotify_.get(), mask = masks_.at(folder)] {
+      id = inotify_add_watch(inotify, folder.c_str(), mask);
+      if (id < 0) id = -errno;
+    });
+    if (id >= 0) folders_[id].push_back(folder);
+    if (id == -ENOSPC || id == -ENOMEM) complete_ = false;
+  }
+
+  /// A watch follows its folder and not the name, so all that lie at or below `path` are in doubt.
+  void note_replaced(const std::string& path) {
+    for (auto each = masks_.lower_bound(path); each != masks_.end() && each->first.starts_with(path); ++each)
+      stale_.insert(each->first);
+  }
+
   void read_events() {
     std::array<char, 16384> buffer{};
     const ssize_t size = read(inotify_.get(), buffer.data(), buffer.size());
@@ -56,6 +83,7 @@ class InotifyWatcher final : public FolderWatcher {
       const bool own_attributes = event.len == 0 && (event.mask & IN_ATTRIB) != 0;
       if (watched == folders_.end() || own_attributes) continue;
       for (const std::string& folder : Strings(watched->second)) {
+        if ((event.mask & IN_ISDIR) != 0) note_replaced(paths::join(folder, name));
         callbacks_.changed({folder, name, (event.mask & IN_ISDIR) != 0});
       }
     }
@@ -81,6 +109,9 @@ class InotifyWatcher final : public FolderWatcher {
   std::unique_ptr<Subscription> events_;
   std::unique_ptr<Subscription> jumps_;
   std::map<int, Strings> folders_;
+  std::map<std::string, std::uint32_t> masks_;  ///< Of the folders that are wanted.
+  std::set<std::string> stale_;
+  bool complete_ = true;
 };
 
 }  // namespace

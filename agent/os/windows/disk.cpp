@@ -126,10 +126,12 @@ std::vector<FolderEntry> list_folder(const std::string& folder, const std::strin
   return entries;
 }
 
-Disk& real_disk() {
+Disk& system_disk() {
   static RealDisk disk;
   return disk;
 }
+
+bool is_shared(const std::string&) { return false; }  // Polling sees their changes too.
 
 // Folders are polled by path here, which sees through junctions, so nothing needs to know of links.
 std::optional<std::string> link_target(const std::string&) { return std::nullopt; }

@@ -83,6 +83,8 @@ std::string current_folder() {
 
 void leave_current_folder() { SetCurrentDirectoryW(widen(value_of(own_variables(), "SYSTEMROOT")).c_str()); }
 
+void release_memory() { HeapCompact(GetProcessHeap(), 0); }
+
 Strings fixed_drives() {
   Strings roots;
   for (char letter = 'C'; letter <= 'Z'; ++letter) {

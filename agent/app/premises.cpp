@@ -1,0 +1,60 @@
+#include "app/premises.hpp"
+
+#include <tuple>
+
+#include "model/messages.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+
+Result<std::unique_ptr<Premises>> Premises::claim() {
+  if (os::is_locked(Folders::locate().lock_file())) return std::unique_ptr<Premises>();
+  auto premises = std::make_unique<Premises>();
+  const Folders usual = premises->folders_;
+  if (!os::real_disk().is_folder(usual.config)) std::ignore = os::make_private_folder(usual.config);
+  const auto entered = premises->enter("");
+  if (entered) return *entered ? std::move(premises) : nullptr;
+
+  premises->folders_ = usual.spare();
+  const auto moved = premises->enter(usual.history_file());
+  if (!moved) return entered.error();
+  if (!*moved) return std::unique_ptr<Premises>();
+  premises->trouble_ = say("notice.spare", {entered.error().message, premises->folders_.live});
+  return premises;
+}
+
+Result<bool> Premises::enter(const std::string& history_to_copy) {
+  const bool is_spare = !history_to_copy.empty();
+  if (const auto made = os::make_private_folder(folders_.live); !made) return made.error();
+  if (is_spare && !os::is_own_folder(folders_.live)) return Error{folders_.live + " belongs to another user"};
+  if (const auto made = os::make_private_folder(folders_.cache); !made) return made.error();
+  auto lock = os::try_lock(folders_.lock_file());
+  if (!lock) return lock.error();
+  if (*lock == nullptr) return false;
+  locks_.push_back(std::move(*lock));
+
+  // What an agent that was killed, or one of another version, left behind.
+  os::remove_tree(folders_.port_file());
+  for (const std::string& stale : os::real_disk().glob(folders_.cache, "*")) os::remove_tree(stale);
+  std::ignore = os::make_private_folder(folders_.scratch());  // The probes will say so.
+  if (is_spare) {
+    for (const std::string& stale : os::real_disk().glob(folders_.live, "history*")) os::remove_tree(stale);
+    if (Database::open(history_to_copy, Access::Read))
+      std::ignore =
+          os::write_file(folders_.history_file(), os::real_disk().text(history_to_copy, size_t{1} << 30));
+  }
+  auto database = Database::open(folders_.history_file(), Access::Write);
+  if (!database) return database.error();
+  database_ = std::move(*database);
+  return true;
+}
+
+Premises::~Premises() {
+  if (!database_) return;
+  database_.reset();
+  os::remove_tree(folders_.port_file());
+  locks_.clear();
+  if (!trouble_.empty()) os::remove_tree(folders_.live);
+}
+
+}  // namespace gpuvigil

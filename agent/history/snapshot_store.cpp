@@ -1,0 +1,91 @@
+#include "history/snapshot_store.hpp"
+
+#include "model/json.hpp"
+
+namespace gpuvigil {
+namespace {
+
+constexpr std::int64_t most_steps = 100;
+constexpr std::array package_lists = {"packages", "conda_packages"};
+
+/// In a list, one new package would move all that follow it.
+Json stored_form(const Snapshot& snapshot) {
+  Json json = snapshot;
+  json.erase("bounds");
+  for (const char* list : package_lists) {
+    Json keyed = Json::object();
+    for (Json& package : json[list]) {
+      const std::string key = package.value("name", "") + " " + package.value("record", "");
+      keyed[key] = std::move(package);
+    }
+    json[list] = std::move(keyed);
+  }
+  return json;
+}
+
+Snapshot from_stored_form(Json json) {
+  for (const char* list : package_lists) {
+    std::map<std::string, Json> sorted;
+    for (const auto& each : json[list].items()) sorted[each.key()] = std::move(each.value());
+    json[list] = Json::array();
+    for (auto& each : sorted) json[list].push_back(std::move(each.second));
+  }
+  return json.get<Snapshot>();
+}
+
+Json stored_form_of(Database& database, std::int64_t id) {
+  const auto rows = database.run(
+      "WITH RECURSIVE chain AS (SELECT base, steps, body FROM snapshots WHERE id = ? UNION ALL "
+      "  SELECT s.base, s.steps, s.body FROM snapshots s, chain WHERE s.id = chain.base AND s.steps = "
+      "chain.steps - 1) "
+      "SELECT steps, body FROM chain ORDER BY steps",
+      {id});
+  if (rows.empty() || rows[0].number(0) != 0) throw DatabaseError("a snapshot is missing", true);
+  try {
+    Json patch = Json::array();
+    for (size_t i = 1; i < rows.size(); ++i) {
+      for (Json& step : Json::parse(rows[i].text(1))) patch.push_back(std::move(step));
+    }
+    Json whole = Json::parse(rows[0].text(1));
+    return patch.empty() ? std::move(whole) : whole.patch(patch);
+  } catch (const Json::exception& error) {
+    throw DatabaseError(std::string("a snapshot is damaged: ") + error.what(), true);
+  }
+}
+
+}  // namespace
+
+std::int64_t save_snapshot(Database& database, const Snapshot& snapshot) {
+  const std::string body = dump(stored_form(snapshot));
+  const std::string key = digest(body);
+  const auto same = database.run("SELECT id FROM snapshots WHERE digest = ?", {key});
+  if (!same.empty()) return same[0].number(0);
+
+  const auto last = database.run(
+      "SELECT id, steps FROM snapshots WHERE steps < ? AND id = "
+      "(SELECT snapshot FROM scans WHERE environment = ? ORDER BY id DESC LIMIT 1)",
+      {most_steps, snapshot.environment.path});
+  // From the text, so that both sides have had their stray bytes replaced.
+  const std::string patch =
+      last.empty() ? body : dump(Json::diff(stored_form_of(database, last[0].number(0)), Json::parse(body)));
+  if (patch.size() < body.size() / 2) {
+    database.run("INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)",
+                 {key, last[0].number(0), last[0].number(1) + 1, patch});
+  } else {
+    database.run("INSERT INTO snapshots VALUES (NULL, ?, NULL, 0, ?)", {key, body});
+  }
+  return database.run("SELECT last_insert_rowid()").at(0).number(0);
+}
+
+Snapshot load_snapshot(Database& database, std::int64_t id) {
+  return from_stored_form(stored_form_of(database, id));
+}
+
+void release_snapshot(Database& database, std::int64_t id) {
+  database.run(
+      "DELETE FROM snapshots WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM scans WHERE snapshot = ?1) "
+      "AND NOT EXISTS (SELECT 1 FROM baselines WHERE snapshot = ?1)",
+      {id});
+}
+
+}  // namespace gpuvigil
