@@ -39,6 +39,14 @@ endforeach()
 
 add_executable(gpuvigil main.cpp)
 target_link_libraries(gpuvigil PRIVATE gpuvigil_cli)
+if(NOT WIN32 AND NOT GPUVIGIL_LIBRARY_SOURCES)
+  # It has to start in terminals whose LD_LIBRARY_PATH holds an old libstdc++. Only an RPATH goes before that.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${runtime} runtime)
+  cmake_path(GET runtime PARENT_PATH runtime_folder)
+  target_link_options(gpuvigil PRIVATE LINKER:--disable-new-dtags,-rpath,${runtime_folder})
+endif()
 
 if(WIN32)
   add_executable(gpuvigilw WIN32 main_windowed.cpp)

@@ -38,7 +38,7 @@ std::string question_of(Job job) {
 }
 
 /// Each of these two gives what its result rests on.
-os::Stamps perform_scan(const Job& job, JobResult& result) {
+std::string perform_scan(const Job& job, JobResult& result) {
   const std::string memo_file = job.cache_stem + ".memo.json";
   Memo memo(parse_object(job.fresh ? "" : os::real_disk().text(memo_file)));
   Scan done = scan(job.scan, memo);
@@ -46,20 +46,21 @@ os::Stamps perform_scan(const Job& job, JobResult& result) {
   result.snapshot = std::move(done.snapshot);
   result.watches = plan_watches(done.watched, done.package_folders);
   done.watched.merge(done.details);
-  if (!os::still_true(os::real_disk(), done.watched)) result.outcome = JobOutcome::Moved;
+  std::string stamps = os::encode(done.watched);
+  if (!os::still_true(os::real_disk(), stamps)) result.outcome = JobOutcome::Moved;
   if (result.outcome == JobOutcome::Done && !job.anatomy_file.empty())
     std::ignore = os::write_file(job.anatomy_file, anatomy_of(result.snapshot, os::real_disk()));
-  return std::move(done.watched);
+  return stamps;
 }
 
-os::Stamps perform_survey(const Job& job, JobResult& result) {
-  os::Stamps stamps;
+std::string perform_survey(const Job& job, JobResult& result) {
+  std::string stamps;
   result.hung = os::despite_hangs([&] {
     os::RecordingDisk disk(os::real_disk());
     if (job.kind == JobKind::Terminal) result.variables = sample_terminal(disk, os::current_user());
     if (job.kind == JobKind::Discovery) result.environments = discover(disk, job.discovery);
-    stamps = disk.stamps();
-    result.watches = plan_watches(stamps, {});
+    stamps = os::encode(disk.stamps());
+    result.watches = plan_watches(disk.stamps(), {});
   });
   return stamps;
 }
@@ -85,7 +86,7 @@ JobResult perform(const Job& job) {
     return {.error = done.error().message};
   }
   if (job.scan.depth != Depth::Run) {
-    result.fingerprint = saved.answer = digest(saved.question + os::encode(saved.stamps));
+    result.fingerprint = saved.answer = digest(saved.question + saved.stamps);
     saved.save(job.cache_stem);
   }
   return result;

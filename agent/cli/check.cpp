@@ -57,7 +57,7 @@ Report read_or_recall(const Context& context, const std::vector<Environment>& en
   Examiner examiner(context, assume_gpu);
   Report report = report_of(examiner.examine_all(environments, Depth::Read));
   if (!is_incomplete(report) && os::make_private_folder(context.folders.cache))
-    Saved{question, dump_report(report), examiner.consulted()}.save(file);
+    Saved{question, dump_report(report), os::encode(examiner.consulted())}.save(file);
   return report;
 }
 

@@ -12,11 +12,7 @@ namespace {
 
 std::vector<Finding> findings_of(const Snapshot& snapshot, Past past) {
   const Verdict verdict = judge(snapshot);
-  // Only what this scan saw is reported.
-  std::erase_if(past.findings, [&](const Finding& old) {
-    const auto same = [&](const Finding& each) { return each.same_as(old); };
-    return old.depth > snapshot.depth || std::ranges::none_of(verdict.findings, same);
-  });
+  std::erase_if(past.findings, [&](const Finding& old) { return old.depth > snapshot.depth; });
   // This terminal's variables may differ from those in the history without anything having changed.
   for (std::optional<Baseline>& baseline : past.baselines) {
     if (baseline && value_of(baseline->snapshot.variables.values, library_variable(snapshot.platform)) !=
@@ -27,6 +23,10 @@ std::vector<Finding> findings_of(const Snapshot& snapshot, Past past) {
     }
   }
   std::vector<Finding> findings = advance(past, snapshot, verdict, os::now());
+  // Only what this scan saw is reported.
+  std::erase_if(findings, [&](const Finding& kept) {
+    return std::ranges::none_of(verdict.findings, [&](const Finding& each) { return each.same_as(kept); });
+  });
   complete_fixes(findings, snapshot);
   return findings;
 }

@@ -11,9 +11,12 @@ namespace gpuvigil {
 namespace {
 
 Result<Done> restore_packages(const Receipt& receipt, const Context& context) {
-  Examiner examiner(context, false);
-  const Snapshot now =
-      examiner.examine(receipt.before.environment, Depth::Read, inherited_variables()).snapshot;
+  const auto look = [&] {
+    return Examiner(context, false)
+        .examine(receipt.before.environment, Depth::Read, inherited_variables())
+        .snapshot;
+  };
+  const Snapshot now = look();
   if (!now.exists) return Done{};
   const Snapshot& after = receipt.after ? *receipt.after : now;
   const std::vector<Change> since = package_changes(after, now);
@@ -29,6 +32,12 @@ Result<Done> restore_packages(const Receipt& receipt, const Context& context) {
   for (const Command& command : restoring_commands(changes, receipt.before, receipt.origins, now)) {
     print("> " + shell_line(command), Style::Bold);
     if (auto done = execute(command); !done) return done;
+  }
+  if (changes.empty()) return Done{};
+  // An installer's exit status does not say that it did what it was asked.
+  for (const Change& left : package_changes(receipt.before, look())) {
+    if (std::ranges::find(changes, left.name, &Change::name) != changes.end())
+      return Error{say("apply.undo.differs", {describe(left)})};
   }
   return Done{};
 }

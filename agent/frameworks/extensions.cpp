@@ -54,7 +54,11 @@ class ExtensionFinder {
                               std::ranges::any_of(files_[package.name], [](const std::string& file) {
                                 return !component_of(paths::name(file)).empty();
                               });
-      if (is_toolkit || std::ranges::any_of(snapshot_.frameworks, is_part)) continue;
+      // What is left of a package that has lost its module says nothing about what it needs.
+      const bool is_gutted = std::ranges::any_of(snapshot_.lost_files, [&](const LostFiles& each) {
+        return each.package == package.name && !each.module.empty();
+      });
+      if (is_toolkit || is_gutted || std::ranges::any_of(snapshot_.frameworks, is_part)) continue;
       if (auto extension = inspect(package)) extensions.push_back(std::move(*extension));
     }
     return extensions;

@@ -13,8 +13,13 @@ bool lost_a_library(const Cause& cause) {
 }
 
 /// Whether what the note is about was there, and could use the GPU, so that something has been lost.
-bool had_it_before(const Finding& finding, const Snapshot& before) {
-  if (finding.code != "cpu-build") return before.package(finding.subject) != nullptr;
+bool had_it_before(const Finding& finding, const Snapshot& before, const std::vector<Finding>& found_before) {
+  // Its package may have been known by another that shares its folder.
+  const bool was_broken = std::ranges::any_of(found_before, [&](const Finding& each) {
+    return each.severity == Severity::Error &&
+           (each.subject == finding.subject || each.code == "package-clash");
+  });
+  if (finding.code != "cpu-build") return !was_broken && before.package(finding.subject) != nullptr;
   return std::ranges::any_of(before.frameworks, [&](const Framework& each) {
     return each.cuda_build && finding.affected.starts_with(each.title);
   });
@@ -39,7 +44,8 @@ void look_for_regression(Finding& finding, const Finding* old, const Past& past,
 
   const std::vector<Change> changes = diff(baseline->snapshot, snapshot);
   Cause cause = blame(finding, changes, now);
-  const bool is_loss = finding.is_loss ? had_it_before(finding, baseline->snapshot) : lost_a_library(cause);
+  const bool is_loss =
+      finding.is_loss ? had_it_before(finding, baseline->snapshot, past.findings) : lost_a_library(cause);
   if (cause.changes.empty() || (finding.severity == Severity::Note && !is_loss)) return;
   cause.dependants = dependants_of(cause.changes, changes, snapshot);
   const bool was_whole = std::ranges::none_of(past.findings, [&](const Finding& each) {

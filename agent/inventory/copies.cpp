@@ -72,7 +72,7 @@ Strings wanted_components(const Snapshot& snapshot) {
       const bool installed = std::ranges::any_of(
           snapshot.packages, [&](const Package& each) { return provides(each.name, library.component); });
       if ((library.need == Need::Optional && (!installed || library.component.starts_with("cudnn_"))) ||
-          library.component == "cuda")
+          library.component == "cuda" || (result.fault && component_of(result.fault->name) == "cuda"))
         continue;
       // The real cuDNN or CUPTI may lie elsewhere while another version stands in for it.
       const bool stand_in = !result.soname.empty() && result.soname != library.name;

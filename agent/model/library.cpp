@@ -93,6 +93,8 @@ std::string family_of(const std::string& component) {
 
 NvidiaWheel nvidia_wheel(const std::string& component, int cuda_major, Platform platform) {
   const std::string family = lower(family_of(component));
+  if (family == "nvinfer" || family == "nvonnxparser")
+    return {"tensorrt-cu" + std::to_string(cuda_major) + "-libs", "tensorrt_libs"};
   const StringMap other_names = {{"cudart", "cuda_runtime"},
                                  {"cupti", "cuda_cupti"},
                                  {"nvrtc", "cuda_nvrtc"},

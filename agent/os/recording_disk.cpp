@@ -41,13 +41,27 @@ std::string stamp_of(Disk& disk, const Query& query) {
                                : stamp_of(disk.glob(query.path, query.pattern));
 }
 
-bool still_true(Disk& disk, const Stamps& stamps) {
-  return std::ranges::all_of(stamps, [&](const auto& each) {
-    const auto& [query, stamp] = each;
-    const std::string voucher = after(stamp, "@");
-    return (!voucher.empty() && voucher == listing_voucher(disk.stat(query.path))) ||
-           stamp_of(disk, query) == before(stamp, "@");
-  });
+bool still_true(Disk& disk, std::string_view encoded) {
+  const auto next_field = [&] {
+    const std::string_view field = encoded.substr(0, encoded.find('\0'));
+    encoded.remove_prefix(std::min(encoded.size(), field.size() + 1));
+    return field;
+  };
+  Query query;
+  FileInfo info;  // The questions about one path stand together.
+  while (!encoded.empty()) {
+    if (const std::string_view path = next_field(); path != query.path) {
+      query.path = path;
+      info = is_registry_key(path) ? FileInfo() : disk.stat(query.path);
+    }
+    query.pattern = next_field();
+    const std::string_view stamp = next_field();
+    if (const std::string voucher = after(stamp, "@"); !voucher.empty() && voucher == listing_voucher(info))
+      continue;
+    const bool is_plain = query.pattern.empty() && !is_registry_key(query.path);
+    if ((is_plain ? stamp_of(info) : stamp_of(disk, query)) != stamp.substr(0, stamp.find('@'))) return false;
+  }
+  return true;
 }
 
 std::string encode(const Stamps& stamps) {
@@ -57,15 +71,6 @@ std::string encode(const Stamps& stamps) {
       text.append(*field).push_back('\0');
   }
   return text;
-}
-
-Stamps decode_stamps(std::string_view text) {
-  Strings fields = split(text, '\0');
-  Stamps stamps;
-  for (size_t i = 0; i + 2 < fields.size(); i += 3)
-    stamps.emplace_hint(stamps.end(), Query{std::move(fields[i]), std::move(fields[i + 1])},
-                        std::move(fields[i + 2]));
-  return stamps;
 }
 
 void RecordingDisk::note(const std::string& path) {

@@ -21,11 +21,10 @@ using Stamps = std::map<Query, std::string>;
 
 /// The stamp that `query` has now.
 std::string stamp_of(Disk& disk, const Query& query);
-/// Whether every stamp still holds.
-bool still_true(Disk& disk, const Stamps& stamps);
 /// For a cache. Not JSON, which is ten times slower to read and cannot hold every file name.
 std::string encode(const Stamps& stamps);
-Stamps decode_stamps(std::string_view text);
+/// Whether every one of the encoded stamps still holds.
+bool still_true(Disk& disk, std::string_view encoded);
 
 /// Notes the first answer to every question, so that it is known what a result rests on.
 class RecordingDisk final : public Disk {

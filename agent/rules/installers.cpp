@@ -90,12 +90,15 @@ std::vector<Command> install(const Snapshot& snapshot, Installer installer,
                              const std::vector<Requirement>& wanted, Install how, const Strings& options) {
   Strings names;
   Strings specifications;
+  bool all_on_record = true;
   for (Requirement each : wanted) {
     if (const Package* record = installer == Installer::Conda ? snapshot.conda_source(each.name) : nullptr) {
       const Package* package = snapshot.package(each.name);
       if (package != nullptr && package->installer == "conda" && each.range == "==" + package->version)
         each.range = "==" + record->version;
       each.name = record->name;
+      all_on_record = all_on_record && (each.range == "==" + record->version ||
+                                        each.range == "=" + record->version + "=" + record->build);
     }
     names.push_back(before(each.name, "["));
     specifications.push_back(each.name + each.range);
@@ -103,8 +106,15 @@ std::vector<Command> install(const Snapshot& snapshot, Installer installer,
   std::vector<Command> commands;
   if (installer == Installer::Conda) {
     commands = {conda_command(snapshot, how == Install::Upgrade ? "update" : "install")};
-    if (how == Install::Again && !snapshot.tools.pixi)
-      append(commands.back(), {"--force-reinstall", "--no-deps"});
+    if (how == Install::Again && !snapshot.tools.pixi) {
+      commands.back().emplace_back("--no-deps");
+      // micromamba's --force-reinstall takes the version that is on record, whichever is asked for.
+      if (!all_on_record) {
+        commands.push_back(Command(commands.front()));
+        append(commands.front(), specifications);
+      }
+      commands.back().emplace_back("--force-reinstall");
+    }
   } else {
     const std::string build = options.empty() ? torch_build_for(snapshot, wanted, how) : "";
     commands = build.empty()

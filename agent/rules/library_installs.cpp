@@ -95,11 +95,15 @@ std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& f
   Strings folders;
   for (const std::string& family : families) {
     // From CUDA 13 on, only its version ties a wheel to a generation. It is that in the library's name.
-    const std::string suffix = major >= 13 ? library_suffix(family, Version(framework.cuda_version)) : ".";
-    wanted.push_back({nvidia_wheel(family, major, snapshot.platform).name,
-                      family == "cudnn"       ? cudnn_range(framework)
-                      : contains(suffix, ".") ? ""
-                                              : "==" + suffix + ".*"});
+    std::string suffix = major >= 13 ? library_suffix(family, Version(framework.cuda_version)) : ".";
+    const std::string name = nvidia_wheel(family, major, snapshot.platform).name;
+    for (const Library* library : name.starts_with("tensorrt") ? libraries : Libraries()) {
+      if (family_of(library->component) == family) suffix = Version(suffix_of(library->name)).text(1);
+    }
+    if (std::ranges::find(wanted, name, &Requirement::name) == wanted.end())
+      wanted.push_back({name, family == "cudnn"       ? cudnn_range(framework)
+                              : contains(suffix, ".") ? ""
+                                                      : "==" + suffix + ".*"});
     add_once(folders, folder_of(family));
   }
   std::erase_if(folders,

@@ -15,13 +15,13 @@ Saved Saved::load(const std::string& file) {
   const std::string text = os::real_disk().text(file);
   const size_t answer = text.find('\n') + 1;
   const size_t stamps = text.find('\n', answer) + 1;
-  if (stamps == 0 || !text.ends_with(last_line)) return {};
+  if (stamps == 0 || !std::string_view(text).substr(stamps).ends_with(last_line)) return {};
   return {text.substr(0, answer - 1), text.substr(answer, stamps - answer - 1),
-          os::decode_stamps(std::string_view(text).substr(stamps))};
+          text.substr(stamps, text.size() - last_line.size() - stamps)};
 }
 
 void Saved::save(const std::string& file) const {
-  std::ignore = os::write_file(file, join({question, answer, os::encode(stamps)}, "\n").append(last_line));
+  std::ignore = os::write_file(file, join({question, answer, stamps}, "\n").append(last_line));
 }
 
 }  // namespace gpuvigil

@@ -10,7 +10,7 @@ namespace gpuvigil {
 struct Saved {
   std::string question;  ///< A digest of what was asked, and of whatever mattered that is not on disk.
   std::string answer;    ///< One line.
-  os::Stamps stamps;
+  std::string stamps;    ///< Encoded.
 
   /// Empty if the file is absent or not whole.
   static Saved load(const std::string& file);

@@ -207,7 +207,9 @@ class Scanner {
     os::despite_hangs([&] {
       os::RecordingDisk disk(os::real_disk());
       folders = search_for_library_folders(disk, snapshot_, user_.home);
-      searched_.merge(os::Stamps(disk.stamps()));
+      // Its listings are enough to tell when there is something new to find.
+      std::ranges::copy_if(disk.stamps(), std::inserter(searched_, searched_.end()),
+                           [](const auto& each) { return !each.first.pattern.empty(); });
     });
     return folders;
   }

@@ -1,58 +1,69 @@
-"""How long after pip's exit the toast arrives, beside the time that importing TensorFlow takes."""
+"""How long after pip's exit the toast arrives."""
 
+import re
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+import zipfile
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-from support import packages  # noqa: E402
-from support.desktop import Bus, Desktop  # noqa: E402
-from support.lab import Lab  # noqa: E402
+from corpus.recipe import TORCH_NEW
+from corpus.world import World
+from support import packages, stand_ins
+from support.lab import run, wait_for
+
+from .gauges import seconds, show, tensorflow_from_pip
 
 ROUNDS = 5
 
 
-def seconds(action):
-    start = time.monotonic()
-    action()
-    return time.monotonic() - start
+def crashing_wheel(folder, library, site):
+    """A release whose library has the same symbols as the real one, so that only loading it shows the fault."""
+    symbols = re.findall(r" T (curand\w+)", run("nm", "--dynamic", library))
+    code = "".join(f"void {name}(void) {{}}" for name in symbols)
+    code += "__attribute__((constructor)) void crash(void) { __builtin_trap(); }"
+    path = folder / "nvidia_curand-99-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.write(stand_ins.library(folder / library.name, code, "-Wl,--default-symver"), library.relative_to(site))
+        wheel.writestr("nvidia_curand-99.dist-info/METADATA", "Name: nvidia-curand\nVersion: 99\n")
+        wheel.writestr("nvidia_curand-99.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+        wheel.writestr("nvidia_curand-99.dist-info/RECORD", "")
+    return path
 
 
-def resident_mib(process):
-    return int(Path(f"/proc/{process.pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
+def time_toasts(what, agent, desktop, break_it, mend_it):
+    def one_more(change):
+        count = len(desktop.toasts)
+        change()
+        taken = seconds(lambda: wait_for(lambda: len(desktop.toasts) > count, "the toast"))
+        agent.settled()
+        return taken
+
+    times = [(one_more(break_it), one_more(mend_it))[0] for _ in range(ROUNDS)]
+    show(f"exit to toast, {what}, median", statistics.median(times), 1, " s")
+    show(f"exit to toast, {what}, worst of {ROUNDS}", max(times), 2, " s")
+    findings = agent.get(f"incidents/{agent.events('opened')[-1]['incident']}")["incident"]["findings"]
+    print("       its findings:", *[f"{each['finding']['code']} ({each['finding']['depth']})" for each in findings])
+    agent.stop()
 
 
 def measure(lab, desktop):
-    prefix = packages.wheel_environment(lab.home / "vision", "3.10", "tensorflow==2.10.0", "numpy==1.26.4")
-    agent = lab.watch(prefix, options=())
-    command = [prefix / "bin/python", "-c", "import tensorflow"]
-    toasts, imports = [], []
-    for number in range(1, 2 * ROUNDS, 2):
-        packages.pip(prefix, "install", "numpy==2.1.3")
-        toasts.append(seconds(lambda number=number: desktop.toast(number)))
-        packages.pip(prefix, "install", "numpy==1.26.4")
-        desktop.toast(number + 1)
-        agent.settled()
-        imports.append(seconds(lambda: subprocess.run(command, capture_output=True, check=True)))
-    toast, peer = statistics.median(toasts), statistics.median(imports)
-    print(f"pip's exit to the toast: median {toast:.2f} s, worst {max(toasts):.2f} s, of {ROUNDS}")
-    print(f"import tensorflow: median {peer:.2f} s; the toast takes {toast / peer:.2f} of that")
-    print(f"the agent, idle: {resident_mib(agent.process):.1f} MiB resident")
+    lab.settings("notify_healthy = false")
+    prefix = tensorflow_from_pip(lab.home / "vision")
+    time_toasts(
+        "NumPy 2 under TensorFlow 2.10",
+        lab.watch(prefix, options=()),
+        desktop,
+        lambda: packages.pip(prefix, "install", "numpy==2.1.3"),
+        lambda: packages.pip(prefix, "install", "numpy==1.26.4"),
+    )
 
-
-def main():
-    with tempfile.TemporaryDirectory(prefix="gpuvigil-bench-") as folder:
-        lab, bus = Lab(Path(folder).resolve()), Bus(Path(folder))
-        lab.variables["DBUS_SESSION_BUS_ADDRESS"] = bus.address
-        try:
-            measure(lab, Desktop(bus))
-        finally:
-            lab.close()
-            bus.close()
-
-
-if __name__ == "__main__":
-    main()
+    world = World(lab, TORCH_NEW)
+    (wheel,) = world.site.glob("nvidia_curand-*")
+    pin = wheel.stem.replace("-", "==")
+    (library,) = world.site.glob("nvidia/*/lib/libcurand.so*")
+    faulty = crashing_wheel(lab.folder, library, world.site)
+    time_toasts(
+        "a cuRAND that crashes as it loads, under PyTorch",
+        lab.watch(world.prefix, options=["--assume-gpu"]),
+        desktop,
+        lambda: packages.pip(world.prefix, "install", "--no-deps", faulty),
+        lambda: packages.pip(world.prefix, "install", "--no-deps", pin),
+    )

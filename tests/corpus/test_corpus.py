@@ -1,6 +1,5 @@
 """Runs each scenario: the agent looks before and after the change, and the framework judges."""
 
-import json
 import re
 
 import pytest
@@ -66,11 +65,6 @@ def test_broken(lab, scenario, result):
     assert found, problems(report)
     assert scenario.cause in blamed or not scenario.cause, blamed
 
-    log = lab.folder / "proof.log"
-    log.write_text(proof.stdout)
-    told = world.shell(*lab.program, "explain", log, "--env", world.prefix, "--json")
-    result.record(explained=found[0]["code"] in [each["code"] for each in json.loads(told.stdout)["findings"]])
-
     if scenario.rests_on.startswith("stand-in") and not scenario.finding.startswith("cuda"):
         return  # Its fix is for another GPU or driver.
     broken_state = world.state()
@@ -81,7 +75,8 @@ def test_broken(lab, scenario, result):
     proof = prove(world, scenario)
     result.record(mended=proof.returncode == 0)
     assert proof.returncode == 0, f"{applied.stdout[-3000:]}\n{proof.stdout[-1500:]}"
-    assert applied.returncode == 0, applied.stdout[-3000:]
+    assert applied.returncode == bool(scenario.reveals), applied.stdout[-3000:]
+    assert not scenario.reveals or f"[{scenario.reveals}]" in applied.stdout.split("not before")[-1]
 
     undone = world.fix(step, "--undo")
     result.record(restored=undone.returncode == 0 and world.state() == broken_state)

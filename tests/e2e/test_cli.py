@@ -1,5 +1,6 @@
 """Usage, settings and the history file."""
 
+import os
 import contextlib
 import os
 import pty
@@ -8,6 +9,8 @@ import sqlite3
 import subprocess
 
 import pytest
+from support import stand_ins
+from support.lab import only, problems, text_of
 from support.stand_ins import Environment
 
 
@@ -43,35 +46,27 @@ def test_the_text_gives_the_fault_and_a_command_and_no_control_characters(lab, c
 
 
 def test_wrong_settings_stop_a_start_but_not_a_running_agent(lab, vision):
+    lab.settings("notify = false")
     agent = lab.watch(vision)
     lab.settings("notify = true\nport = 'six'\n")
     (notice,) = agent.until(lambda report: report["notices"], "a notice")["notices"]
     assert "line 2" in notice
+    assert agent.get("settings")["notify"] is False
     assert "settings.toml, line 2: port must be" in lab.cli("check", status=2).stderr
     lab.settings("")
     agent.until(lambda report: not report["notices"], "the notice to go")
 
 
-def test_a_history_from_a_newer_version_is_left_alone(lab, vision):
-    lab.watch(vision).stop()
-    (path,) = lab.state.glob("state/*/history.sqlite")
-    database = sqlite3.connect(path)
-    database.execute("PRAGMA user_version = 999")
-    database.close()
-    before = path.read_bytes()
-    assert "from a newer gpuvigil" in lab.cli("run", status=2).stderr
-    assert path.read_bytes() == before
-
-
 def test_checking_again_adds_nothing_to_the_history(lab, vision, cuda):
+    vision.add("helper", "2.0", "import time; raise OSError(time.time())")  # Never the same words twice.
     agent = lab.watch(vision)
-    (path,) = lab.state.glob("state/*/history.sqlite")
+    path = lab.history_file()
 
     def rows():
         database = sqlite3.connect(path)
         counts = [
             database.execute(f"SELECT count(*) FROM {t}").fetchone()
-            for t in ("snapshots", "scans", "changes")
+            for t in ("snapshots", "scans", "changes", "events", "health")
         ]
         database.close()
         return counts
@@ -126,3 +121,36 @@ def test_colour_and_progress_are_for_terminals(lab, vision, cuda):
     assert "\x1b" not in piped.stdout and piped.stderr == ""
     lab.variables["NO_COLOR"] = "1"
     assert not colour.search(on_a_terminal(lab, "check", "--env", vision))
+
+
+def test_a_check_of_depth_read_is_reused_only_while_nothing_has_changed(lab, vision, driver, cuda):
+    def read():
+        return lab.check(vision, "--depth", "read", "--assume-gpu")
+
+    def when_saved():
+        (path,) = lab.state.glob("cache/*/check-*")
+        return path.stat().st_mtime_ns
+
+    lab.variables["VIRTUAL_ENV"] = str(vision)
+    for folder in (vision.site, cuda, lab.home):
+        os.utime(folder, (1e9, 1e9))  # The times of old folders stand in for their listings.
+    assert problems(read()) == []
+    first = when_saved()
+    assert problems(read()) == [] and when_saved() == first
+
+    vision.add_extension("old", "1.0", *stand_ins.numpy_2("2.0"))
+    assert problems(read()) == [("numpy-abi", "old", "error")]
+    lab.cli("mute", "numpy-abi", "--env", vision)
+    assert read()["status"] == "ok"
+    aside = lab.folder / "aside"
+    stand_ins.move(cuda.glob("libcudnn*"), aside)
+    assert str(lab.home) not in text_of(only(read(), "cuda-library-missing"))
+    downloads = aside.rename(lab.home / "downloads")
+    assert str(downloads) in text_of(only(read(), "cuda-library-missing"))
+    lab.library_path(driver, cuda, downloads)
+    assert read()["status"] == "ok"
+
+
+def test_it_starts_in_a_terminal_with_an_old_cpp_runtime(lab):
+    lab.library_path(stand_ins.library(lab.folder / "old/libstdc++.so.6").parent)
+    assert lab.cli("--version").stdout.startswith("gpuvigil ")

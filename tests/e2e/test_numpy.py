@@ -59,7 +59,7 @@ def test_with_no_history_the_fix_still_works(lab):
     assert changes_of(finding) == [("package", "numpy", None, "2.1.3")]
     apply(finding["fixes"][0])
     assert imports(prefix, "h5py")
-    assert not lab.state.exists()
+    assert not (lab.state / "state").exists()
 
 
 @pytest.mark.parametrize("numpy", ["1.26.4", "2.1.3"])

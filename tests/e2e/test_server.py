@@ -80,13 +80,28 @@ def test_another_user_is_refused_even_if_they_close_at_once(agent):
     assert not agent.get("status")["paused"]
 
 
-def test_open_streams_get_news_and_do_not_starve_the_api(agent):
-    streams = [request(agent, path="/api/v1/events") for _ in range(20)]
-    agent.post("pause")
-    for stream in streams:
-        while not (line := stream.readline()).startswith(b"data:"):
-            assert line
-    assert agent.get("status")["paused"]
+def test_open_dashboards_and_stalled_connections_starve_neither_the_api_nor_the_scans(agent, vision):
+    streams = [request(agent, path="/api/v1/events") for _ in range(50)]
+    stalled = [socket.create_connection(("127.0.0.1", agent.port)) for _ in range(50)]
+    for connection in stalled[::2]:
+        connection.sendall(b"GET /api/v1/status HTTP/1.1\r\nHo")
+
+    def revisions():
+        return [next(line for line in stream if line.startswith(b"data:")) for stream in streams]
+
+    first = revisions()
+    vision.add_numpy("2.1.3")
+    agent.becomes("broken")
+    assert all(old != new for old, new in zip(first, revisions(), strict=True))
+    for connection in stalled:
+        assert b" 200 " not in connection.makefile("rb").read()  # Which returns, since it is dropped.
+
+
+@pytest.mark.parametrize("piece", [b"a" * 4096, b"Name: value\r\n" * 300], ids=["line", "headers"])
+def test_a_request_without_end_is_cut_off(agent, piece):
+    with socket.create_connection(("127.0.0.1", agent.port)) as connection, pytest.raises(ConnectionError):
+        connection.sendall(b"GET / HTTP/1.1\r\n" + piece * 8192)
+    assert agent.get("status")["status"] == "ok"
 
 
 def test_a_taken_port_is_passed_over_unless_it_was_asked_for(lab, vision, agent):
@@ -103,8 +118,8 @@ def test_a_taken_port_is_passed_over_unless_it_was_asked_for(lab, vision, agent)
 
 
 def test_state_is_private(lab, agent):
-    (state,) = lab.state.glob("state/*")
-    assert stat.S_IMODE(state.stat().st_mode) == 0o700
+    state, cache = [*lab.state.glob("state/*"), *lab.state.glob("cache/*")]
+    assert stat.S_IMODE(state.stat().st_mode) == stat.S_IMODE(cache.stat().st_mode) == 0o700
 
 
 def test_a_log_past_the_limit_or_from_another_site_is_refused_unread(agent):

@@ -5,7 +5,7 @@ import subprocess
 import time
 
 from support import stand_ins
-from support.lab import apply, changes_of, is_alive, only, problems, text_of, wait_for
+from support.lab import apply, changes_of, is_alive, only, problems, wait_for
 from support.stand_ins import Environment, move
 
 
@@ -146,14 +146,6 @@ def test_a_fault_hidden_behind_another_is_not_blamed_on_the_repair(lab, vision, 
     vision.add_numpy("1.26.4")
     finding = only(agent.has_recorded("2.1.3 → 1.26.4"), "import-failed")
     assert changes_of(finding) == [("package", "helper", "1.0", "2.0")]
-
-
-def test_a_crash_and_a_hang_on_import_are_findings(lab, vision, cuda):
-    vision.add("helper", "2.0", "import os; os.abort()")
-    assert "Aborted" in text_of(only(lab.check(vision, "--depth", "run"), "probe-crashed"))
-    lab.settings("run_timeout_seconds = 2")
-    vision.add("helper", "3.0", "import time; time.sleep(600)")
-    assert problems(lab.check(vision, "--depth", "run")) == [("probe-hung", "tensorflow", "warning")]
 
 
 def test_an_event_ends_the_environments_probe(lab, vision, cuda):

@@ -1,6 +1,7 @@
 """A real D-Bus session with a stand-in panel and notification server, which record what they get."""
 
 import contextlib
+import socket
 import subprocess
 import threading
 from types import SimpleNamespace
@@ -70,7 +71,8 @@ class Bus:
 
     def close(self):
         self.daemon.terminate()
-        self.daemon.communicate()
+        self.daemon.wait()
+        self.daemon.stdout.close()
 
 
 class Desktop:
@@ -79,9 +81,12 @@ class Desktop:
         self.items = []
         self.connection = open_dbus_connection(bus.address)
         for name in (NOTIFICATIONS, "org.kde.StatusNotifierWatcher"):
-            self.connection.send(message_bus.RequestName(name))
+            self.connection.send(message_bus.RequestName(name))  # Queued, if the last owner is still there.
         threading.Thread(target=self.serve, daemon=True).start()
         self.tray = Tray(bus.address, lambda _: wait_for(lambda: self.items, "the icon")[-1])
+
+    def leave(self):
+        self.connection.sock.shutdown(socket.SHUT_RDWR)
 
     def serve(self):
         with contextlib.suppress(OSError):

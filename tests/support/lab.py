@@ -12,7 +12,8 @@ from urllib.parse import urlencode
 import jsonschema
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = ROOT / "build/native/gpuvigil"
+BUILD = os.environ.get("GPUVIGIL_BUILD", "native")  # The preset whose program is tested.
+PROGRAM = ROOT / f"build/{BUILD}/gpuvigil"
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "schema/report.schema.json").read_text()))
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -77,6 +78,9 @@ class Lab:
             "LANG": "C.UTF-8",
             "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no-bus",
         }
+        if BUILD in ("asan", "tsan"):
+            options = f"log_path={folder}/sanitizer:verify_asan_link_order=0"
+            self.variables |= {f"{name}_OPTIONS": options for name in ("ASAN", "UBSAN", "TSAN")}
         self.agents = []
 
     def spelled(self, path):
@@ -91,6 +95,10 @@ class Lab:
 
     def library_path(self, *folders):
         self.variables["LD_LIBRARY_PATH"] = ":".join(str(folder) for folder in folders)
+
+    def history_file(self):
+        (path,) = self.state.glob("state/*/history.sqlite")
+        return path
 
     def settings(self, text):
         self.state.mkdir(parents=True, exist_ok=True)
@@ -130,6 +138,8 @@ class Lab:
     def close(self):
         for agent in self.agents:
             agent.stop()
+        complaints = "\n".join(path.read_text() for path in self.folder.glob("sanitizer.*"))
+        assert not re.search("SUMMARY|runtime error", complaints), complaints
 
 
 class Agent:
@@ -150,9 +160,12 @@ class Agent:
         self.port = int(wait_for(address, "the dashboard's address")[1])
         self.address = f"http://localhost:{self.port}"
 
-    def get(self, route, **query):
+    def fetch(self, route, **query):
         with HTTP.open(f"{self.address}/api/v1/{route}?{urlencode(query)}") as response:
-            return json.load(response)
+            return response.read()
+
+    def get(self, route, **query):
+        return json.loads(self.fetch(route, **query))
 
     def post(self, route, body=b"", **query):
         with HTTP.open(f"{self.address}/api/v1/{route}?{urlencode(query)}", body) as response:
@@ -175,6 +188,11 @@ class Agent:
 
     def settled(self):
         return self.until(lambda report: not report["scanning"], "the scans to end", patience=180)
+
+    def notice(self, words):
+        """Waits for a notice with those words, and gives it."""
+        report = self.until(lambda report: words in " ".join(report["notices"]), f"a notice with {words!r}")
+        return next(each for each in report["notices"] if words in each)
 
     def events(self, kind=None):
         """Oldest first."""

@@ -10,6 +10,11 @@ def dll(name):
 
 
 MESSAGES = {
+    "a part of cuDNN 9": (
+        "Unable to load any of {libcudnn_cnn.so.9.1.0, libcudnn_cnn.so.9.1, libcudnn_cnn.so.9, libcudnn_cnn.so}",
+        "cuda-library-missing",
+        "cuDNN 9",
+    ),
     "A1": ("AttributeError: _ARRAY_API not found", "numpy-abi", "NumPy 1.x"),
     "A2": (dll("cudart64_110.dll"), "cuda-library-missing", "cudart64_110.dll is part of CUDA 11"),
     "A3": (dll("cudnn64_8.dll"), "cuda-library-missing", "cudnn64_8.dll is part of cuDNN 8"),

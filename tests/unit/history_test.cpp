@@ -2,6 +2,7 @@
 #include "history/blame.hpp"
 #include "history/diff.hpp"
 #include "history/regression.hpp"
+#include "rules/installers.hpp"
 #include "rules/rules.hpp"
 #include "workshop.hpp"
 
@@ -69,7 +70,22 @@ TEST_CASE("conda's change is listed once and undone by conda, by force if two re
   };
   CHECK(undo() == "mamba install --yes --prefix /env numpy==1.26.4");
   broken.packages[1].duplicated = true;
-  CHECK(contains(undo(), "--force-reinstall"));
+  CHECK(undo() ==
+        "mamba install --yes --prefix /env --no-deps numpy==1.26.4 && "
+        "mamba install --yes --prefix /env --no-deps --force-reinstall numpy==1.26.4");
+  broken.conda_packages = good.conda_packages;
+
+  CHECK(shell_line(install(broken, Installer::Conda, {{"numpy", "==1.26.4"}}, Install::Again)) ==
+        "mamba install --yes --prefix /env --no-deps --force-reinstall numpy==1.26.4");
+}
+
+TEST_CASE("a note that returns with a repair is no loss") {
+  const Verdict verdict{
+      .findings = {{.code = "needs-preload", .subject = "h5py", .items = {"x"}, .is_loss = true}}};
+  Past past = past_of(with_numpy("2.1.3"));
+  CHECK_FALSE(advance(past, with_numpy("1.26.4"), verdict, {}).at(0).regression);
+  past.findings.clear();
+  CHECK(advance(past, with_numpy("1.26.4"), verdict, {}).at(0).regression);
 }
 
 TEST_CASE("an edit of the search path is blamed only if it moved the library") {

@@ -8,6 +8,7 @@ namespace {
 constexpr const char* server = "org.freedesktop.Notifications";
 constexpr const char* server_path = "/org/freedesktop/Notifications";
 constexpr size_t most_waiting = 5;
+constexpr size_t most_on_screen = 32;  // Some servers never say that a toast has gone.
 
 void append_icon_hint(sd_bus_message* call, const Image& image) {
   std::vector<std::uint8_t> rgba = image.argb;
@@ -85,6 +86,7 @@ int Notifier::got_number(sd_bus_message* reply, void* data, sd_bus_error*) {
   } else if (std::uint32_t number = 0; sd_bus_message_read(reply, "u", &number) > 0) {
     self.sent_.toast.icon = {};
     self.on_screen_[number] = std::move(self.sent_);
+    if (self.on_screen_.size() > most_on_screen) self.on_screen_.erase(self.on_screen_.begin());
   }
   self.send_next(sd_bus_message_get_bus(reply));
   return 0;

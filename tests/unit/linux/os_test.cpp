@@ -33,12 +33,12 @@ TEST_CASE_FIXTURE(Workshop, "a recording holds until one of its answers changes"
   disk.text(path("site/a.pth"));
   disk.glob(path("site"), "*.dist-info");
   write("site/unrelated", "");
-  CHECK(os::still_true(os::real_disk(), disk.stamps()));
+  CHECK(os::still_true(os::real_disk(), os::encode(disk.stamps())));
 
   SUBCASE("a miss") { write("site/missing", ""); }
   SUBCASE("a file") { write("site/a.pth", "2"); }
   SUBCASE("a listing") { write("site/b.dist-info/METADATA", ""); }
-  CHECK_FALSE(os::still_true(os::real_disk(), disk.stamps()));
+  CHECK_FALSE(os::still_true(os::real_disk(), os::encode(disk.stamps())));
 }
 
 }  // namespace

@@ -1,0 +1,73 @@
+"""The agent with 1, 20 and 200 copies of a real TensorFlow environment."""
+
+import shutil
+import time
+
+from support import packages
+from support.lab import wait_for
+
+from .gauges import cpu_seconds, resident_mib, seconds, show, tensorflow_from_pip, wakings
+
+IDLE_SECONDS = 60
+RECHECK_PAUSE = 180  # For each target; see agent/app/scheduler.cpp.
+ROUNDS = 10
+
+
+def rest(agent):
+    """Unlike `settled`, it asks seldom: the answer is the largest piece of work that the agent does."""
+    while time.sleep(0.25) or agent.get("status")["scanning"]:
+        pass
+
+
+def first_scan(lab, prefixes):
+    shutil.rmtree(lab.state / "state", ignore_errors=True)
+    lab.agents.append(lab.new_agent([word for each in prefixes for word in ("--env", each)]))
+    rest(lab.agents[-1])
+    assert all(each["checked_at"] for each in lab.agents[-1].get("status")["environments"])
+
+
+def cost_of_a_change(agent, desktop, prefix):
+    before = cpu_seconds(agent)
+    for version in ["2.1.3", "1.26.4"] * (ROUNDS // 2):
+        count = len(desktop.toasts)
+        packages.run(packages.UV, "pip", "install", "--python", prefix, f"numpy=={version}")
+        wait_for(lambda count=count: len(desktop.toasts) > count, "the toast")
+    return (cpu_seconds(agent) - before) / ROUNDS
+
+
+def measure_idling(agent):
+    time.sleep(2)
+    woken, used = wakings(agent), cpu_seconds(agent)
+    time.sleep(IDLE_SECONDS)
+    show("idle with 20, resident", resident_mib(agent), 15, " MiB")
+    show(f"idle with 20, wakings in {IDLE_SECONDS} s", wakings(agent) - woken, 0)
+    idle, used = (cpu_seconds(agent) - used) / IDLE_SECONDS, cpu_seconds(agent)
+    for _ in range(ROUNDS):
+        agent.post("resume")  # It rechecks every fingerprint, as the timer does.
+        rest(agent)
+    recheck = (cpu_seconds(agent) - used) / ROUNDS
+    share = idle + recheck / (RECHECK_PAUSE * 22)  # The terminal and the machine are targets too.
+    show("idle with 20, share of a core", 100 * share, 0.01, "%", f"a recheck of all takes {recheck:.2f} s")
+
+
+def measure(lab, desktop):
+    lab.settings("run_probes = false")
+    source = tensorflow_from_pip(lab.folder / "source")
+    prefixes = [packages.link_tree(source, lab.folder / f"envs/{n}/venv") for n in range(200)]
+    scan, change = {}, {}
+    for count in (1, 20, 200):
+        first_scan(lab, prefixes[:count])  # For the page cache.
+        lab.agents[-1].stop()
+        scan[count] = seconds(lambda count=count: first_scan(lab, prefixes[:count]))
+        agent = lab.agents[-1]
+        wait_for(lambda: desktop.items, "the icon")
+        change[count] = cost_of_a_change(agent, desktop, prefixes[0])
+        if count == 20:
+            measure_idling(agent)
+        if count == 200:
+            time.sleep(2)
+            show("idle with 200, resident", resident_mib(agent), 25, " MiB")
+        agent.stop()
+    show("first scan, 200 / 20", scan[200] / scan[20], 11, detail=f"{scan[200]:.1f} s against {scan[20]:.1f} s")
+    detail = f"{change[200] * 1000:.0f} ms against {change[1] * 1000:.0f} ms of processor time"
+    show("a change, among 200 / alone", change[200] / change[1], 1.1, detail=detail)
