@@ -107,6 +107,9 @@ Strings search_for_library_folders(os::Disk& disk, const Snapshot& snapshot, con
       disk, roots, {.depth = 5, .folders = 3000, .time = Duration(300)}, [&](const std::string& folder) {
         const std::string name = paths::name(folder);
         const bool is_root = has(roots, folder);
+        // What is installed for the whole system keeps no libraries among its sources, tests and manuals.
+        if (!is_root && !paths::is_within(folder, home) && has(Strings{"src", "test", "doc", "man"}, name))
+          return Descend::No;
         // Package caches can be emptied at any time, and stubs do nothing.
         if (!is_root && (has(Strings{"stubs", "pkgs"}, name) ||
                          (name.starts_with('.') && !contains(name, "env") && name != ".conda"))) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Launch {
   /// On Windows, where its open files would be in the way: it is killed as soon as another process
   /// wants to rename or delete one of these folders.
   Strings yields;
+  /// Other work for the time in which it starts. Not called on Windows, where `yields` cannot wait.
+  std::function<void()> meanwhile;
 };
 
 enum class ExitKind { NotStarted, Exited, Crashed, Killed, TimedOut, Flooded };

@@ -29,7 +29,8 @@ Transcript run_script(const ProbeSetup& setup, const Strings& options, const std
                     .variables = with_basic_variables(setup.variables),
                     .folder = scratch.path(),
                     .patience = setup.patience,
-                    .yields = setup.yields};
+                    .yields = setup.yields,
+                    .meanwhile = setup.meanwhile};
   append(launch.command, options);
   launch.command.push_back(script);
   launch.variables.insert({{"PYTHONDONTWRITEBYTECODE", "1"},

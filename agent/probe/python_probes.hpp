@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct ProbeSetup {
   std::string scratch;  ///< Where to make a temporary folder; empty for the system's place.
   Duration patience{};
   Strings yields;  ///< See os::Launch.
+  std::function<void()> meanwhile;
 };
 
 struct LoadTarget {

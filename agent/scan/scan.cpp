@@ -1,5 +1,7 @@
 #include "scan/scan.hpp"
 
+#include <utility>
+
 #include "frameworks/extensions.hpp"
 #include "frameworks/framework.hpp"
 #include "frameworks/requirements.hpp"
@@ -46,11 +48,12 @@ class Scanner {
   Scan run() {
     if (!snapshot_.environment.is_machine()) read_environment();
     if (snapshot_.exists) {
-      read_machine();
-      point_to_copies();
       for (const Framework& framework : snapshot_.frameworks) {
         if (snapshot_.depth >= Depth::Load) load_libraries(framework);
       }
+      read_other_packages();
+      read_machine();
+      point_to_copies();
       if (snapshot_.depth >= Depth::Run) run_modules();
     }
     return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(searched_),
@@ -90,12 +93,17 @@ class Scanner {
     }
     snapshot_.tools = find_tools(details_, snapshot_, layout, user_);
     snapshot_.numpy_version = numpy_version(details_, snapshot_);
-    snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
+
     check_integrity(details_, snapshot_);
-    Inspection inspection{disk_, details_, snapshot_};
-    snapshot_.frameworks = inspect_frameworks(inspection);
-    snapshot_.extensions = inspect_extensions(inspection);
-    snapshot_.namesakes = find_namesakes(inspection);
+    snapshot_.frameworks = inspect_frameworks(inspection_);
+  }
+
+  /// The load probe needs none of this, so it is done while that runs, if it does.
+  void read_other_packages() {
+    if (snapshot_.environment.is_machine() || std::exchange(others_read_, true)) return;
+    snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
+    snapshot_.extensions = inspect_extensions(inspection_);
+    snapshot_.namesakes = find_namesakes(inspection_);
     snapshot_.unmet = find_unmet_requirements(details_, snapshot_);
     snapshot_.bounds = find_bounds(details_, snapshot_);
     snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);
@@ -251,7 +259,9 @@ class Scanner {
     std::string inputs = os::stamp_of(disk_, {snapshot_.environment.python}) + dump(snapshot_.variables);
     for (const LoadTarget& target : targets) inputs += target.path + os::stamp_of(disk_, {target.path});
     const auto ask = [&] {
-      auto results = probe_load(probe_setup(request_.load_timeout_seconds), targets);
+      ProbeSetup setup = probe_setup(request_.load_timeout_seconds);
+      setup.meanwhile = [this] { read_other_packages(); };
+      auto results = probe_load(setup, targets);
       if (!results) snapshot_.probe_doubt = results.error().message;
       return results ? *results : std::vector<LoadResult>();
     };
@@ -304,6 +314,8 @@ class Scanner {
   os::RecordingDisk details_{os::real_disk()};
   os::Stamps searched_;
   Snapshot snapshot_;
+  Inspection inspection_{disk_, details_, snapshot_};
+  bool others_read_ = false;
   Strings package_folders_;
   StringMap probe_variables_;  ///< Without what Python itself adds as it starts.
   std::string nvml_;

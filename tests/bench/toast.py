@@ -16,15 +16,15 @@ ROUNDS = 5
 
 def crashing_wheel(folder, library, site):
     """A release whose library has the same symbols as the real one, so that only loading it shows the fault."""
-    symbols = re.findall(r" T (curand\w+)", run("nm", "--dynamic", library))
+    symbols = re.findall(r" T (\w+)", run("nm", "--dynamic", library))
     code = "".join(f"void {name}(void) {{}}" for name in symbols)
     code += "__attribute__((constructor)) void crash(void) { __builtin_trap(); }"
-    path = folder / "nvidia_curand-99-py3-none-any.whl"
+    path = folder / "nvidia_cuda_runtime-99-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
         wheel.write(stand_ins.library(folder / library.name, code, "-Wl,--default-symver"), library.relative_to(site))
-        wheel.writestr("nvidia_curand-99.dist-info/METADATA", "Name: nvidia-curand\nVersion: 99\n")
-        wheel.writestr("nvidia_curand-99.dist-info/WHEEL", "Wheel-Version: 1.0\n")
-        wheel.writestr("nvidia_curand-99.dist-info/RECORD", "")
+        wheel.writestr("nvidia_cuda_runtime-99.dist-info/METADATA", "Name: nvidia-cuda-runtime\nVersion: 99\n")
+        wheel.writestr("nvidia_cuda_runtime-99.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+        wheel.writestr("nvidia_cuda_runtime-99.dist-info/RECORD", "")
     return path
 
 
@@ -56,12 +56,12 @@ def measure(lab, desktop):
     )
 
     world = World(lab, TORCH_NEW)
-    (wheel,) = world.site.glob("nvidia_curand-*")
+    (wheel,) = world.site.glob("nvidia_cuda_runtime-*")
     pin = wheel.stem.replace("-", "==")
-    (library,) = world.site.glob("nvidia/*/lib/libcurand.so*")
+    (library,) = world.site.glob("nvidia/*/lib/libcudart.so*")
     faulty = crashing_wheel(lab.folder, library, world.site)
     time_toasts(
-        "a cuRAND that crashes as it loads, under PyTorch",
+        "a CUDA runtime that crashes as it loads, under PyTorch",
         lab.watch(world.prefix, options=["--assume-gpu"]),
         desktop,
         lambda: packages.pip(world.prefix, "install", "--no-deps", faulty),

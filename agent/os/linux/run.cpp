@@ -177,6 +177,7 @@ Exit run(const Launch& launch) {
   output.writer.close();
   notices.writer.close();
 
+  if (launch.meanwhile) launch.meanwhile();
   Exit exit = collect(launch, output, notices);
   kill(supervisor, SIGTERM);
   // A process that is stuck in the driver cannot be killed. Its supervisor is then left to wait alone.
