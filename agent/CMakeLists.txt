@@ -32,8 +32,8 @@ gpuvigil_module(desktop)
 gpuvigil_module(cli deps::cli11 deps::spdlog)
 target_compile_definitions(gpuvigil_cli PRIVATE GPUVIGIL_VERSION="${PROJECT_VERSION}")
 
-# A scan spends its time in these. The rest is optimised for size, which also compiles faster.
-foreach(module model os binary loader inventory)
+# Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
+foreach(module model os binary loader inventory history server)
   target_compile_options(gpuvigil_${module} PRIVATE $<$<AND:$<CONFIG:MinSizeRel>,$<NOT:$<BOOL:${MSVC}>>>:-O2>)
 endforeach()
 

@@ -107,6 +107,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
   agent.start();
   if (const auto listening = listen(arguments.port != 0 ? arguments.port : options.settings.port); !listening)
     return listening.error();
+  os::release_start_up_code();
   loop.run();
   spdlog::debug("Stopped");
   return 0;

@@ -70,10 +70,13 @@ Report History::report() const {
   return report;
 }
 
-std::optional<Incident> History::incident(std::int64_t id) const {
+std::optional<Incident> History::incident(std::int64_t id) const { return incident_from("finding", id); }
+
+std::optional<Incident> History::incident_from(const std::string& column, std::int64_t id) const {
   const auto rows = database_.run(
-      "SELECT opened_at, resolved_at, environment, finding, open FROM incidents "
-      "JOIN incident_findings ON incident = id WHERE id = ? ORDER BY environment, subject, code",
+      "SELECT opened_at, resolved_at, environment, " + column +
+          ", open FROM incidents "
+          "JOIN incident_findings ON incident = id WHERE id = ? ORDER BY environment, subject, code",
       {id});
   if (rows.empty()) return std::nullopt;
   Incident incident{.id = id, .opened_at = time_at(rows[0], 0)};
@@ -108,7 +111,8 @@ std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std
       event.changes = changes_of(event.scan);
       event.summary = describe(event.changes, 3);
     } else {
-      if (!awaited.contains(subject)) awaited[subject] = incident(subject).value_or(Incident());
+      if (!awaited.contains(subject))
+        awaited[subject] = incident_from("outline", subject).value_or(Incident());
       const Incident& found = awaited[subject];
       if (found.findings.empty()) throw DatabaseError("an incident is missing", true);
       event.incident = subject;

@@ -64,6 +64,7 @@ class History {
   std::optional<StoredScan> scan_before(const std::string& environment, std::int64_t id) const;
 
  private:
+  std::optional<Incident> incident_from(const std::string& column, std::int64_t id) const;
   std::vector<Change> changes_of(std::int64_t scan) const;
 
   Database& database_;

@@ -25,6 +25,14 @@ std::vector<Change> own_changes(const Snapshot& snapshot, std::vector<Change> ch
   return changes;
 }
 
+/// What an incident's headline is made of.
+std::string outline_of(const Finding& value) {
+  Json json;
+  GPUVIGIL_EACH(GPUVIGIL_PUT, severity, subject, affected, framework);
+  if (value.cause) json["cause"] = {{"changes", value.cause->changes}, {"narrowed", value.cause->narrowed}};
+  return dump(json);
+}
+
 bool overlap(const std::vector<Change>& some, const std::vector<Change>& others) {
   return std::ranges::any_of(some, [&](const Change& a) {
     return std::ranges::any_of(others, [&](const Change& b) {
@@ -121,8 +129,9 @@ Recorded Journal::record(Entry entry) {
     for (Finding& finding : entry.findings) {
       if (!finding.regression) continue;
       if (finding.incident == 0) finding.incident = incident_for(finding, entry, recorded);
-      database_.run("INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, ?, 1)",
-                    {finding.incident, path, finding.code, finding.subject, dump(finding)});
+      database_.run(
+          "INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, 1, ?, ?)",
+          {finding.incident, path, finding.code, finding.subject, outline_of(finding), dump(finding)});
     }
     recorded.resolved = close_findings(path, entry.findings, entry.at);
     save_events(EventKind::Opened, recorded.opened, entry.at);

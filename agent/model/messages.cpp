@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <optional>
+#include <unordered_map>
 
 #include "model/assets.hpp"
 
@@ -11,13 +12,25 @@ namespace {
 
 std::atomic<Language> chosen_language = Language::English;
 
+using Catalogue = std::unordered_map<std::string_view, std::string_view>;
+
+Catalogue read_catalogue(const char* file) {
+  Catalogue catalogue;
+  for (std::string_view rest = asset(file); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    if (const size_t at = line.find(" = "); at != std::string_view::npos)
+      catalogue.emplace(line.substr(0, at), line.substr(at + 3));
+  }
+  return catalogue;
+}
+
 std::string pattern_of(std::string_view id, Language spoken) {
-  const std::string_view catalogue =
-      asset(spoken == Language::Chinese ? "agent/model/messages/zh.txt" : "agent/model/messages/en.txt");
-  const std::string key = std::string("\n").append(id).append(" = ");
-  const size_t at = catalogue.find(key);
-  if (at == std::string_view::npos) return std::string(id);
-  return trim(before(catalogue.substr(at + key.size()), "\n"));
+  static const Catalogue english = read_catalogue("agent/model/messages/en.txt");
+  static const Catalogue chinese = read_catalogue("agent/model/messages/zh.txt");
+  const Catalogue& catalogue = spoken == Language::Chinese ? chinese : english;
+  const auto found = catalogue.find(id);
+  return found == catalogue.end() ? std::string(id) : trim(found->second);
 }
 
 /// What the slots of `pattern`, which must stand in order, were filled with to give `text`.

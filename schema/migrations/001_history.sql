@@ -51,8 +51,9 @@ CREATE TABLE incident_findings (
   environment TEXT NOT NULL,
   code        TEXT NOT NULL,
   subject     TEXT NOT NULL,
-  finding     TEXT NOT NULL,
   open        INTEGER NOT NULL,
+  outline     TEXT NOT NULL,  -- only the fields that the timeline needs
+  finding     TEXT NOT NULL,
   PRIMARY KEY (incident, environment, code, subject)
 );
 CREATE INDEX open_findings ON incident_findings (environment) WHERE open;

@@ -1,13 +1,16 @@
 #include "os/system.hpp"
 
+#include <link.h>
 #include <malloc.h>
 #include <pwd.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <ctime>
+#include <span>
 
 #include "model/paths.hpp"
 #include "os/disk.hpp"
@@ -85,6 +88,22 @@ std::string current_folder() {
 void leave_current_folder() { [[maybe_unused]] const int ignored = chdir("/"); }
 
 void release_memory() { malloc_trim(0); }
+
+void release_start_up_code() {
+  const auto release = [](dl_phdr_info* object, size_t, void*) {
+    const auto page = static_cast<std::uintptr_t>(getpagesize());
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+      const std::uintptr_t start = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
+      const std::uintptr_t end = (object->dlpi_addr + segment.p_vaddr + segment.p_filesz) / page * page;
+      if (start < end)
+        madvise(reinterpret_cast<void*>(start), end - start,
+                MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
+    }
+    return 0;
+  };
+  dl_iterate_phdr(release, nullptr);
+}
 
 Strings fixed_drives() { return {}; }
 

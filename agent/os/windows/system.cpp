@@ -85,6 +85,8 @@ void leave_current_folder() { SetCurrentDirectoryW(widen(value_of(own_variables(
 
 void release_memory() { HeapCompact(GetProcessHeap(), 0); }
 
+void release_start_up_code() { SetProcessWorkingSetSize(GetCurrentProcess(), SIZE_MAX, SIZE_MAX); }
+
 Strings fixed_drives() {
   Strings roots;
   for (char letter = 'C'; letter <= 'Z'; ++letter) {
