@@ -39,8 +39,7 @@ Scheduler::Scheduler(os::Loop& loop, Hooks hooks)
       poll_timer_(os::make_timer(loop, [this] { poll(); })) {}
 
 bool Scheduler::needs_polling(const Target& target) const {
-  return !watches_complete_ || target.doubtful ||
-         std::ranges::any_of(target.watches, [](const auto& each) { return each.second.shared; });
+  return !watches_complete_ || target.doubtful || target.shared;
 }
 
 void Scheduler::plan_rechecks() {
@@ -122,6 +121,7 @@ void Scheduler::set_watches(const std::string& key, WatchPlan watches) {
   target.newly_watched = target.newly_watched || std::ranges::any_of(watches, [&](const auto& each) {
                            return !target.watches.contains(each.first);
                          });
+  target.shared = std::ranges::any_of(watches, [](const auto& each) { return each.second.shared; });
   target.watches = std::move(watches);
   watches_stale_ = true;
 }

@@ -66,6 +66,7 @@ class Scheduler {
     WatchPlan watches;
     bool newly_watched = false;
     bool doubtful = false;
+    bool shared = false;               ///< One of its folders is.
     std::optional<Settling> settling;  ///< Set while a quick job is wanted.
     Ticket wanted;
     Duration not_before{};

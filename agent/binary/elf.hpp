@@ -52,6 +52,7 @@ class ElfExports {
   void add(std::uint32_t hash, std::uint16_t version);
 
   std::vector<Slot> slots_ = {Slot()};  ///< A hash table that is never full; its size is a power of two.
+  bool overrun_ = false;  ///< Far more hashes collide than by chance, and every symbol counts as there.
   std::map<std::uint16_t, std::string> versions_;
 };
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t most_symbols = 1'000'000;
 constexpr std::uint16_t version_bits = 0x7fff;
+constexpr int longest_run = 2000;
 
 std::uint32_t gnu_hash_of(const std::string& name) {
   std::uint32_t hash = 5381;
@@ -115,12 +116,13 @@ ElfExports ElfFile::exports() const {
 
 void ElfExports::add(std::uint32_t hash, std::uint16_t version) {
   size_t slot = first_slot(hash | 1);
-  while (slots_[slot].hash != 0 && (slots_[slot].hash != (hash | 1) || slots_[slot].version != version))
-    slot = next_slot(slot);
-  slots_[slot] = {hash | 1, version};
+  for (int step = 0; !overrun_ && slots_[slot].hash != 0; ++step, slot = next_slot(slot))
+    overrun_ = step == longest_run;
+  if (!overrun_) slots_[slot] = {hash | 1, version};
 }
 
 bool ElfExports::has(const ElfImport& symbol) const {
+  if (overrun_) return true;
   for (size_t slot = first_slot(symbol.hash | 1); slots_[slot].hash != 0; slot = next_slot(slot)) {
     const Slot& each = slots_[slot];
     if (each.hash != (symbol.hash | 1)) continue;

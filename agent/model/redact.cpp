@@ -28,34 +28,42 @@ std::string replace_word(std::string text, const std::string& word, const std::s
 }
 
 /// Replaces what follows each `lead`, up to one of `stops`.
-std::string replace_after(std::string text, const std::string& lead, const char* stops,
+std::string replace_after(const std::string& text, const std::string& lead, const char* stops,
                           const std::string& mark) {
-  for (size_t at = lower(text).find(lead); at != std::string::npos; at = lower(text).find(lead, at)) {
+  const std::string folded = lower(text);
+  std::string result;
+  size_t done = 0;
+  for (size_t at = folded.find(lead); at != std::string::npos; at = folded.find(lead, done)) {
     at += lead.size();
-    const size_t end = std::min(text.find_first_of(stops, at), text.size());
-    if (end > at) text.replace(at, end - at, mark);
+    result.append(text, done, at - done);
+    done = std::min(text.find_first_of(stops, at), text.size());
+    if (done > at) result += mark;
   }
-  return text;
+  return result.append(text, done);
 }
 
-std::string without_addresses(std::string text) {
-  for (size_t at = text.find("://"); at != std::string::npos; at = text.find("://", at)) {
-    at += 3;
-    const size_t end = std::min(text.find_first_of(" \t\n\"'", at), text.size());
-    std::string rest = text.substr(at, end - at);
-    if (rest.starts_with('/')) continue;  // file:///
+std::string without_addresses(const std::string& text) {
+  std::string result;
+  size_t done = 0;
+  for (size_t at = text.find("://"); at != std::string::npos; at = text.find("://", done)) {
+    result.append(text, done, at + 3 - done);
+    done = at + 3;
+    if (text[done] == '/') continue;  // file:///
+    const size_t end = std::min(text.find_first_of(" \t\n\"'", done), text.size());
+    std::string rest = text.substr(done, end - done);
     // A password may hold a slash, and conda puts its tokens after /t/.
     rest = before(rest.substr(rest.rfind('@') + 1), "?");
-    rest = replace_after(contains(rest, "/") ? "/" + after(rest, "/") : "", "/t/", "/", "<token>");
-    text.replace(at, end - at, "<host>" + rest);
+    result +=
+        "<host>" + replace_after(contains(rest, "/") ? "/" + after(rest, "/") : "", "/t/", "/", "<token>");
+    done = end;
   }
-  return text;
+  return result.append(text, done);
 }
 
 }  // namespace
 
 std::string redacted(std::string text, const Identity& identity) {
-  text = without_addresses(std::move(text));
+  text = without_addresses(text);
   if (identity.home.size() > 3) {
     for (const char* slash : {"\\", "\\\\", "/"})
       text = replace_word(text, replace_all(identity.home, "\\", slash), "~");

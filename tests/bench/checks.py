@@ -35,7 +35,10 @@ def measure(lab, _):
         own, peer = medians(rounds, ours, theirs)
         show(what, own / peer, most, detail=f"{own * 1000:.0f} ms against {peer * 1000:.0f} ms")
 
-    sources = {"conda": gauges.tensorflow_from_conda(), "PyPI": gauges.tensorflow_from_pip(lab.folder / "envs/tf")}
+    sources = {
+        "conda": gauges.tensorflow_from_conda(),
+        "PyPI": gauges.tensorflow_from_pip(lab.folder / "envs/tf"),
+    }
     for source, prefix in sources.items():
         pip = command(prefix / "bin/python", "-m", "pip", "check", worst=1)
         uv = command(UV, "pip", "check", "--python", prefix, worst=1)

@@ -6,7 +6,7 @@ import time
 from support import packages
 from support.lab import wait_for
 
-from .gauges import cpu_seconds, resident_mib, seconds, show, tensorflow_from_pip, wakings
+from .gauges import children, cpu_seconds, resident_mib, seconds, show, tensorflow_from_pip, wakings
 
 IDLE_SECONDS = 60
 RECHECK_PAUSE = 180  # For each target; see agent/app/scheduler.cpp.
@@ -14,8 +14,8 @@ ROUNDS = 10
 
 
 def rest(agent):
-    """Unlike `settled`, it asks seldom: the answer is the largest piece of work that the agent does."""
-    while time.sleep(0.25) or agent.get("status")["scanning"]:
+    """Unlike `settled`, it asks only while no job runs, since answering takes time from the jobs."""
+    while time.sleep(0.1) or children(agent) or agent.get("status")["scanning"]:
         pass
 
 
@@ -68,6 +68,8 @@ def measure(lab, desktop):
             time.sleep(2)
             show("idle with 200, resident", resident_mib(agent), 25, " MiB")
         agent.stop()
-    show("first scan, 200 / 20", scan[200] / scan[20], 11, detail=f"{scan[200]:.1f} s against {scan[20]:.1f} s")
+    show(
+        "first scan, 200 / 20", scan[200] / scan[20], 11, detail=f"{scan[200]:.1f} s against {scan[20]:.1f} s"
+    )
     detail = f"{change[200] * 1000:.0f} ms against {change[1] * 1000:.0f} ms of processor time"
     show("a change, among 200 / alone", change[200] / change[1], 1.1, detail=detail)

@@ -23,7 +23,10 @@ def medians(rounds, *actions):
 
 def show(what, value, most, unit="", detail=""):
     verdict = "met   " if value <= most else "MISSED"
-    print(f"{verdict} {what}: {value:.3g}{unit}, at most {most:.3g}{unit}" + f" ({detail})" * bool(detail), flush=True)
+    print(
+        f"{verdict} {what}: {value:.3g}{unit}, at most {most:.3g}{unit}" + f" ({detail})" * bool(detail),
+        flush=True,
+    )
 
 
 def resident_mib(agent):
@@ -36,6 +39,10 @@ def cpu_seconds(agent):
     return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
+def children(agent):
+    return len(Path(f"/proc/{agent.process.pid}/task/{agent.process.pid}/children").read_text().split())
+
+
 def wakings(agent):
     threads = Path(f"/proc/{agent.process.pid}/task").iterdir()
     return sum(int((each / "schedstat").read_text().split()[2]) for each in threads)
@@ -46,7 +53,9 @@ def tensorflow_from_pip(prefix):
 
 
 def tensorflow_from_conda():
-    return packages.conda_environment("tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip")
+    return packages.conda_environment(
+        "tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip"
+    )
 
 
 def cuda_tensorflow():

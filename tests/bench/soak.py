@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support import stand_ins
 
-from .gauges import resident_mib, show
+from .gauges import children, resident_mib, show
 
 ENVIRONMENTS = 10
 CYCLES = 1000
@@ -15,21 +15,25 @@ def handles(agent):
     """Descriptors, inotify's watches, threads and children."""
     folder = Path(f"/proc/{agent.process.pid}")
     watches = sum(each.read_text().count("inotify wd") for each in folder.glob("fdinfo/*"))
-    children = sum(len(each.read_text().split()) for each in folder.glob("task/*/children"))
-    return len([*folder.glob("fd/*"), *folder.glob("task/*")]) + watches + children
+    return len([*folder.glob("fd/*"), *folder.glob("task/*")]) + watches + children(agent)
 
 
 def measure(lab, _):
     lab.settings("run_probes = false")
     lab.library_path(stand_ins.driver(lab.folder / "driver"), stand_ins.toolkit(lab.folder / "cuda"))
-    environments = [stand_ins.Environment(lab.folder / f"envs/{n}").add_tensorflow() for n in range(ENVIRONMENTS)]
+    environments = [
+        stand_ins.Environment(lab.folder / f"envs/{n}").add_tensorflow() for n in range(ENVIRONMENTS)
+    ]
     agent = lab.watch(*environments)
     samples = []
     for done in range(ENVIRONMENTS, CYCLES + 1, ENVIRONMENTS):
         for version, status in [("2.1.3", "broken"), ("1.26.4", "ok")]:
             for environment in environments:
                 environment.add_numpy(version)
-            agent.until(lambda report, status=status: {each["status"] for each in report["environments"]} == {status}, status)
+            agent.until(
+                lambda report, status=status: {each["status"] for each in report["environments"]} == {status},
+                status,
+            )
             agent.get("timeline")
         if done in (CYCLES // 4, CYCLES):
             agent.settled()

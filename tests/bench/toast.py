@@ -21,8 +21,12 @@ def crashing_wheel(folder, library, site):
     code += "__attribute__((constructor)) void crash(void) { __builtin_trap(); }"
     path = folder / "nvidia_cuda_runtime-99-py3-none-any.whl"
     with zipfile.ZipFile(path, "w") as wheel:
-        wheel.write(stand_ins.library(folder / library.name, code, "-Wl,--default-symver"), library.relative_to(site))
-        wheel.writestr("nvidia_cuda_runtime-99.dist-info/METADATA", "Name: nvidia-cuda-runtime\nVersion: 99\n")
+        wheel.write(
+            stand_ins.library(folder / library.name, code, "-Wl,--default-symver"), library.relative_to(site)
+        )
+        wheel.writestr(
+            "nvidia_cuda_runtime-99.dist-info/METADATA", "Name: nvidia-cuda-runtime\nVersion: 99\n"
+        )
         wheel.writestr("nvidia_cuda_runtime-99.dist-info/WHEEL", "Wheel-Version: 1.0\n")
         wheel.writestr("nvidia_cuda_runtime-99.dist-info/RECORD", "")
     return path
@@ -40,7 +44,10 @@ def time_toasts(what, agent, desktop, break_it, mend_it):
     show(f"exit to toast, {what}, median", statistics.median(times), 1, " s")
     show(f"exit to toast, {what}, worst of {ROUNDS}", max(times), 2, " s")
     findings = agent.get(f"incidents/{agent.events('opened')[-1]['incident']}")["incident"]["findings"]
-    print("       its findings:", *[f"{each['finding']['code']} ({each['finding']['depth']})" for each in findings])
+    print(
+        "       its findings:",
+        *[f"{each['finding']['code']} ({each['finding']['depth']})" for each in findings],
+    )
     agent.stop()
 
 

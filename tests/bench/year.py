@@ -17,13 +17,24 @@ def measure(lab, _):
     show(f"{CHANGES} changes", size / 1e6, 50, " MB")
 
     scans = agent.get("scans", environment=prefix)["scans"]
-    requests = [(route, {}) for route in ("status", "health", "timeline", "incidents/1", "settings", "watching")]
+    requests = [
+        (route, {}) for route in ("status", "health", "timeline", "incidents/1", "settings", "watching")
+    ]
     requests += [("timeline", {"limit": 1000, "kind": kind}) for kind in ("", "changes", "incidents")]
-    requests += [("timeline", {"environment": "/none"}), ("scans", {"environment": prefix}), ("environment", {"path": prefix})]
+    requests += [
+        ("timeline", {"environment": "/none"}),
+        ("scans", {"environment": prefix}),
+        ("environment", {"path": prefix}),
+    ]
     requests += [("diff", {"from": scans[1]["scan"], "to": scans[2]["scan"]})]
     for route, query in requests:
         (taken,) = medians(9, lambda route=route, query=query: agent.fetch(route, **query))
-        show(f"GET {route} {' '.join(f'{k}={v}' for k, v in query.items() if v != prefix)}", taken * 1000, 50, " ms")
+        show(
+            f"GET {route} {' '.join(f'{k}={v}' for k, v in query.items() if v != prefix)}",
+            taken * 1000,
+            50,
+            " ms",
+        )
 
     agent.post("check")
     agent.settled()

@@ -46,7 +46,8 @@ def pytest_terminal_summary(terminalreporter):
                 share([row for row in broken if key in row], lambda row, key=key: row[key]),
                 *[""] * len(names),
             ]
-            for title, key in [("Mended by `fix --apply`", "mended"),
+            for title, key in [
+                ("Mended by `fix --apply`", "mended"),
                 ("Restored by `fix --undo`", "restored"),
             ]
         ],

@@ -80,7 +80,14 @@ def test_100_000_file_events(lab, vision, cuda):
 
 
 def test_past_the_limit_of_watches_files_are_compared(lab, vision, cuda):
-    limited = ["unshare", "--map-root-user", "sh", "-c", 'echo 3 >/proc/sys/user/max_inotify_watches && exec "$@"', "-"]
+    limited = [
+        "unshare",
+        "--map-root-user",
+        "sh",
+        "-c",
+        'echo 3 >/proc/sys/user/max_inotify_watches && exec "$@"',
+        "-",
+    ]
     if subprocess.run([*limited, "true"], capture_output=True).returncode:
         pytest.skip("no user namespace can be made here")
     lab.program = [*limited, *lab.program]
@@ -109,7 +116,11 @@ def test_pipes_in_the_place_of_files(lab, vision, cuda):
     lab.watch(vision).stop()
     (lab.home / ".conda").mkdir()
     pipes = [lab.home / ".condarc", lab.home / ".conda/environments.txt", vision.site / "pipe.pth"]
-    pipes += [*vision.site.glob("helper-*/*"), lab.history_file().with_name("agent.log"), cuda / "libcufft.so.10"]
+    pipes += [
+        *vision.site.glob("helper-*/*"),
+        lab.history_file().with_name("agent.log"),
+        cuda / "libcufft.so.10",
+    ]
     for path in pipes:
         path.unlink(missing_ok=True)
         os.mkfifo(path)

@@ -12,7 +12,9 @@ SECRET = "hunter2"
 def test_no_secret_reaches_the_history_the_log_or_a_report(lab, vision, driver, cuda):
     index = f"https://me:{SECRET}@mirror.example/simple"
     lab.variables |= {"HF_TOKEN": SECRET, "PIP_INDEX_URL": index, "CUDA_LICENCE_KEY": SECRET}
-    (lab.home / ".bashrc").write_text(f"set -x; export WANDB_API_KEY={SECRET} LD_LIBRARY_PATH={driver}:{cuda}\n")
+    (lab.home / ".bashrc").write_text(
+        f"set -x; export WANDB_API_KEY={SECRET} LD_LIBRARY_PATH={driver}:{cuda}\n"
+    )
     with (vision.prefix / "bin/activate").open("a") as script:
         script.write(f"export AWS_SECRET_ACCESS_KEY={SECRET}; echo {SECRET}; export CUDA_HOME=/x\n")
     (vision.prefix / "pip.conf").write_text(f"[global]\nindex-url = {index}\n")
@@ -26,7 +28,9 @@ def test_no_secret_reaches_the_history_the_log_or_a_report(lab, vision, driver, 
     told += [lab.cli("check", "--env", vision, "--depth", "read", "--json", status=None).stdout]
     told += [json.dumps(agent.get(route)) for route in ("status", "timeline")] + [agent.output.read_text()]
     assert all(text and SECRET not in text for text in told)
-    assert [path for path in lab.state.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()] == []
+    assert [
+        path for path in lab.state.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()
+    ] == []
 
 
 def test_nothing_of_an_untrusted_environment_runs(lab, cuda):
@@ -46,7 +50,13 @@ def test_nothing_of_an_untrusted_environment_runs(lab, cuda):
     agent = lab.start("--inherit-variables")
     agent.post("check")
     assert str(found) in [each["path"] for each in agent.settled()["environments"]]
-    for command in (["check", "--depth", "run"], ["report", "--depth", "run"], ["why", "cudnn"], ["fix"], ["explain"]):
+    for command in (
+        ["check", "--depth", "run"],
+        ["report", "--depth", "run"],
+        ["why", "cudnn"],
+        ["fix"],
+        ["explain"],
+    ):
         assert lab.cli(*command, status=None, typed="ImportError: x").stdout
     assert list(marks.iterdir()) == []
 

@@ -12,7 +12,10 @@ from support import logs, stand_ins  # noqa: E402
 from support.lab import ROOT, run  # noqa: E402
 
 FOLDER = ROOT / "build/fuzz"
-CODE = stand_ins.strings_code(stand_ins.numpy_2("1.19")) + 'int puts(const char*); int cuInit() { return puts(""); }'
+CODE = (
+    stand_ins.strings_code(stand_ins.numpy_2("1.19"))
+    + 'int puts(const char*); int cuInit() { return puts(""); }'
+)
 METADATA = """Name: a
 Version: 1.0
 Requires-Dist: b[c] (>=1); extra == 'd'
@@ -34,7 +37,9 @@ VERSIONS = [
 def seeds():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        styles = [["-s", f"-Wl,--hash-style={style},-z,noseparate-code,-rpath,$ORIGIN"] for style in ("gnu", "sysv")]
+        styles = [
+            ["-s", f"-Wl,--hash-style={style},-z,noseparate-code,-rpath,$ORIGIN"] for style in ("gnu", "sysv")
+        ]
         elves = [stand_ins.library(folder / "a.so", CODE, *flags).read_bytes() for flags in styles]
         (folder / "a.rc").write_text("1 VERSIONINFO FILEVERSION 1,2,3,4 {}")
         run("x86_64-w64-mingw32-windres", folder / "a.rc", folder / "a.o")
@@ -46,7 +51,8 @@ def seeds():
             "cache": [Path("/etc/ld.so.cache").read_bytes()[:4096], b"ld.so-1.7.0"],
             "metadata": [METADATA.encode()],
             "versions": [each.encode() for each in VERSIONS],
-            "logs": [each[0].encode() for each in logs.MESSAGES.values()] + ["\x1b[31mError: 错".encode("utf-16")],
+            "logs": [each[0].encode() for each in logs.MESSAGES.values()]
+            + ["\x1b[31mError: 错".encode("utf-16")],
         }
 
 
@@ -55,7 +61,12 @@ def fuzz(parser, samples, seconds):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, sample in enumerate(samples):
         (corpus / f"seed-{number}").write_bytes(sample)
-    options = [f"-max_total_time={seconds}", "-timeout=5", "-malloc_limit_mb=256", f"-artifact_prefix={FOLDER}/{parser}-"]
+    options = [
+        f"-max_total_time={seconds}",
+        "-timeout=5",
+        "-malloc_limit_mb=256",
+        f"-artifact_prefix={FOLDER}/{parser}-",
+    ]
     done = subprocess.run(
         [FOLDER / "fuzzer", *options, corpus],
         env={**os.environ, "PARSER": parser},

@@ -32,10 +32,14 @@ def test_from_a_break_to_its_incident_to_recovery_without_a_reload(agent, vision
     page.evaluate("window.firstLoad = true")
     vision.add_numpy("2.1.3")
     expect(page.locator("h1")).to_have_text("The environment is broken")
-    expect(page.locator(".environment")).to_contain_text(re.compile("Since .*numpy 1.26.4 → 2.1.3.*numpy==1.26.4"))
+    expect(page.locator(".environment")).to_contain_text(
+        re.compile("Since .*numpy 1.26.4 → 2.1.3.*numpy==1.26.4")
+    )
     expect(page.locator(".strip i").last).to_have_class("broken")
     click(page, "Open incident", "link")
-    expect(page.locator(".story > li")).to_have_text([re.compile(each) for each in (r"Last good\d", "2.1.3", "Still open")])
+    expect(page.locator(".story > li")).to_have_text(
+        [re.compile(each) for each in (r"Last good\d", "2.1.3", "Still open")]
+    )
     expect(page.locator("main")).to_contain_text("seen to work, at")
     click(page, "Copy")
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
@@ -65,7 +69,9 @@ def test_the_environment(lab, vision, cuda, driver, page):
     page.keyboard.press("/")
     page.keyboard.type("num")
     vision.add("numba", "0.60")  # A redraw keeps the focus, the text and what is open.
-    expect(page.locator('[data-key="Packages"] tbody tr')).to_have_text([re.compile("numba"), re.compile("numpy")])
+    expect(page.locator('[data-key="Packages"] tbody tr')).to_have_text(
+        [re.compile("numba"), re.compile("numpy")]
+    )
     page.keyboard.type("p")
     expect(page.locator('[data-key="Packages"] tbody tr')).to_have_count(1)
     expect(branch.get_by_role("table")).to_be_visible()
@@ -141,15 +147,30 @@ def test_trusting_ignoring_and_names_that_look_like_html_or_a_command(lab, cuda,
     environment = Environment(lab.home / name).add_tensorflow()
     agent = lab.start("--inherit-variables")
     package = environment.add("odd", "1.0")
-    (package.with_name("odd-1.0.dist-info") / "METADATA").write_text("Name: <img src=y>\nVersion: <img src=z>\n")
+    (package.with_name("odd-1.0.dist-info") / "METADATA").write_text(
+        "Name: <img src=y>\nVersion: <img src=z>\n"
+    )
     environment.add_numpy("2.1.3")
     page.goto(agent.address)
     expect(page.locator(".environment.broken h2")).to_have_text(name)
     click(page, "Copy")
-    run("bash", "-c", page.evaluate("navigator.clipboard.readText()") + " || true", cwd=lab.folder, env=lab.variables)
+    run(
+        "bash",
+        "-c",
+        page.evaluate("navigator.clipboard.readText()") + " || true",
+        cwd=lab.folder,
+        env=lab.variables,
+    )
     assert not list(lab.folder.rglob("owned"))
 
-    for view in "incidents/1", "timeline", "compare", "explain", "settings", f"environment?path={quote(str(environment))}":
+    for view in (
+        "incidents/1",
+        "timeline",
+        "compare",
+        "explain",
+        "settings",
+        f"environment?path={quote(str(environment))}",
+    ):
         page.goto(f"{agent.address}/#/{view}")
         page.reload()
         expect(page.locator("main")).to_contain_text(name)
@@ -170,7 +191,9 @@ def test_pausing_wrong_links_a_tensorboard_and_a_lost_agent(lab, vision, page):
         info = {"pid": board.pid, "port": 6007, "logdir": "runs"}
         (lab.folder / f".tensorboard-info/pid-{board.pid}.info").write_text(json.dumps(info))
         page.goto(f"{agent.address}/#/incidents/7")
-        expect(page.get_by_role("link", name="TensorBoard")).to_have_attribute("href", "http://localhost:6007/")
+        expect(page.get_by_role("link", name="TensorBoard")).to_have_attribute(
+            "href", "http://localhost:6007/"
+        )
         board.communicate(b"\n")
     expect(page.locator("h1")).to_have_text("There is no such incident.")
     click(page, "Pause")

@@ -13,7 +13,9 @@ from .lab import run, wait_for
 @contextlib.contextmanager
 def small_disk(folder):
     folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "test", folder], capture_output=True).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=4m", "test", folder], capture_output=True
+    ).returncode:
         pytest.skip("nothing can be mounted here")
     try:
         yield folder
@@ -35,7 +37,9 @@ class Share:
         self.folder, store = folder, folder.with_name(".store")
         folder.mkdir(parents=True)
         store.mkdir()
-        self.server = subprocess.Popen(["bindfs", "-f", "-o", "entry_timeout=0,attr_timeout=0", store, folder])
+        self.server = subprocess.Popen(
+            ["bindfs", "-f", "-o", "entry_timeout=0,attr_timeout=0", store, folder]
+        )
         wait_for(lambda: self.server.poll() is not None or os.path.ismount(folder), "the mount")
         if self.server.poll() is not None:
             pytest.skip("FUSE cannot be mounted here")

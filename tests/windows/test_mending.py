@@ -43,10 +43,16 @@ def test_a_log_from_powershell_is_explained_in_chinese(lab, cuda, vision):
     log = lab.home / "错误.log"
     log.write_text("python : " + MESSAGES["A3"][0].replace("cudnn64", "cud\r\nnn64"), "utf-16")
     lab.settings('language = "zh"')
-    finding = only({"machine": lab.json("explain", log, "--env", vision), "environments": []}, "cuda-library-missing")
-    assert finding["summary"] == "程序找不到 cudnn64_8.dll" and r"张三\Downloads\cudnn\bin" in text_of(finding)
+    finding = only(
+        {"machine": lab.json("explain", log, "--env", vision), "environments": []}, "cuda-library-missing"
+    )
+    assert finding["summary"] == "程序找不到 cudnn64_8.dll" and r"张三\Downloads\cudnn\bin" in text_of(
+        finding
+    )
 
 
 def test_a_report_does_not_name_the_user(lab, cuda, vision):
-    text = lab.cli("report", "--env", vision).stdout + json.dumps(lab.json("report", "--env", vision), ensure_ascii=False)
+    text = lab.cli("report", "--env", vision).stdout + json.dumps(
+        lab.json("report", "--env", vision), ensure_ascii=False
+    )
     assert "张三" not in text and r"~\My Envs\tf (old)" in text
