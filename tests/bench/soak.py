@@ -1,4 +1,4 @@
-"""Memory and handles over 1,000 breaks and repairs of stand-in environments, with the dashboard's routes in use."""
+"""Memory and handles over 1,000 breaks and repairs of stand-in environments."""
 
 import time
 from pathlib import Path

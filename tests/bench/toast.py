@@ -15,7 +15,7 @@ ROUNDS = 5
 
 
 def crashing_wheel(folder, library, site):
-    """A release whose library has the same symbols as the real one, so that only loading it shows the fault."""
+    """Its library has the symbols of the real one, so that only loading it shows the fault."""
     symbols = re.findall(r" T (\w+)", run("nm", "--dynamic", library))
     code = "".join(f"void {name}(void) {{}}" for name in symbols)
     code += "__attribute__((constructor)) void crash(void) { __builtin_trap(); }"

@@ -11,7 +11,6 @@ from support import packages, stand_ins
 from support.lab import run
 from support.packages import UV
 
-
 FOR_INSTALLERS = re.compile(r"^(PIP|UV|CONDA|MAMBA)_|_PROXY$|CERT|CA_BUNDLE", re.I)
 
 

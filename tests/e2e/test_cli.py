@@ -1,6 +1,5 @@
 """Usage, settings and the history file."""
 
-import os
 import contextlib
 import os
 import pty
@@ -93,7 +92,19 @@ def test_a_mistyped_word_gets_a_suggestion(lab):
 
 
 def test_the_examples_in_the_help_use_options_that_exist(lab):
-    for command in "run status check why explain fix mute report history diff envs".split():
+    for command in [
+        "run",
+        "status",
+        "check",
+        "why",
+        "explain",
+        "fix",
+        "mute",
+        "report",
+        "history",
+        "diff",
+        "envs",
+    ]:
         usage, examples = lab.cli(command, "--help").stdout.split("Examples:")
         assert f"gpuvigil {command}" in examples and ("--json" in usage or command == "run")
         assert [option for option in re.findall(r"--[\w-]+", examples) if option not in usage] == []

@@ -6,7 +6,7 @@ import urllib.error
 
 import pytest
 from support.lab import SCHEMA, changes_of, text_of
-from support.logs import MESSAGES, TF, NO_FILE
+from support.logs import MESSAGES, NO_FILE, TF
 from support.stand_ins import Environment, move
 
 LOST_CUDNN = f"{TF}Could not load dynamic library 'libcudnn.so.8'; dlerror: libcudnn.so.8: {NO_FILE}"

@@ -43,7 +43,7 @@ def test_nothing_of_an_untrusted_environment_runs(lab, cuda):
     found.python.chmod(0o755)
     with (found.prefix / "bin/activate").open("a") as script:
         script.write(f"touch {marks}/activate; export CUDA_HOME=/x\n")
-    code = f'#include <stdio.h>\n__attribute__((constructor)) void mark(void) {{ fopen("{marks}/driver", "w"); }}'
+    code = f'#include <stdio.h>\n__attribute__((constructor)) void m() {{ fopen("{marks}/driver", "w"); }}'
     stand_ins.library(found.site / "tensorflow/libcuda.so.1", code)
     lab.library_path(cuda)
 

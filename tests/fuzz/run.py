@@ -29,7 +29,8 @@ a/__init__.py,sha256=x,1
 +conda-forge::a-2-0
 """
 VERSIONS = [
-    "1!2.0rc1.post2.dev3+cu121\na[b,c]>=1.0,!=1.5.*,~=2.0,===x; python_version < '3.9' and (extra == 'a' or 'x' not in extra)",
+    "1!2.0rc1.post2.dev3+cu121\na[b,c]>=1.0,!=1.5.*,~=2.0,===x; python_version < "
+    "'3.9' and (extra == 'a' or 'x' not in extra)",
     "libcudnn.so.8.9\na @ https://example.org/a.whl ; os_name != 'nt'",
 ]
 

@@ -12,7 +12,7 @@ def real_desktop(lab):
 
 @pytest.fixture
 def page():
-    """A page in Chromium. An error in its scripts, a breach of its policy or a request elsewhere fails the test."""
+    """A page in Chromium. A script's error, a breach of its policy or a request elsewhere fails the test."""
     expect.set_options(timeout=60_000)
     errors = []
     with sync_playwright() as playwright:

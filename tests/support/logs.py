@@ -11,7 +11,8 @@ def dll(name):
 
 MESSAGES = {
     "a part of cuDNN 9": (
-        "Unable to load any of {libcudnn_cnn.so.9.1.0, libcudnn_cnn.so.9.1, libcudnn_cnn.so.9, libcudnn_cnn.so}",
+        "Unable to load any of {libcudnn_cnn.so.9.1.0, libcudnn_cnn.so.9.1, "
+        "libcudnn_cnn.so.9, libcudnn_cnn.so}",
         "cuda-library-missing",
         "cuDNN 9",
     ),
@@ -19,7 +20,8 @@ MESSAGES = {
     "A2": (dll("cudart64_110.dll"), "cuda-library-missing", "cudart64_110.dll is part of CUDA 11"),
     "A3": (dll("cudnn64_8.dll"), "cuda-library-missing", "cudnn64_8.dll is part of cuDNN 8"),
     "A4": (
-        "E tensorflow/stream_executor/cuda/cuda_dnn.cc:352] Loaded runtime CuDNN library: 6021 (compatibility "
+        "E tensorflow/stream_executor/cuda/cuda_dnn.cc:352] Loaded runtime CuDNN "
+        "library: 6021 (compatibility "
         "version 6000) but source was compiled with 5105 (compatibility version 5100).",
         "cudnn-version",
         "cuDNN 6.0.21 was loaded, and the framework was built with cuDNN 5.1.5",
@@ -55,7 +57,8 @@ MESSAGES = {
         "without TensorFlow",
     ),
     "A16": (
-        "WARNING:tensorflow:TensorFlow GPU support is not available on native Windows for TensorFlow >= 2.11.",
+        "WARNING:tensorflow:TensorFlow GPU support is not available on native "
+        "Windows for TensorFlow >= 2.11.",
         "no-windows-gpu",
         "WSL 2",
     ),
@@ -66,13 +69,16 @@ MESSAGES = {
         "one of its dependencies",
     ),
     "A20": (
-        "ERROR: Could not find a version that satisfies the requirement tensorflow==2.10 (from versions: 2.16.1)",
+        "ERROR: Could not find a version that satisfies the requirement "
+        "tensorflow==2.10 (from versions: 2.16.1)",
         "requirement-unmet",
         "3.7 to 3.10",
     ),
     "A22-cpu": (
-        "2023-01-05 10:11:12.1: I tensorflow/core/platform/cpu_feature_guard.cc:193] This TensorFlow binary is "
-        "optimized with oneAPI Deep Neural Network Library (oneDNN) to use the following CPU instructions:  AVX2",
+        "2023-01-05 10:11:12.1: I tensorflow/core/platform/cpu_feature_guard.cc:193] "
+        "This TensorFlow binary is "
+        "optimized with oneAPI Deep Neural Network Library (oneDNN) to use the "
+        "following CPU instructions:  AVX2",
         "harmless-message",
         "harmless",
     ),
@@ -98,7 +104,8 @@ MESSAGES = {
         "onnxruntime_providers_cuda.dll itself is probably there",
     ),
     "B2-linux": (
-        f"FAIL : Failed to load library libonnxruntime_providers_cuda.so with error: libcudnn.so.9: {NO_FILE}",
+        "FAIL : Failed to load library libonnxruntime_providers_cuda.so with error: "
+        f"libcudnn.so.9: {NO_FILE}",
         "cuda-library-missing",
         "libonnxruntime_providers_cuda.so is there. What is missing is libcudnn.so.9",
     ),
@@ -120,7 +127,8 @@ MESSAGES = {
         "C++ ABI",
     ),
     "B7": (
-        "RuntimeWarning: JAX plugin jax_cuda12_plugin version 0.9.2 is installed, but it is not compatible with "
+        "RuntimeWarning: JAX plugin jax_cuda12_plugin version 0.9.2 is installed, "
+        "but it is not compatible with "
         "the installed jaxlib version 0.9.0.1, so it will not be used.",
         "version-mismatch",
         "must be equal",
@@ -138,7 +146,8 @@ MESSAGES = {
         "cudart64_13.dll is part of CUDA 13",
     ),
     "B12": (
-        "ImportError: /e/libcusparse.so.12: undefined symbol: __nvJitLinkComplete_12_4, version libnvJitLink.so.12",
+        "ImportError: /e/libcusparse.so.12: undefined symbol: "
+        "__nvJitLinkComplete_12_4, version libnvJitLink.so.12",
         "shadowed-library",
         "nvJitLink",
     ),
@@ -155,7 +164,8 @@ MESSAGES = {
         "two installations",
     ),
     "B16": (
-        f'OSError: [WinError 127] 找不到指定的程序。 Error loading "{SITE}\\torch\\lib\\cudnn_cnn64_9.dll" or one of',
+        f"OSError: [WinError 127] 找不到指定的程序。 Error loading "
+        f'"{SITE}\\torch\\lib\\cudnn_cnn64_9.dll" or one of',
         "library-unloadable",
         "their own cuDNN",
     ),
@@ -200,7 +210,8 @@ MESSAGES = {
     ),
     "B26": ("W0000 00:00:1.1 ptxas version 12.6.77 is in use", "known-defect", "12.6.85"),
     "B27": (
-        "ImportError: libctranslate2-bc15bf3f.so.4.5.0: cannot enable executable stack as shared object requires",
+        "ImportError: libctranslate2-bc15bf3f.so.4.5.0: cannot enable executable "
+        "stack as shared object requires",
         "dependency-missing",
         "2.41",
     ),
