@@ -96,9 +96,8 @@ void release_start_up_code() {
       if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
       const std::uintptr_t start = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
       const std::uintptr_t end = (object->dlpi_addr + segment.p_vaddr + segment.p_filesz) / page * page;
-      if (start < end)
-        madvise(reinterpret_cast<void*>(start), end - start,
-                MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      if (start < end) madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
     }
     return 0;
   };
