@@ -92,7 +92,7 @@ function watchingView(report, folders) {
   const watched = targets.filter(([key]) => folders[key]?.length > 0);
   return card(
     t("What is watched"),
-    aside(t("A change in one of these places starts a check. Everything is also looked at every five minutes.")),
+    aside(t("A change in one of these places starts a check. Everything is also looked at now and then.")),
     ...watched.map(([key, title]) =>
       foldable(`watched ${key}`, [element("span", { class: "summary" }, title), ` (${folders[key].length})`], () => [list(folders[key], "path")]),
     ),

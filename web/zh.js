@@ -185,7 +185,7 @@ export const chinese = {
   "The driver and CUDA toolkits": "驱动和 CUDA 工具包",
   "Places where environments appear": "可能出现环境的位置",
   "What is watched": "监视范围",
-  "A change in one of these places starts a check. Everything is also looked at every five minutes.": "这些位置一有变化就会触发检查。此外每五分钟还会全部查看一遍。",
+  "A change in one of these places starts a check. Everything is also looked at now and then.": "这些位置一有变化就会触发检查。此外还会不时全部查看一遍。",
   "Watch again": "恢复监视",
   "They are kept in {0}.": "设置保存在 {0}。",
   "Notifications": "通知",

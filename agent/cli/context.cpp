@@ -40,8 +40,10 @@ Result<Environment> named_environment(const std::string& typed) {
   if (typed.empty()) return Error{"the path of the environment is empty"};
   const std::string path = absolute_path(typed);
   std::optional<Environment> environment;
-  const Strings hung = os::despite_hangs([&] { environment = identify_environment(os::real_disk(), path); });
-  if (!hung.empty()) return Error{say("notice.folder-hangs", {hung.front()})};
+  // Long enough for a disk to spin up, or a share to be mounted.
+  const auto hung = os::first_hang(std::chrono::seconds(15),
+                                   [&] { environment = identify_environment(os::real_disk(), path); });
+  if (hung) return Error{say("notice.folder-hangs", {*hung})};
   if (!environment) {
     if (paths::folded(path).starts_with("//wsl"))
       return Error{path + " is in WSL, which is watched by running gpuvigil for Linux inside it"};

@@ -2,8 +2,8 @@
 
 #include <tuple>
 
+#include "history/decoding.hpp"
 #include "history/snapshot_store.hpp"
-#include "model/json.hpp"
 #include "model/messages.hpp"
 
 namespace gpuvigil {
@@ -13,11 +13,7 @@ Time time_at(const Database::Row& row, size_t column) { return Time(Duration(row
 
 template <class T>
 T decode(const std::string& text) {
-  try {
-    return Json::parse(text).get<T>();
-  } catch (const Json::exception& error) {
-    throw DatabaseError(std::string("a record is damaged: ") + error.what(), true);
-  }
+  return unless_damaged([&] { return Json::parse(text).get<T>(); });
 }
 
 }  // namespace

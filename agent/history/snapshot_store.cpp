@@ -1,6 +1,6 @@
 #include "history/snapshot_store.hpp"
 
-#include "model/json.hpp"
+#include "history/decoding.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -41,16 +41,14 @@ Json stored_form_of(Database& database, std::int64_t id) {
       "SELECT steps, body FROM chain ORDER BY steps",
       {id});
   if (rows.empty() || rows[0].number(0) != 0) throw DatabaseError("a snapshot is missing", true);
-  try {
+  return unless_damaged([&] {
     Json patch = Json::array();
     for (size_t i = 1; i < rows.size(); ++i) {
       for (Json& step : Json::parse(rows[i].text(1))) patch.push_back(std::move(step));
     }
     Json whole = Json::parse(rows[0].text(1));
     return patch.empty() ? std::move(whole) : whole.patch(patch);
-  } catch (const Json::exception& error) {
-    throw DatabaseError(std::string("a snapshot is damaged: ") + error.what(), true);
-  }
+  });
 }
 
 }  // namespace
@@ -78,7 +76,7 @@ std::int64_t save_snapshot(Database& database, const Snapshot& snapshot) {
 }
 
 Snapshot load_snapshot(Database& database, std::int64_t id) {
-  return from_stored_form(stored_form_of(database, id));
+  return unless_damaged([&] { return from_stored_form(stored_form_of(database, id)); });
 }
 
 void release_snapshot(Database& database, std::int64_t id) {
