@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include <cstdio>
 #include <sstream>
 #include "app/job.hpp"
 #include "cli/commands.hpp"
@@ -30,6 +31,7 @@ int run_internal(const Strings& words) {
   std::string job;
   std::getline(std::cin, job);
   os::write_text(os::Stream::Output, perform_job(job));
+  std::fclose(stdout);  // A thread that is stuck in a read may keep the process from ending.
   return 0;
 }
 

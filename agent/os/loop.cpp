@@ -98,12 +98,12 @@ class Child final : public Subscription {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
- private:
   static void release(uv_process_t* process) {
     uv_close(reinterpret_cast<uv_handle_t*>(process),
              [](uv_handle_t* closed) { delete reinterpret_cast<uv_process_t*>(closed); });
   }
 
+ private:
   bool spawn(Loop& loop, Command& command) {
     std::vector<char*> arguments;
     for (std::string& word : command) arguments.push_back(word.data());
@@ -215,6 +215,11 @@ Loop::Loop() : state_(std::make_unique<State>()) {
 
 Loop::~Loop() {
   state_->handles.reset();
+  const auto release_unreaped = [](uv_handle_t* handle, void*) {
+    if (handle->type == UV_PROCESS && uv_is_closing(handle) == 0)
+      Child::release(reinterpret_cast<uv_process_t*>(handle));
+  };
+  uv_walk(native(), release_unreaped, nullptr);
   uv_run(native(), UV_RUN_NOWAIT);  // Frees the handles that were closed.
   uv_loop_close(native());
 }

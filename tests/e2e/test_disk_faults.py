@@ -136,6 +136,7 @@ def test_pipes_in_the_place_of_files(lab, vision, cuda):
 
 @pytest.fixture
 def share(lab):
+    lab.variables["LSAN_OPTIONS"] = "detect_leaks=0"  # That check waits for every thread, stuck ones too.
     share = mounts.Share(lab.home / "mounts/share")
     yield share
     share.thaw()
