@@ -140,8 +140,10 @@ def share(lab):
     share = mounts.Share(lab.home / "mounts/share")
     yield share
     share.thaw()
-    lab.close()
-    share.close()
+    try:
+        lab.close()
+    finally:
+        share.close()
 
 
 def test_a_folder_that_hangs_holds_up_no_other_environment(lab, vision, cuda, share):

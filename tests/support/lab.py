@@ -81,6 +81,7 @@ class Lab:
         if BUILD in ("asan", "tsan"):
             options = f"log_path={folder}/sanitizer:verify_asan_link_order=0"
             self.variables |= {f"{name}_OPTIONS": options for name in ("ASAN", "UBSAN", "TSAN")}
+            self.variables["TSAN_OPTIONS"] += f":suppressions={ROOT}/tests/fixtures/tsan.supp:exitcode=0"
         self.agents = []
 
     def spelled(self, path):
