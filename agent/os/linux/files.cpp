@@ -13,7 +13,8 @@
 namespace gpuvigil::os {
 namespace {
 
-// A lock on the open file, unlike flock, can be tested without being taken.
+// Unlike flock, this lock can be tested without being taken, and no child that was just forked holds it on
+// after a kill. It ends if its process closes the file by any descriptor, so the holder must not test it.
 struct HeldLock final : FileLock {
   explicit HeldLock(Descriptor held) : descriptor(std::move(held)) {}
   Descriptor descriptor;
@@ -64,7 +65,7 @@ ScratchFolder::ScratchFolder(const std::string& parent) {
 Result<std::unique_ptr<FileLock>> try_lock(const std::string& path) {
   Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   auto range = whole_file();
-  if (file && fcntl(file.get(), F_OFD_SETLK, &range) == 0) {
+  if (file && fcntl(file.get(), F_SETLK, &range) == 0) {
     return std::unique_ptr<FileLock>(std::make_unique<HeldLock>(std::move(file)));
   }
   if (file && (errno == EAGAIN || errno == EACCES)) return std::unique_ptr<FileLock>();
