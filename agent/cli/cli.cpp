@@ -31,7 +31,8 @@ int run_internal(const Strings& words) {
   std::string job;
   std::getline(std::cin, job);
   os::write_text(os::Stream::Output, perform_job(job));
-  std::fclose(stdout);  // A thread that is stuck in a read may keep the process from ending.
+  // A thread that is stuck in a read may keep the process from ending.
+  if (os::platform() == Platform::Linux) std::fclose(stdout);
   return 0;
 }
 

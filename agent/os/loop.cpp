@@ -8,6 +8,8 @@
 #include <mutex>
 #include <utility>
 
+#include "os/system.hpp"
+
 namespace gpuvigil::os {
 
 /// Owns a libuv handle, whose memory has to outlive the call that closes it.
@@ -219,7 +221,7 @@ Loop::~Loop() {
     if (handle->type == UV_PROCESS && uv_is_closing(handle) == 0)
       Child::release(reinterpret_cast<uv_process_t*>(handle));
   };
-  uv_walk(native(), release_unreaped, nullptr);
+  if (platform() == Platform::Linux) uv_walk(native(), release_unreaped, nullptr);
   uv_run(native(), UV_RUN_NOWAIT);  // Frees the handles that were closed.
   uv_loop_close(native());
 }
