@@ -68,9 +68,7 @@ std::string perform_survey(const Job& job, JobResult& result) {
 bool is_unchanged(const Job& job, const std::string& question) {
   if (job.fingerprint.empty()) return false;
   const Saved saved = Saved::load(job.cache_stem);
-  bool holds = false;
-  return saved.answer == job.fingerprint &&
-         os::despite_hangs([&] { holds = saved.answers(question); }).empty() && holds;
+  return saved.answer == job.fingerprint && saved.answers(question);
 }
 
 JobResult perform(const Job& job) {

@@ -5,7 +5,6 @@
 #include "inventory/terminal.hpp"
 #include "model/json.hpp"
 #include "os/files.hpp"
-#include "os/hangs.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
 #include "scan/saved.hpp"
@@ -48,8 +47,7 @@ Report read_or_recall(const Context& context, const std::vector<Environment>& en
   const std::string file = paths::join(context.folders.cache, "check-" + digest(dump(environments)));
   const std::string question = question_for(context, environments, assume_gpu);
   const Saved saved = Saved::load(file);
-  bool holds = false;
-  if (os::despite_hangs([&] { holds = saved.answers(question); }).empty() && holds) {
+  if (saved.answers(question)) {
     Report report = parse_object(saved.answer).get<Report>();
     for (EnvironmentReport& each : report.environments) each.checked_at = os::now();
     return report;

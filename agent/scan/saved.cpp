@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "os/files.hpp"
+#include "os/hangs.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -22,6 +23,12 @@ Saved Saved::load(const std::string& file) {
 
 void Saved::save(const std::string& file) const {
   std::ignore = os::write_file(file, join({question, answer, stamps}, "\n").append(last_line));
+}
+
+bool Saved::answers(const std::string& asked) const {
+  bool holds = false;
+  return question == asked &&
+         os::despite_hangs([&] { holds = os::still_true(os::real_disk(), stamps); }).empty() && holds;
 }
 
 }  // namespace gpuvigil

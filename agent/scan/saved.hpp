@@ -15,9 +15,8 @@ struct Saved {
   /// Empty if the file is absent or not whole.
   static Saved load(const std::string& file);
   void save(const std::string& file) const;
-  bool answers(const std::string& asked) const {
-    return question == asked && os::still_true(os::real_disk(), stamps);
-  }
+  /// False also if reading one of the files hangs.
+  bool answers(const std::string& asked) const;
 };
 
 }  // namespace gpuvigil
