@@ -198,7 +198,7 @@ void Scheduler::tick() {
   for (const std::string& key : overdue) finish(key, {.error = say("notice.scan-hung")});
   if (os::platform() == Platform::Windows) make_way();
   settle(now);
-  watcher_->renew();  // Before the jobs, so that nothing falls between the two.
+  watches_complete_ = watcher_->renew();  // Before the jobs, so that nothing falls between the two.
   start_jobs(now);
   // Once per round of scans rather than once per scan.
   const bool queue_is_empty =

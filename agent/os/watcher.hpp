@@ -43,8 +43,8 @@ class FolderWatcher {
 
   /// Watches exactly these folders from now on. False if a limit of the system left some out.
   virtual bool watch(const WatchPlan& folders) = 0;
-  /// Takes up again those of them that were replaced by another of the same name.
-  virtual void renew() {}
+  /// Takes up again those of them that were replaced by another of the same name. False as for `watch`.
+  virtual bool renew() { return true; }
 };
 
 }  // namespace gpuvigil::os

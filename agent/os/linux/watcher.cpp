@@ -34,12 +34,11 @@ class InotifyWatcher final : public FolderWatcher {
     }
     for (const auto& each : folders_) stale_.insert(each.second.begin(), each.second.end());
     complete_ = true;
-    renew();
-    return inotify_ && complete_;
+    return renew();
   }
 
-  void renew() override {
-    if (!inotify_ || stale_.empty()) return;
+  bool renew() override {
+    if (!inotify_ || stale_.empty()) return inotify_ && complete_;
     for (auto& each : folders_)
       std::erase_if(each.second, [this](const std::string& folder) { return stale_.contains(folder); });
     despite_hangs([this] {
@@ -49,6 +48,7 @@ class InotifyWatcher final : public FolderWatcher {
       if (each.second.empty()) inotify_rm_watch(inotify_.get(), each.first);
       return each.second.empty();
     });
+    return complete_;
   }
 
  private:
@@ -93,7 +93,8 @@ class InotifyWatcher final : public FolderWatcher {
   void await_clock_jump() {
     itimerspec never{};
     never.it_value.tv_sec = std::numeric_limits<time_t>::max();
-    timerfd_settime(clock_.get(), TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &never, nullptr);
+    constexpr int cancel_on_set = 1 << 1;  // TFD_TIMER_CANCEL_ON_SET, which glibc 2.17 does not name.
+    timerfd_settime(clock_.get(), TFD_TIMER_ABSTIME | cancel_on_set, &never, nullptr);
   }
 
   void clock_jumped() {
