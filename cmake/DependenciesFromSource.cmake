@@ -16,7 +16,7 @@ if(WIN32)
   gpuvigil_dependency(httplib library_headers ws2_32)
 else()
   gpuvigil_dependency(httplib library_headers)
-  gpuvigil_dependency(systemd systemd)
+  gpuvigil_dependency(systemd library_headers)
 endif()
 
 add_library(sqlite STATIC ${sources}/sqlite3.c)

@@ -69,9 +69,9 @@ std::vector<TestedBuild> tested_builds(const std::string& module, Platform platf
 }
 
 TestedBuild tested_build(const std::string& module, const Version& release) {
-  const Version minor(release.text(2));
+  const Version series(release.text(2));
   for (const TestedBuild& build : tested_builds(module, Platform::Linux)) {
-    if (minor >= Version(build.from) && minor <= Version(build.to)) return build;
+    if (series >= Version(build.from) && series <= Version(build.to)) return build;
   }
   return {};
 }

@@ -1,4 +1,5 @@
 #include "model/text.hpp"
+#include "model/json.hpp"
 
 #include <cstdint>
 
@@ -86,6 +87,8 @@ bool matches(std::string_view pattern, std::string_view text) {
   }
   return false;
 }
+
+std::string valid_utf8(const std::string& text) { return Json::parse(dump(text)).get<std::string>(); }
 
 std::string digest(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a

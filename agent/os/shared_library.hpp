@@ -6,7 +6,7 @@
 
 namespace gpuvigil::os {
 
-/// A library loaded into this process for good. Only the driver probe's child does this.
+/// A library loaded into this process for good. NVIDIA's are loaded only by the driver probe's child.
 class SharedLibrary {
  public:
   static Result<SharedLibrary> load(const std::string& path);

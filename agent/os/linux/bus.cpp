@@ -2,7 +2,6 @@
 
 #include <poll.h>
 
-#include "model/json.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil::os {
@@ -21,7 +20,7 @@ bool SessionBus::connect() {
 
 void SessionBus::disconnect() {
   readable_.reset();
-  bus_ = sd_bus_close_unref(bus_);
+  if (bus_ != nullptr) bus_ = sd_bus_close_unref(bus_);
 }
 
 void SessionBus::process() {
@@ -52,8 +51,6 @@ void when_owner_changes(sd_bus* bus, const std::string& service, sd_bus_message_
       "type='signal',sender='org.freedesktop.DBus',member='NameOwnerChanged',arg0='" + service + "'";
   sd_bus_add_match_async(bus, nullptr, rule.c_str(), handler, nullptr, data);
 }
-
-std::string bus_text(const std::string& text) { return Json::parse(dump(text)).get<std::string>(); }
 
 std::string escape_markup(const std::string& text) {
   return replace_all(replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;");

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <systemd/sd-bus.h>
-
 #include <functional>
 #include <memory>
 #include <string>
 
+#include "os/linux/sd_bus.hpp"
 #include "os/loop.hpp"
 
 namespace gpuvigil::os {
@@ -22,7 +21,9 @@ class SessionBus {
   /// Null while there is no connection.
   sd_bus* get() const { return bus_; }
   /// Call after sending something from outside a D-Bus callback.
-  void wake() { timer_->start({}); }
+  void wake() {
+    if (available_) timer_->start({});
+  }
 
  private:
   bool connect();
@@ -32,6 +33,7 @@ class SessionBus {
   Loop& loop_;
   std::function<void(sd_bus*)> connected_;
   sd_bus* bus_ = nullptr;
+  bool available_ = load_sd_bus();
   std::unique_ptr<Subscription> readable_;
   std::unique_ptr<Timer> timer_;
   Duration retry_delay_ = std::chrono::seconds(1);
@@ -40,8 +42,6 @@ class SessionBus {
 /// Calls `handler` when a service starts or stops.
 void when_owner_changes(sd_bus* bus, const std::string& service, sd_bus_message_handler_t handler,
                         void* data);
-/// D-Bus refuses a message whose text is not UTF-8; such bytes become U+FFFD.
-std::string bus_text(const std::string& text);
 /// For the fields in which servers interpret a subset of HTML.
 std::string escape_markup(const std::string& text);
 

@@ -75,7 +75,7 @@ Result<std::unique_ptr<FileLock>> try_lock(const std::string& path) {
 bool is_locked(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   auto range = whole_file();
-  return file && fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+  return file && fcntl(file.get(), F_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 }  // namespace gpuvigil::os

@@ -63,12 +63,12 @@ void Notifier::send(sd_bus* bus, bool markup) {
   waiting_.pop_front();
   const Toast& toast = sent_.toast;
   const auto* older = first_where(on_screen_, [&](const auto& each) { return each.second.tag == sent_.tag; });
-  const std::string body = markup ? escape_markup(bus_text(toast.body)) : bus_text(toast.body);
+  const std::string body = markup ? escape_markup(valid_utf8(toast.body)) : valid_utf8(toast.body);
 
   sd_bus_message* call = nullptr;
   if (sd_bus_message_new_method_call(bus, &call, server, server_path, server, "Notify") < 0) return;
   sd_bus_message_append(call, "susssas", "gpuvigil", older != nullptr ? older->first : 0U, "",
-                        bus_text(toast.title).c_str(), body.c_str(), 2, "default", toast.action.c_str());
+                        valid_utf8(toast.title).c_str(), body.c_str(), 2, "default", toast.action.c_str());
   sd_bus_message_open_container(call, 'a', "{sv}");
   sd_bus_message_append(call, "{sv}", "urgency", "y", static_cast<int>(toast.urgency));
   append_icon_hint(call, toast.icon);

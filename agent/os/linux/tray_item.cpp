@@ -31,7 +31,7 @@ void append_item(sd_bus_message* message, int id, const MenuItem* item) {
     sd_bus_message_append(message, "ia{sv}", id, 1, "type", "s", "separator");
   } else {
     // A single underscore would mark a keyboard shortcut.
-    const std::string label = replace_all(bus_text(item->label), "_", "__");
+    const std::string label = replace_all(valid_utf8(item->label), "_", "__");
     sd_bus_message_append(message, "ia{sv}", id, 2, "label", "s", label.c_str(), "enabled", "b",
                           item->action ? 1 : 0);
   }
@@ -80,8 +80,8 @@ struct TrayMethods {
       return 0;
     }
     if (name == "ToolTip") {
-      return sd_bus_message_append(reply, "(sa(iiay)ss)", "", 0, bus_text(tray.title).c_str(),
-                                   escape_markup(bus_text(tray.detail)).c_str());
+      return sd_bus_message_append(reply, "(sa(iiay)ss)", "", 0, valid_utf8(tray.title).c_str(),
+                                   escape_markup(valid_utf8(tray.detail)).c_str());
     }
     const StringMap texts = {
         {"Category", "Hardware"}, {"Id", "gpuvigil"}, {"Title", "gpuvigil"}, {"Status", "Active"}};
