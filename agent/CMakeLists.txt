@@ -2,6 +2,7 @@ gpuvigil_module(model)
 target_link_libraries(gpuvigil_model PUBLIC deps::json)
 gpuvigil_embed(gpuvigil_model
   agent/model/messages/*.txt agent/probe/*.py schema/migrations/*.sql schema/tables/*.json
+  service/gpuvigil.service service/autostart.desktop service/prompt.*
   web/*.html web/*.css web/*.js web/*.svg)
 
 gpuvigil_module(os deps::uv deps::spdlog Threads::Threads)
@@ -29,8 +30,10 @@ gpuvigil_module(watch)
 gpuvigil_module(app deps::spdlog)
 gpuvigil_module(server deps::httplib deps::spdlog Threads::Threads)
 gpuvigil_module(desktop)
+gpuvigil_module(outlets)
+gpuvigil_module(service)
 gpuvigil_module(cli deps::cli11 deps::spdlog)
-target_compile_definitions(gpuvigil_cli PRIVATE GPUVIGIL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(gpuvigil_outlets PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
 
 # Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
 foreach(module model os binary loader inventory history server)
@@ -51,6 +54,8 @@ endif()
 if(WIN32)
   add_executable(gpuvigilw WIN32 main_windowed.cpp)
   target_link_libraries(gpuvigilw PRIVATE gpuvigil_cli)
+  set_source_files_properties(os/windows/gpuvigil.rc PROPERTIES COMPILE_DEFINITIONS
+    "MAJOR=${PROJECT_VERSION_MAJOR};MINOR=${PROJECT_VERSION_MINOR};PATCH=${PROJECT_VERSION_PATCH}")
   foreach(program gpuvigil gpuvigilw)
     target_sources(${program} PRIVATE os/windows/gpuvigil.rc)
     if(MSVC)

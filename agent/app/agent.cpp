@@ -77,6 +77,17 @@ void Agent::check_now() {
   publish();
 }
 
+void Agent::set_notice(const std::string& topic, const std::string& text) {
+  if (value_of(notices_, topic) == text) return;
+  if (text.empty()) {
+    notices_.erase(topic);
+  } else {
+    notices_[topic] = text;
+    spdlog::warn("{}", text);
+  }
+  publish_timer_->start({});
+}
+
 std::map<std::string, Strings> Agent::watched_folders() const {
   std::map<std::string, Strings> folders;
   for (const std::string& key : {terminal_key, discovery_key, machine_key})
@@ -310,7 +321,7 @@ void Agent::state_changed() {
     announce_timer_->start(toast_gathering);
   }
   const auto healthy = scheduler_.busy() ? std::nullopt : tracker_.healthy_news();
-  if (healthy && options_.settings.notify && options_.settings.notify_healthy) on_announcement(*healthy);
+  if (healthy && options_.settings.notify_healthy) on_announcement(*healthy);
 
   if (published_state_ != std::pair(scheduler_.busy(), scheduler_.paused())) {
     publish();
@@ -329,7 +340,7 @@ void Agent::announce() {
       spdlog::info("{}", announcement.news == News::Broke
                              ? incident.headline()
                              : say("incident.resolved", {incident.affected(), incident.places()}));
-      if (options_.settings.notify) on_announcement(announcement);
+      on_announcement(announcement);
     }
   });
 }

@@ -35,6 +35,8 @@ class Agent {
   void start();
   void check_now();
   void set_paused(bool paused) { scheduler_.set_paused(paused); }
+  /// Tells the user of a trouble, until the text of that topic is empty again.
+  void set_notice(const std::string& topic, const std::string& text);
 
   // What the dashboard asks for, in wishes.cpp. No path can be added this way.
   Result<Done> trust(const std::string& path);

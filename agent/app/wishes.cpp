@@ -2,8 +2,6 @@
 #include <spdlog/spdlog.h>
 
 #include "app/agent.hpp"
-#include "os/files.hpp"
-#include "settings/user_file.hpp"
 
 namespace gpuvigil {
 
@@ -67,13 +65,7 @@ void Agent::drop_spent_mutes(const std::string& path, const std::vector<Finding>
 }
 
 Result<Done> Agent::set_setting(const std::string& key, const std::string& value) {
-  const std::string file = options_.folders.settings_file();
-  const auto text = read_user_file(file);
-  if (!text) return text.error();
-  const auto edited = with_setting(*text, key, value, file);
-  if (!edited) return edited.error();
-  // A file that is a link into someone's dotfiles stays one.
-  auto saved = os::write_file(text->empty() ? file : os::real_disk().real_path(file), *edited);
+  auto saved = save_setting(options_.folders.settings_file(), key, value);
   reload_settings();
   return saved;
 }

@@ -85,6 +85,7 @@ class Parser {
     app_.set_version_flag("--version", "gpuvigil " GPUVIGIL_VERSION);
     app_.require_subcommand(0, 1);
     add_agent_commands();
+    add_service_commands();
     add_checking_commands();
     add_mending_commands();
     add_history_commands();
@@ -151,12 +152,36 @@ class Parser {
     run->add_flag("--inherit-variables", arguments_.inherit_variables,
                   "Use this process's variables, not a new terminal's");
     with_assume_gpu(run);
+    CLI::Option* open = run->add_flag("--open", arguments_.open, "Open the dashboard in a browser");
+    run->add_flag("--at-login", arguments_.at_login, "If an agent is running already, do nothing")
+        ->excludes(open);
 
     CLI::App* status = add(app_, "status", "Show what the agent last found", show_status);
     with_json(status);
     with_verbose(status);
     add(app_, "open", "Open the dashboard in a browser", open_dashboard);
     add(app_, "stop", "Stop the agent", stop_agent);
+  }
+
+  void add_service_commands() {
+    CLI::App* service = add(app_, "service", "Start the agent at login, or stop doing so", show_service);
+    service->require_subcommand(0, 1);
+    with_json(service);
+    CLI::App* install = add(*service, "install", "Start it now, and at each login", install_service);
+    install->add_option("--port", arguments_.port, "Save this as the dashboard's port")
+        ->check(CLI::Range(1, 65535));
+    with_environments(install, "Watch this prefix or interpreter instead of discovering them; repeatable");
+    install->add_flag("--no-tray", arguments_.no_tray, "Show no tray icon");
+    with_assume_gpu(install);
+    add(*service, "uninstall", "Stop it, and remove all but the history and your settings",
+        uninstall_service);
+    with_json(
+        add(*service, "status", "Say whether it starts at login, and runs (the default)", show_service));
+
+    add(app_, "prompt", "Print the regressions that no prompt has shown yet", prompt)
+        ->add_option("--hook", arguments_.operand,
+                     "Print a script that has this shell do so before each prompt")
+        ->transform(CLI::IsMember({"bash", "zsh", "powershell"}, CLI::ignore_case));
   }
 
   void add_checking_commands() {
@@ -217,6 +242,8 @@ class Parser {
         {"", {"run", "check", "explain error.log", "fix --apply"}},
         {"run", {"run", "run --port 16006 --no-tray"}},
         {"status", {"status --verbose"}},
+        {"service", {"service install", "service status", "service uninstall"}},
+        {"prompt", {"prompt", "prompt --hook bash"}},
         {"check", {"check", "check --env ~/envs/vision --depth run", "check --assume-gpu --json"}},
         {"why", {"why cudnn", "why libcupti.so.11.2 --env ~/envs/vision"}},
         {"explain", {"explain error.log", "explain --env ~/envs/vision --json < error.log"}},

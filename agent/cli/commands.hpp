@@ -14,7 +14,7 @@ namespace gpuvigil {
 struct Arguments {
   Strings environments;
   std::string depth = "load";
-  std::string operand;  ///< A library's name, a finding's code, or the path of an environment or a log.
+  std::string operand;  ///< A library, a finding's code, a shell, or the path of an environment or a log.
   std::string subject;
   Strings folders;
   std::vector<std::int64_t> scans;
@@ -31,6 +31,8 @@ struct Arguments {
   bool undo = false;
   bool compare = false;
   bool windowed = false;
+  bool at_login = false;
+  bool open = false;
 };
 
 /// An exit status. An Error is printed, and gives 2.
@@ -47,6 +49,11 @@ Exit write_report(const Arguments& arguments);
 Exit show_status(const Arguments& arguments);
 Exit open_dashboard(const Arguments& arguments);
 Exit stop_agent(const Arguments& arguments);
+Exit prompt(const Arguments& arguments);
+
+Exit install_service(const Arguments& arguments);
+Exit uninstall_service(const Arguments& arguments);
+Exit show_service(const Arguments& arguments);
 
 Exit show_history(const Arguments& arguments);
 Exit show_diff(const Arguments& arguments);

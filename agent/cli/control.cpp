@@ -1,4 +1,6 @@
 // `status`, `open` and `stop`: the commands that speak to the running agent.
+#include "cli/control.hpp"
+
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -6,6 +8,8 @@
 #include "cli/output.hpp"
 #include "model/json.hpp"
 #include "os/files.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
 #include "server/http.hpp"
 
 namespace gpuvigil {
@@ -28,6 +32,33 @@ Result<Report> current_report(const Folders& folders, std::optional<int> port) {
 
 }  // namespace
 
+bool is_headless() {
+  const StringMap variables = os::own_variables();
+  return !value_of(variables, "SSH_CONNECTION").empty() ||
+         (os::platform() == Platform::Linux &&
+          (value_of(variables, "DISPLAY") + value_of(variables, "WAYLAND_DISPLAY")).empty());
+}
+
+void print_tunnel(int port) {
+  if (!is_headless()) return;
+  const std::string number = std::to_string(port);
+  print("To see it from another machine, run there: " +
+        shell_line(Command{"ssh", "-L", number + ":localhost:" + number,
+                           os::current_user().name + "@" + os::host_name()}));
+}
+
+Result<bool> stop_running_agent() {
+  const Folders folders = Folders::locate();
+  const std::optional<int> port = agent_port(folders);
+  if (!port) return false;
+  const auto answer = ask_agent(*port, Method::Post, "/api/v1/stop");
+  for (int tries = 0; tries < 500; ++tries) {
+    if (!os::is_locked(folders.lock_file())) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return answer ? Error{"the agent has not stopped after 10 s"} : answer.error();
+}
+
 Exit show_status(const Arguments& arguments) {
   const Folders folders = Folders::locate();
   const std::optional<int> port = agent_port(folders);
@@ -45,6 +76,7 @@ Exit show_status(const Arguments& arguments) {
            : report->scanning ? "checking"
                               : "watching") +
           ". Dashboard: " + dashboard_address(*port));
+    print_tunnel(*port);
   } else {
     print("The agent is not running. This is what it last found; `gpuvigil check` looks again.",
           Style::Yellow);
@@ -62,21 +94,10 @@ Exit open_dashboard(const Arguments&) {
 }
 
 Exit stop_agent(const Arguments&) {
-  const Folders folders = Folders::locate();
-  const std::optional<int> port = agent_port(folders);
-  if (!port) {
-    print("The agent is not running.");
-    return 0;
-  }
-  const auto answer = ask_agent(*port, Method::Post, "/api/v1/stop");
-  for (int tries = 0; tries < 500; ++tries) {
-    if (!os::is_locked(folders.lock_file())) {
-      print("The agent has stopped.");
-      return 0;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  return answer ? Error{"the agent has not stopped after 10 s"} : answer.error();
+  const auto stopped = stop_running_agent();
+  if (!stopped) return stopped.error();
+  print(*stopped ? "The agent has stopped." : "The agent is not running.");
+  return 0;
 }
 
 }  // namespace gpuvigil

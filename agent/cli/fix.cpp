@@ -1,5 +1,4 @@
 // `gpuvigil fix`: prints a plan, and applies it when asked to.
-#include <iostream>
 
 #include "cli/commands.hpp"
 #include "cli/examine.hpp"
@@ -44,13 +43,6 @@ Json plan_as_json(const Patient& patient) {
     steps.push_back(std::move(entry));
   }
   return {{"environment", patient.environment().path}, {"steps", steps}};
-}
-
-bool user_agrees() {
-  os::write_text(os::Stream::Output, say("apply.question") + " ");
-  std::string answer;
-  if (!std::getline(std::cin, answer)) print();
-  return has(Strings{"y", "yes", "是"}, lower(trim(answer)));
 }
 
 bool has_problem_like(const std::vector<Finding>& findings, const Finding& model) {
@@ -152,7 +144,7 @@ Exit apply_plans(std::vector<Patient>& patients, const Arguments& arguments, con
   const auto lock = lock_fixes(folders);
   if (!lock) return lock.error();
   for (const Patient& patient : patients) warn_of_users(patient.environment());
-  if (!arguments.yes && !user_agrees()) {
+  if (!arguments.yes && !user_agrees(say("apply.question"))) {
     print(say("apply.declined"));
     return 1;
   }

@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 
 #include <array>
+#include <iostream>
 
 #include "fix/plan.hpp"
 #include "model/messages.hpp"
@@ -88,6 +89,13 @@ void print(const std::string& line, Style style) {
 }
 
 void print_json(const std::string& json) { os::write_text(os::Stream::Output, json + "\n"); }
+
+bool user_agrees(const std::string& question) {
+  os::write_text(os::Stream::Output, question + " ");
+  std::string answer;
+  if (!std::getline(std::cin, answer)) print();
+  return has(Strings{"y", "yes", "是"}, lower(trim(answer)));
+}
 
 std::string padded(const std::string& text, size_t width) {
   return text + std::string(width - std::min(width - 1, text.size()), ' ');

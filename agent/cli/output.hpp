@@ -17,6 +17,9 @@ void print(const std::string& line = {}, Style style = Style::Plain);
 /// Prints a document that is JSON already.
 void print_json(const std::string& json);
 
+/// Asks, and reads a line. Only a yes is one.
+bool user_agrees(const std::string& question);
+
 /// `text`, with spaces up to `width`.
 std::string padded(const std::string& text, size_t width);
 

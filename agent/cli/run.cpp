@@ -1,4 +1,4 @@
-// `gpuvigil run`: puts the agent, the server and the desktop together.
+// `gpuvigil run`: puts the agent, the server, the desktop and the outlets together.
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/spdlog.h>
 
@@ -10,6 +10,9 @@
 #include "desktop/presenter.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
+#include "outlets/metrics.hpp"
+#include "outlets/regression_command.hpp"
+#include "outlets/unseen.hpp"
 #include "server/http.hpp"
 
 namespace gpuvigil {
@@ -59,6 +62,7 @@ Result<AgentOptions> options_from(const Arguments& arguments) {
 }
 
 Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) {
+  if (arguments.at_login) return 0;
   const auto port = agent_port(folders);
   const std::string running = "an agent is already running" + (port ? " at " + dashboard_address(*port) : "");
   if (arguments.port != 0 || !arguments.environments.empty() || arguments.inherit_variables ||
@@ -66,7 +70,7 @@ Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) 
     return Error{running + "; `gpuvigil stop` it to start one with other options"};
   }
   print("gpuvigil: " + running);
-  if (arguments.windowed && port) os::open_in_browser(dashboard_address(*port));
+  if (port) os::open_in_browser(dashboard_address(*port));
   return 0;
 }
 
@@ -97,16 +101,25 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
                                .set_paused = [&](bool paused) { agent.set_paused(paused); },
                                .quit = [&] { loop.stop(); }};
   const auto desktop = os::Desktop::create(loop);
+  const Settings& settings = agent.options().settings;
+  MetricsFile metrics(loop, [&](const std::string& text) { agent.set_notice("metrics", text); });
+  RegressionCommand command(loop, [&](const std::string& text) { agent.set_notice("command", text); });
   agent.on_report = [&](const Report& report) {
     if (!arguments.no_tray) desktop->show(tray_for(report, actions));
+    metrics.show(settings.metrics_file, report);
+    command.set_line(settings.on_regression);
+    prune_unseen(options.folders, report);
   };
   agent.on_announcement = [&](const Announcement& news) {
-    desktop->notify(tag_for(news), toast_for(news, actions));
+    if (settings.notify) desktop->notify(tag_for(news), toast_for(news, actions));
+    note_unseen(options.folders, news);
+    if (news.news == News::Broke) command.tell(news.incident.value());
   };
 
   agent.start();
   if (const auto listening = listen(arguments.port != 0 ? arguments.port : options.settings.port); !listening)
     return listening.error();
+  if (arguments.open) actions.open("");
   os::release_start_up_code();
   loop.run();
   spdlog::debug("Stopped");

@@ -13,10 +13,14 @@ namespace gpuvigil::os {
 Result<Done> make_private_folder(const std::string& path);
 /// Whether it is a folder of this user's, and no link that another may have put in its place.
 bool is_own_folder(const std::string& path);
+/// On Windows the folder decides who may read.
+enum class Readers { Owner, Everyone };
 /// Replaces the file in one step, so that a reader sees the old content or the new.
-Result<Done> write_file(const std::string& path, std::string_view content);
+Result<Done> write_file(const std::string& path, std::string_view content, Readers readers = Readers::Owner);
 /// Removes a file or a folder with its content, if it exists.
 void remove_tree(const std::string& path);
+/// Removes the folder if it is empty, and then each above it that is, up to and without `top`.
+void remove_empty_folders(const std::string& path, const std::string& top);
 
 /// Writes into the file itself, which keeps its owner, its permissions and its other names.
 Result<Done> overwrite_file(const std::string& path, std::string_view content);

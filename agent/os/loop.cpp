@@ -9,43 +9,11 @@
 #include <utility>
 
 #include "os/system.hpp"
+#include "os/uv_handle.hpp"
 
 namespace gpuvigil::os {
 
-/// Owns a libuv handle, whose memory has to outlive the call that closes it.
-template <class T>
-class Handle {
- public:
-  explicit Handle(void* owner) : handle_(new T{}) { handle_->data = owner; }
-  ~Handle() {
-    auto* base = reinterpret_cast<uv_handle_t*>(handle_);
-    if (base->loop == nullptr) {
-      delete handle_;
-    } else {
-      uv_close(base, [](uv_handle_t* closed) { delete reinterpret_cast<T*>(closed); });
-    }
-  }
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-
-  T* get() const { return handle_; }
-  uv_stream_t* stream() const { return reinterpret_cast<uv_stream_t*>(handle_); }
-
- private:
-  T* handle_;
-};
-
 namespace {
-
-/// Exceptions must not unwind through libuv, and one failed task must not end the agent. The task is
-/// a copy because it may destroy its own owner.
-void run_guarded(Task task) {  // NOLINT(performance-unnecessary-value-param)
-  try {
-    task();
-  } catch (const std::exception& error) {
-    spdlog::error("{}", error.what());
-  }
-}
 
 class UvTimer final : public Timer {
  public:
@@ -107,9 +75,7 @@ class Child final : public Subscription {
 
  private:
   bool spawn(Loop& loop, Command& command) {
-    std::vector<char*> arguments;
-    for (std::string& word : command) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
+    std::vector<char*> arguments = pointers(command);
     std::array<uv_stdio_container_t, 3> streams{};
     streams[0].flags = static_cast<uv_stdio_flags>(UV_CREATE_PIPE | UV_READABLE_PIPE);  // NOLINT
     streams[0].data.stream = input_.stream();

@@ -43,6 +43,8 @@ Exit run(const Launch& launch);
 
 /// Runs a command in this process's terminal, with its variables, and gives the exit status.
 Result<int> run_attached(Command command);
+/// Starts a command that outlives this process and its terminal.
+Result<Done> start_detached(Command command);
 
 /// Another process, as far as it can be seen.
 struct ProcessInfo {

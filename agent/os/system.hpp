@@ -61,6 +61,8 @@ bool gpu_may_be_asleep();
 /// Rewrites the user's own PATH in Windows' registry, and tells running programs. `edit` gets its
 /// entries as they are written, %NAME% and all.
 Result<Done> edit_user_path(const std::function<void(Strings& entries)>& edit);
+/// Sets a text value in a key under HKEY_CURRENT_USER. An empty text removes it.
+Result<Done> set_registry_value(const std::string& key, const std::string& name, const std::string& text);
 
 Time now();
 /// Time that never jumps, from an arbitrary start.

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "model/paths.hpp"
 #include "os/files.hpp"
 
 namespace gpuvigil::os {
@@ -30,6 +31,18 @@ Result<Done> rename_path(const std::string& from, const std::string& to) {
   std::filesystem::rename(native_path(from), native_path(to), error);
   if (error) return Error{"cannot rename " + from + ": " + error.message()};
   return Done{};
+}
+
+void remove_empty_folders(const std::string& path, const std::string& top) {
+  std::error_code error;
+  for (std::string each = path; paths::is_within(each, top) && !paths::same(each, top) && !error;
+       each = paths::parent(each)) {
+    if (std::filesystem::is_directory(std::filesystem::symlink_status(native_path(each), error))) {
+      std::filesystem::remove(native_path(each), error);
+    } else {
+      error.clear();
+    }
+  }
 }
 
 }  // namespace gpuvigil::os

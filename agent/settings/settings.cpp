@@ -3,7 +3,10 @@
 #include <toml++/toml.h>
 
 #include "model/names.hpp"
+#include "model/paths.hpp"
 #include "model/text.hpp"
+#include "os/disk.hpp"
+#include "os/files.hpp"
 #include "os/system.hpp"
 #include "settings/user_file.hpp"
 
@@ -14,6 +17,15 @@ struct Number {
   int Settings::* field;
   int most;
 };
+
+std::string assign_metrics_file(Settings& settings, const std::string& text) {
+  if (text.empty()) return {};
+  settings.metrics_file = paths::expand_home(text, os::current_user().home);
+  if (!paths::is_absolute(settings.metrics_file) || !text.ends_with(".prom"))
+    return "metrics_file must be the full path of a file whose name ends in .prom, since node_exporter reads "
+           "no other";
+  return {};
+}
 
 /// What is wrong with the setting; nothing if it was taken.
 std::string assign(Settings& settings, const std::string& key, const toml::node& value) {
@@ -49,7 +61,15 @@ std::string assign(Settings& settings, const std::string& key, const toml::node&
     settings.language = from_name<Language>(before(before(name, "-"), "_"));
     return settings.language || name == "auto" ? "" : R"(language must be "auto", "en" or "zh")";
   }
-  Strings known = {"language", "shell"};
+  if (key == "metrics_file" || key == "on_regression") {
+    if (!value.is_string()) return key + " must be one text, between quotes";
+    const std::string text = trim(value.value_or(std::string()));
+    if (contains(text, {"\0", 1})) return key + " holds a NUL character";
+    if (key == "metrics_file") return assign_metrics_file(settings, text);
+    settings.on_regression = text;
+    return {};
+  }
+  Strings known = {"language", "shell", "metrics_file", "on_regression"};
   for (const auto& each : switches) known.push_back(each.first);
   for (const auto& each : numbers) known.push_back(each.first);
   return "there is no setting \"" + key + "\"; the settings are " + join(known, ", ");
@@ -96,13 +116,22 @@ Result<std::string> with_setting(const std::string& text, const std::string& key
     if (lower(std::string(name.str())) != key) continue;
     Strings lines = split(text, '\n');
     std::string& line = lines.at(old.source().begin.line - 1);
-    // No value that a setting accepts has a space or a hash in it.
+    // No value of a setting that is edited here has a space or a hash in it.
     const size_t start = line.find_first_not_of(" \t", line.find('=') + 1);
     line.replace(start, line.find_first_of(" \t#\r", start) - start, value);
     edited = join(lines, "\n");
   }
   if (const auto check = parse_settings(edited, origin); !check) return check.error();
   return edited;
+}
+
+Result<Done> save_setting(const std::string& file, const std::string& key, const std::string& value) {
+  const auto text = read_user_file(file);
+  if (!text) return text.error();
+  const auto edited = with_setting(*text, key, value, file);
+  if (!edited) return edited.error();
+  // A file that is a link into someone's dotfiles stays one.
+  return os::write_file(text->empty() ? file : os::real_disk().real_path(file), *edited);
 }
 
 }  // namespace gpuvigil

@@ -20,6 +20,8 @@ struct Settings {
   int run_timeout_seconds = 90;
   std::optional<Shell> shell;        ///< Counts only on Windows.
   std::optional<Language> language;  ///< Nothing: that of the locale.
+  std::string metrics_file;          ///< Absolute, or empty for none.
+  std::string on_regression;         ///< A line for the system's shell.
 };
 
 /// `origin` names the file in messages, which also give the line.
@@ -33,5 +35,8 @@ Language language_for(const Settings& settings);
 /// The text of a settings file with one key set to a TOML value. All other lines stay as they are.
 Result<std::string> with_setting(const std::string& text, const std::string& key, const std::string& value,
                                  const std::string& origin);
+
+/// The same in the file itself, which is made if need be.
+Result<Done> save_setting(const std::string& file, const std::string& key, const std::string& value);
 
 }  // namespace gpuvigil

@@ -104,6 +104,7 @@ def test_the_examples_in_the_help_use_options_that_exist(lab):
         "history",
         "diff",
         "envs",
+        "service",
     ]:
         usage, examples = lab.cli(command, "--help").stdout.split("Examples:")
         assert f"gpuvigil {command}" in examples and ("--json" in usage or command == "run")

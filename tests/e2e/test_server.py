@@ -106,7 +106,6 @@ def test_a_request_without_end_is_cut_off(agent, piece):
 
 def test_a_taken_port_is_passed_over_unless_it_was_asked_for(lab, vision, agent):
     other_user = lab.folder / "other"
-    assert "already running" in lab.cli("run").stdout
     assert "gpuvigil stop" in lab.cli("run", "--env", vision, status=2).stderr
 
     lab.variables["GPUVIGIL_HOME"] = str(other_user)

@@ -35,6 +35,17 @@ def conda_environment(name, *specifications):
     return cached(name, lambda folder: run(*command, "--prefix", folder, env=variables))
 
 
+def debian_program(package, name):
+    """Unpacked and not installed, since installing it would start a server."""
+
+    def make(folder):
+        folder.mkdir()
+        run("apt-get", "download", package, cwd=folder)
+        run("dpkg-deb", "--extract", *folder.glob("*.deb"), folder)
+
+    return shutil.which(name) or cached(f"debian-{package}", make) / "usr/bin" / name
+
+
 def find_python(*versions):
     """An interpreter of one of the versions: an installed one, else conda-forge's, else one from uv."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))

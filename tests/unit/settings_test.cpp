@@ -22,6 +22,9 @@ TEST_CASE("a wrong setting is named with its line") {
   CHECK(contains(complaint("shell = 'bash'"), R"("powershell" or "cmd")"));
   CHECK(contains(complaint("notify = 'no'"), "true or false"));
   CHECK(contains(complaint("port = 1\nPort = 2"), "set twice"));
+  CHECK(contains(complaint("metrics_file = 'a.prom'"), "full path"));
+  CHECK(contains(complaint("metrics_file = '~/textfiles'"), "ends in .prom"));
+  CHECK(contains(complaint("on_regression = ['mail', 'me']"), "one text"));
   CHECK(complaint("\n\nport 1").starts_with("s.toml, line 3"));
 }
 

@@ -37,10 +37,10 @@ bool is_own_folder(const std::string& path) {
   return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
-Result<Done> write_file(const std::string& path, std::string_view content) {
+Result<Done> write_file(const std::string& path, std::string_view content, Readers readers) {
   std::string temporary = path + ".XXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
-  bool written = static_cast<bool>(file);
+  bool written = file && (readers == Readers::Owner || fchmod(file.get(), 0644) == 0);
   while (written && !content.empty()) {
     const ssize_t count = write(file.get(), content.data(), content.size());
     written = count > 0;

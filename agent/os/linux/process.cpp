@@ -10,6 +10,7 @@
 #include "model/paths.hpp"
 #include "model/version.hpp"
 #include "os/disk.hpp"
+#include "os/uv_handle.hpp"
 
 namespace gpuvigil::os {
 namespace {
@@ -70,8 +71,15 @@ void end_with_parent() {
 }
 
 bool open_in_browser(const std::string& address) {
-  const std::string opener = real_disk().find_program("xdg-open", value_of(own_variables(), "PATH"));
-  if (opener.empty()) return false;
+  const std::string search_path = value_of(own_variables(), "PATH");
+  Command command = {real_disk().find_program("xdg-open", search_path), address};
+  if (command[0].empty()) return false;
+  // A child of the unit would have its low priority, end with it, and lack a display that came after it.
+  if (contains(real_disk().text("/proc/self/cgroup"), "/gpuvigil.service\n")) {
+    command.insert(command.begin(), {real_disk().find_program("systemd-run", search_path), "--user",
+                                     "--collect", "--property=KillMode=process"});
+  }
+  const std::vector<char*> words = pointers(command);
   // Two forks leave the browser to init, so that it neither ends with us nor has to be reaped.
   const pid_t child = fork();
   if (child == 0) {
@@ -81,7 +89,7 @@ bool open_in_browser(const std::string& address) {
     for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null, standard);
     // The server's sockets would otherwise keep the port taken for as long as the browser runs.
     for (int other = STDERR_FILENO + 1; other < 1024; ++other) close(other);
-    if (fork() == 0) execl(opener.c_str(), opener.c_str(), address.c_str(), nullptr);
+    if (fork() == 0) execv(words[0], words.data());
     _exit(0);
   }
   return child > 0 && waitpid(child, nullptr, 0) == child;

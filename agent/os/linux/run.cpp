@@ -20,6 +20,7 @@
 #include "os/process.hpp"
 #include "os/run_output.hpp"
 #include "os/system.hpp"
+#include "os/uv_handle.hpp"
 
 namespace gpuvigil::os {
 namespace {
@@ -43,13 +44,6 @@ Pipe make_pipe() {
 
 void tell(const Pipe& pipe, Notice notice) {
   [[maybe_unused]] const ssize_t ignored = write(pipe.writer.get(), &notice, sizeof notice);
-}
-
-std::vector<char*> pointers(Strings& words) {
-  std::vector<char*> list;
-  for (std::string& word : words) list.push_back(word.data());
-  list.push_back(nullptr);
-  return list;
 }
 
 [[noreturn]] void execute(const Launch& launch, const Pipe& output, const Pipe& notices) {

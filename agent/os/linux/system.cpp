@@ -161,6 +161,10 @@ Result<Done> edit_user_path(const std::function<void(Strings&)>&) {
   return Error{"only Windows has a registry"};
 }
 
+Result<Done> set_registry_value(const std::string&, const std::string&, const std::string&) {
+  return Error{"only Windows has a registry"};
+}
+
 std::string local_time(Time time, const char* format) {
   const std::time_t seconds = system_clock::to_time_t(time);
   std::tm parts{};

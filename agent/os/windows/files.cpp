@@ -65,7 +65,7 @@ Result<Done> make_private_folder(const std::string& path) {
 // Each user has a folder of their own for temporary files.
 bool is_own_folder(const std::string& path) { return real_disk().is_folder(path); }
 
-Result<Done> write_file(const std::string& path, std::string_view content) {
+Result<Done> write_file(const std::string& path, std::string_view content, Readers) {
   const std::wstring temporary = long_path(path + "." + unique_suffix());
   OwnedHandle file = own(CreateFileW(temporary.c_str(), GENERIC_WRITE, 0, nullptr, CREATE_NEW, 0, nullptr));
   if (!file) return Error{"cannot write " + path + ": " + error_text()};

@@ -7,6 +7,16 @@ namespace {
 
 constexpr DWORD longest_value = 65536;  // Twice what a variable can hold.
 
+/// Under HKEY_CURRENT_USER. An empty text removes the value.
+LSTATUS write_value(const std::wstring& key, const std::wstring& name, DWORD type, const std::wstring& text) {
+  if (!text.empty()) {
+    return RegSetKeyValueW(HKEY_CURRENT_USER, key.c_str(), name.c_str(), type, text.c_str(),
+                           static_cast<DWORD>((text.size() + 1) * sizeof(wchar_t)));
+  }
+  const LSTATUS result = RegDeleteKeyValueW(HKEY_CURRENT_USER, key.c_str(), name.c_str());
+  return result == ERROR_FILE_NOT_FOUND ? ERROR_SUCCESS : result;
+}
+
 }  // namespace
 
 OwnedKey open_key(const std::string& key) {
@@ -41,6 +51,12 @@ RegistryKey read_key(const std::string& key) {
   return content;
 }
 
+Result<Done> set_registry_value(const std::string& key, const std::string& name, const std::string& text) {
+  const LSTATUS result = write_value(widen(after(key, "\\")), widen(name), REG_SZ, widen(text));
+  if (result != ERROR_SUCCESS) return Error{"cannot write " + key + ": " + error_text(result)};
+  return Done{};
+}
+
 Result<Done> edit_user_path(const std::function<void(Strings&)>& edit) {
   // A value that could not be read must never be taken for an empty one, and then overwritten.
   std::wstring old(longest_value, L'\0');
@@ -60,9 +76,8 @@ Result<Done> edit_user_path(const std::function<void(Strings&)>& edit) {
   const std::wstring now = widen(join(entries, ";"));
   if (now == old) return Done{};
   if (now.size() >= 32767) return Error{"your PATH would pass Windows' limit of 32,767 characters"};
-  const LSTATUS written = RegSetKeyValueW(HKEY_CURRENT_USER, L"Environment", L"Path",
-                                          read == ERROR_SUCCESS ? type : REG_EXPAND_SZ, now.c_str(),
-                                          static_cast<DWORD>((now.size() + 1) * sizeof(wchar_t)));
+  const LSTATUS written =
+      write_value(L"Environment", L"Path", read == ERROR_SUCCESS ? type : REG_EXPAND_SZ, now);
   if (written != ERROR_SUCCESS) return Error{"cannot write your PATH: " + error_text(written)};
   SendMessageTimeoutW(HWND_BROADCAST, WM_SETTINGCHANGE, 0, reinterpret_cast<LPARAM>(L"Environment"),
                       SMTO_ABORTIFHUNG, 2000, nullptr);

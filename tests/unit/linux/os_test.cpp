@@ -1,4 +1,5 @@
 #include "os/recording_disk.hpp"
+#include "os/user_command.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {
@@ -24,6 +25,19 @@ TEST_CASE("every way for a process to end is told apart") {
 TEST_CASE("a process's children end with it, even one that has left its session") {
   const os::Exit exit = shell("(setsid sh -c 'echo $$; exec sleep 600 >&-' &) | head -n 1");
   CHECK_FALSE(os::process(std::stoi(exit.output)).has_value());
+}
+
+TEST_CASE("a user's command that outlasts its time is ended with its children") {
+  os::Loop loop;
+  os::Exit exit;
+  const auto command =
+      os::start_user_command(loop, "sleep 600 & echo $! >&2; wait", "", 1s, [&](os::Exit how) {
+        exit = std::move(how);
+        loop.stop();
+      });
+  loop.run();
+  CHECK(exit.kind == os::ExitKind::TimedOut);
+  CHECK(os::process(std::stoi(exit.output)).value_or(os::ProcessInfo{}).command.empty());
 }
 
 TEST_CASE_FIXTURE(Workshop, "a recording holds until one of its answers changes") {

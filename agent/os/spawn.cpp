@@ -3,13 +3,12 @@
 #include <array>
 
 #include "os/process.hpp"
+#include "os/uv_handle.hpp"
 
 namespace gpuvigil::os {
 
 Result<int> run_attached(Command command) {
-  std::vector<char*> words;
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
+  std::vector<char*> words = pointers(command);
   std::array<uv_stdio_container_t, 3> streams{};
   for (int i = 0; i < 3; ++i) streams.at(i) = {UV_INHERIT_FD, {.fd = i}};
 
@@ -31,6 +30,20 @@ Result<int> run_attached(Command command) {
   uv_run(loop, UV_RUN_DEFAULT);
   if (error != 0) return Error{"cannot start " + command[0] + ": " + uv_strerror(error)};
   return status;
+}
+
+Result<Done> start_detached(Command command) {
+  std::vector<char*> words = pointers(command);
+  uv_process_options_t options{};
+  options.file = words[0];
+  options.args = words.data();
+  options.flags = UV_PROCESS_DETACHED;
+  uv_process_t child{};
+  const int error = uv_spawn(uv_default_loop(), &child, &options);
+  uv_close(reinterpret_cast<uv_handle_t*>(&child), nullptr);
+  uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+  if (error != 0) return Error{"cannot start " + command[0] + ": " + uv_strerror(error)};
+  return Done{};
 }
 
 }  // namespace gpuvigil::os

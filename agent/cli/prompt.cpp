@@ -1,0 +1,48 @@
+// `gpuvigil prompt`, and the hooks that run it.
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "model/assets.hpp"
+#include "model/json.hpp"
+#include "os/console.hpp"
+#include "os/process.hpp"
+#include "outlets/unseen.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// In ASCII, since PowerShell decodes a program's output by the console's code page.
+std::string powershell_ascii(const std::string& text) {
+  const std::string json = Json(valid_utf8(text)).dump(-1, ' ', true);
+  return "[regex]::Unescape(" + powershell_string(json.substr(1, json.size() - 2)) + ")";
+}
+
+std::string hook_for(const std::string& shell) {
+  const bool powershell = shell == "powershell";
+  const auto quoted = [&](const std::string& text) {
+    return powershell ? powershell_ascii(text) : shell_quote(text);
+  };
+  const std::string_view script = asset("service/prompt." + (powershell ? "ps1" : shell));
+  const std::string rest = after(script, "@PROGRAM@");
+  return before(script, "@PROGRAM@") + quoted(os::program_for_users()) + before(rest, "@UNSEEN@") +
+         quoted(Folders::usual().unseen()) + after(rest, "@UNSEEN@");
+}
+
+}  // namespace
+
+Exit prompt(const Arguments& arguments) {
+  if (!arguments.operand.empty()) {
+    os::write_text(os::Stream::Output, hook_for(arguments.operand));
+    return 0;
+  }
+  // Nobody reads the shell that the agent starts to learn its variables.
+  if (os::own_variables().contains("GPUVIGIL_SAMPLE")) return 0;
+  for (const Strings& account : take_unseen(Folders::usual())) {
+    for (const std::string& line : account) {
+      const bool first = &line == account.data();
+      print((first ? "gpuvigil: " : "  ") + line, first ? Style::Red : Style::Plain);
+    }
+  }
+  return 0;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,180 @@
+// `gpuvigil service`.
+#include <thread>
+#include <tuple>
+
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+#include "cli/control.hpp"
+#include "cli/output.hpp"
+#include "model/json.hpp"
+#include "os/console.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "os/system.hpp"
+#include "server/http.hpp"
+#include "service/login.hpp"
+#include "service/systemd.hpp"
+
+namespace gpuvigil {
+
+constexpr auto names(Starter) { return std::array{"systemd", "autostart", "run-key"}; }
+
+namespace {
+
+constexpr int quiet_port = 16006;
+
+Result<LoginCommand> login_command(const Arguments& arguments) {
+  std::string program = os::program_for_users();
+  if (os::platform() == Platform::Windows) program = paths::join(paths::parent(program), "gpuvigilw.exe");
+  if (!os::real_disk().is_file(program)) return Error{program + " is missing; install gpuvigil again"};
+  LoginCommand login{{program, "run", "--at-login"}};
+  for (const std::string& typed : arguments.environments) {
+    const auto environment = named_environment(typed);
+    if (!environment) return environment.error();
+    append(login.command, {"--env", environment->path});
+  }
+  if (arguments.no_tray) login.command.emplace_back("--no-tray");
+  if (arguments.assume_gpu) login.command.emplace_back("--assume-gpu");
+
+  const StringMap variables = os::own_variables();
+  for (const char* name : {"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"}) {
+    if (paths::is_absolute(value_of(variables, name))) login.variables[name] = variables.at(name);
+  }
+  if (!value_of(variables, "GPUVIGIL_HOME").empty())
+    login.variables["GPUVIGIL_HOME"] = Folders::usual().config;
+  return login;
+}
+
+/// An agent that is always there would always hold TensorBoard's port. Zero keeps the setting as it is.
+int port_to_save(const Arguments& arguments, const Settings& settings) {
+  if (arguments.port != 0 || settings.port != 0) return arguments.port;
+  print("The dashboard takes port 6006, so `tensorboard --port 6006` fails while the agent runs.");
+  if (os::input_is_terminal() && os::is_terminal(os::Stream::Output))
+    return user_agrees("Move the dashboard to 16006 for good? [y/N]") ? quiet_port : 0;
+  print("`gpuvigil service install --port 16006` moves it for good.");
+  return 0;
+}
+
+Result<Done> save_port(const Folders& folders, int port) {
+  if (!os::real_disk().is_folder(folders.config)) std::ignore = os::make_private_folder(folders.config);
+  return save_setting(folders.settings_file(), "port", std::to_string(port));
+}
+
+std::optional<int> awaited_port() {
+  for (int tries = 0; tries < 500; ++tries) {
+    if (const auto port = agent_port(Folders::locate())) return port;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return std::nullopt;
+}
+
+void print_entry(const LoginEntry& entry) {
+  print("The agent starts at login, through " + entry.place + ".");
+  if (!is_headless()) return;
+  if (entry.starter == Starter::Systemd && !user_lingers()) {
+    print("Lingering is off, so it stops when you log out. To have it run from boot: " +
+              shell_line(Command{"loginctl", "enable-linger", os::current_user().name}),
+          Style::Yellow);
+  }
+  if (entry.starter == Starter::Autostart) {
+    print(
+        "That takes a login to a desktop, since no systemd of yours answers here. If you came by su or sudo, "
+        "log in "
+        "directly and install again. Else have cron run this @reboot: " +
+            shell_line(Command{os::program_for_users(), "run", "--at-login"}),
+        Style::Yellow);
+  }
+}
+
+void print_agent(std::optional<int> port) {
+  print(port ? "It is running. Dashboard: " + dashboard_address(*port) : "It is not running.");
+  if (port) print_tunnel(*port);
+}
+
+/// All that the agent wrote, but for its history and what `fix --undo` needs.
+void remove_traces(const Folders& folders) {
+  // Or Prometheus would go on saying that the agent has stopped.
+  if (const auto settings = load_settings(folders.settings_file());
+      settings && os::real_disk().is_file(settings->metrics_file))
+    os::remove_tree(settings->metrics_file);
+  for (const std::string& path : {folders.cache, folders.unseen(), folders.lock_file(), folders.port_file()})
+    os::remove_tree(path);
+  for (const std::string& log : os::real_disk().glob(folders.state, "agent*.log")) os::remove_tree(log);
+  os::remove_empty_folders(folders.cache, paths::parent(paths::parent(folders.cache)));
+  os::remove_empty_folders(folders.config, paths::parent(folders.config));
+}
+
+}  // namespace
+
+Exit install_service(const Arguments& arguments) {
+  const auto context = Context::load();
+  if (!context) return context.error();
+  const auto login = login_command(arguments);
+  if (!login) return login.error();
+  const auto entry = plan_login_entry(*login);
+  if (!entry) return entry.error();
+  if (const int port = port_to_save(arguments, context->settings); port != 0) {
+    if (const auto saved = save_port(context->folders, port); !saved) return saved.error();
+  }
+  if (const auto added = add_login_entry(*entry); !added) return added.error();
+  print_entry(*entry);
+  if (entry->starter == Starter::RunKey && login->variables.contains("GPUVIGIL_HOME"))
+    print("At login it sees GPUVIGIL_HOME only if that is set in Windows' settings.", Style::Yellow);
+
+  const auto stopped = stop_running_agent();
+  if (!stopped) return stopped.error();
+  if (*stopped) print("It takes the place of the one that was running.");
+  if (const auto started = start_login_entry(*entry, *login); !started) return started.error();
+  const std::optional<int> port = awaited_port();
+  if (!port) return Error{"the agent has not started; `gpuvigil run` shows why"};
+  print_agent(port);
+  print("`gpuvigil service uninstall` takes this back.", Style::Dim);
+  return 0;
+}
+
+Exit uninstall_service(const Arguments&) {
+  const auto removed = remove_login_entries();
+  if (!removed) return removed.error();
+  for (const std::string& place : *removed) print("Removed the entry in " + place + ".");
+  if (const auto left = current_login_entry()) {
+    print("The agent still starts at login through " + left->place +
+              ", which `service install` did not make." +
+              (left->starter == Starter::Systemd ? " To end that: systemctl --user mask gpuvigil" : ""),
+          Style::Yellow);
+  } else {
+    print("The agent does not start at login.");
+  }
+  const auto stopped = stop_running_agent();
+  if (!stopped) return stopped.error();
+  remove_traces(Folders::usual());
+  print("It is not running. Its history and your settings are kept.");
+  return 0;
+}
+
+Exit show_service(const Arguments& arguments) {
+  const std::optional<LoginEntry> entry = current_login_entry();
+  const std::optional<int> port = agent_port(Folders::locate());
+  if (arguments.json) {
+    print_json(dump({{"schema", 1},
+                     {"installed", entry.has_value()},
+                     {"method", entry ? Json(name_of(entry->starter)) : Json()},
+                     {"place", entry ? Json(entry->place) : Json()},
+                     {"lingers", entry && entry->starter == Starter::Systemd ? Json(user_lingers()) : Json()},
+                     {"running", port.has_value()},
+                     {"dashboard", port ? Json(dashboard_address(*port)) : Json()}},
+                    2));
+    return 0;
+  }
+  if (entry) {
+    print_entry(*entry);
+    if (const std::string program = program_in(entry->text);
+        !program.empty() && !os::real_disk().is_file(program))
+      print("But " + program + " is gone. Run `gpuvigil service install` again.", Style::Yellow);
+  } else {
+    print("The agent does not start at login; `gpuvigil service install` has it do so.");
+  }
+  print_agent(port);
+  return 0;
+}
+
+}  // namespace gpuvigil

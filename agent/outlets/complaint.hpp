@@ -1,0 +1,11 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace gpuvigil {
+
+/// Takes what is wrong with an outlet, or an empty text once nothing is.
+using Complaint = std::function<void(const std::string&)>;
+
+}  // namespace gpuvigil

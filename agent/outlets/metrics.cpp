@@ -1,0 +1,127 @@
+#include "outlets/metrics.hpp"
+
+#include <tuple>
+
+#include "model/messages.hpp"
+#include "model/names.hpp"
+#include "model/paths.hpp"
+#include "os/disk.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+using Labels = std::vector<std::pair<const char*, std::string>>;
+
+/// Writes Prometheus' text format.
+class Exposition {
+ public:
+  /// One exporter reads the files of all users, and refuses two series with the same labels. So each carries
+  /// the name of its file.
+  explicit Exposition(const std::string& path) {
+    const std::string name = paths::name(path);
+    common_ = label("agent", name.substr(0, name.rfind('.'))) + "," + label("user", os::current_user().name);
+  }
+
+  void begin(const char* name, const char* help) {
+    name_ = std::string("gpuvigil_") + name;
+    text_ += "# HELP " + name_ + " " + help + "\n# TYPE " + name_ + " gauge\n";
+  }
+
+  void add(std::int64_t value, const Labels& labels = {}) {
+    text_ += name_ + "{" + common_;
+    for (const auto& [name, text] : labels) text_ += "," + label(name, text);
+    text_ += "} " + std::to_string(value) + "\n";
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  static std::string label(const char* name, const std::string& text) {
+    const std::string escaped =
+        replace_all(replace_all(replace_all(valid_utf8(text), "\\", "\\\\"), "\"", "\\\""), "\n", "\\n");
+    return std::string(name) + "=\"" + escaped + "\"";
+  }
+
+  std::string common_;
+  std::string name_;
+  std::string text_;
+};
+
+void add_findings(Exposition& metrics, const std::string& environment, const std::vector<Finding>& findings) {
+  for (const Finding& finding : findings) {
+    if (!finding.needs_attention()) continue;
+    metrics.add(1,
+                {{"environment", environment},
+                 {"code", finding.code},
+                 {"subject", finding.subject},
+                 {"severity", name_of(finding.severity)},
+                 {"regression", finding.regression ? "true" : "false"},
+                 {"cause", finding.regression && finding.cause ? describe(finding.cause->changes, 3) : ""}});
+  }
+}
+
+std::string metrics_of(const std::string& path, const Report& report) {
+  Exposition metrics(path);
+  metrics.begin("paused", "1 while the agent is paused.");
+  metrics.add(report.paused ? 1 : 0);
+  metrics.begin("notices", "How many troubles of its own the agent has.");
+  metrics.add(static_cast<std::int64_t>(report.notices.size()));
+  metrics.begin("environment_status", "1 for the status that the environment has.");
+  for (const EnvironmentReport& environment : report.environments) {
+    for (const Status status : {Status::Ok, Status::Unknown, Status::Warning, Status::Broken})
+      metrics.add(environment.status() == status ? 1 : 0,
+                  {{"environment", environment.path}, {"status", name_of(status)}});
+  }
+  metrics.begin("finding", "1 for each finding that needs attention.");
+  add_findings(metrics, "", report.machine.findings);
+  for (const EnvironmentReport& environment : report.environments)
+    add_findings(metrics, environment.path, environment.findings);
+  return metrics.text();
+}
+
+}  // namespace
+
+MetricsFile::MetricsFile(os::Loop& loop, Complaint complain)
+    : complain_(std::move(complain)), timer_(os::make_timer(loop, [this] { beat(); })) {}
+
+MetricsFile::~MetricsFile() {
+  if (!path_.empty()) std::ignore = write(Running::No);
+}
+
+void MetricsFile::show(const std::string& path, const Report& report) {
+  if (path != path_) {
+    if (os::real_disk().is_file(path_)) os::remove_tree(path_);
+    path_ = path;
+    of_report_.clear();
+    complain_("");
+    timer_->stop();
+    if (!path.empty()) timer_->start(std::chrono::seconds(60));
+  }
+  // Just after a start nothing is known yet, and saying so would end alerts that still hold.
+  if (path.empty() || (report.scanning && report.environments.empty())) return;
+  std::string text = metrics_of(path, report);
+  if (text == of_report_) return;
+  of_report_ = std::move(text);
+  beat();
+}
+
+void MetricsFile::beat() {
+  const auto written = write(Running::Yes);
+  complain_(written ? "" : say("notice.metrics", {written.error().message}));
+  timer_->start(std::chrono::seconds(60));
+}
+
+Result<Done> MetricsFile::write(Running running) const {
+  Exposition metrics(path_);
+  metrics.begin("up", "0 once the agent was stopped.");
+  metrics.add(running == Running::Yes ? 1 : 0);
+  metrics.begin("heartbeat_timestamp_seconds", "When the agent last wrote this file.");
+  metrics.add(os::now().time_since_epoch() / std::chrono::seconds(1));
+  metrics.begin("info", "The agent's version.");
+  metrics.add(1, {{"version", GPUVIGIL_VERSION}});
+  return os::write_file(path_, metrics.text() + of_report_, os::Readers::Everyone);
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,79 @@
+#include "outlets/unseen.hpp"
+
+#include "model/messages.hpp"
+#include "model/version.hpp"
+#include "os/disk.hpp"
+#include "os/files.hpp"
+#include "os/system.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string unseen_file(const Folders& folders, std::int64_t incident) {
+  return paths::join(folders.unseen(), std::to_string(incident) + ".txt");
+}
+
+void drop_unseen(const Folders& folders, const std::string& file) {
+  os::remove_tree(file);
+  os::remove_empty_folders(folders.unseen(), folders.state);
+}
+
+}  // namespace
+
+Strings account_of(const Incident& incident) {
+  Strings lines = {
+      say("toast.cause", {incident.headline(), os::local_time(incident.opened_at, "%Y-%m-%d %H:%M")})};
+  Strings told;
+  for (const auto& [environment, finding, open] : incident.findings) {
+    if (!open || has(told, environment)) continue;
+    told.push_back(environment);
+    lines.push_back(say("tray.problem", {display_name(environment), finding.summary}));
+    if (finding.fixes.empty()) continue;
+    const Fix& fix = finding.fixes.front();
+    const Strings command = {shell_line(fix.commands)};
+    add_once(lines,
+             fix.undo ? say("toast.undo", command) : say("toast.fix", {fix.summary + ": " + command[0]}));
+  }
+  return lines;
+}
+
+void note_unseen(const Folders& folders, const Announcement& announcement) {
+  if (!announcement.incident) return;
+  const std::string file = unseen_file(folders, announcement.incident->id);
+  if (announcement.news != News::Broke) {
+    drop_unseen(folders, file);
+    return;
+  }
+  // A prompt may take the folder away between the two steps.
+  const std::string text = join(account_of(*announcement.incident), "\n");
+  for (int tries = 0; tries < 3; ++tries) {
+    if (os::make_private_folder(folders.unseen()) && os::write_file(file, text)) return;
+  }
+}
+
+void prune_unseen(const Folders& folders, const Report& report) {
+  if (report.scanning) return;
+  Strings stale = os::real_disk().glob(folders.unseen(), "*");
+  const auto keep = [&](const std::vector<Finding>& findings) {
+    for (const Finding& each : findings) {
+      if (each.regression && each.is_problem()) std::erase(stale, unseen_file(folders, each.incident));
+    }
+  };
+  keep(report.machine.findings);
+  for (const EnvironmentReport& environment : report.environments) keep(environment.findings);
+  for (const std::string& file : stale) drop_unseen(folders, file);
+}
+
+std::vector<Strings> take_unseen(const Folders& folders) {
+  if (!os::real_disk().is_folder(folders.unseen())) return {};
+  const os::ScratchFolder own(folders.state);
+  const std::string taken = paths::join(own.path(), "taken");
+  if (own.path().empty() || !os::rename_path(folders.unseen(), taken)) return {};
+  Strings files = os::real_disk().glob(taken, "*.txt");
+  std::ranges::sort(files, {}, [](const std::string& file) { return Version(paths::name(file))[0]; });
+  std::vector<Strings> accounts;
+  for (const std::string& file : files) accounts.push_back(split(os::real_disk().text(file), '\n'));
+  return accounts;
+}
+
+}  // namespace gpuvigil

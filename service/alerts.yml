@@ -1,0 +1,39 @@
+# Prometheus rules for the file that the metrics_file setting keeps. List this under rule_files.
+groups:
+  - name: gpuvigil
+    rules:
+      - alert: GpuvigilRegression
+        expr: gpuvigil_finding{severity="error", regression="true"}
+        for: 1m  # Whoever made the change often undoes it at once.
+        labels:
+          urgency: high
+        annotations:
+          summary: >-
+            {{ $labels.subject }} broke in {{ or $labels.environment "the machine" }}
+            on {{ $labels.instance }}: {{ $labels.cause }}
+          description: As {{ $labels.user }}, `gpuvigil status` shows how to undo it.
+
+      - alert: GpuvigilMachineFault
+        expr: gpuvigil_finding{severity="error", regression="false", environment=""}
+        for: 5m
+        labels:
+          urgency: high
+        annotations:
+          summary: "{{ $labels.instance }} has the fault {{ $labels.code }}"
+
+      # An agent writes its file every minute. One that was killed or hangs cannot say that it has stopped.
+      - alert: GpuvigilStopped
+        expr: gpuvigil_up == 0 or time() - gpuvigil_heartbeat_timestamp_seconds > 180
+        for: 1m  # Long enough for a restart.
+        labels:
+          urgency: low
+        annotations:
+          summary: The agent of {{ $labels.user }} on {{ $labels.instance }} has stopped
+
+      - alert: GpuvigilNeedsAttention
+        expr: gpuvigil_paused == 1 or gpuvigil_notices > 0
+        for: 6h
+        labels:
+          urgency: low
+        annotations:
+          summary: The agent of {{ $labels.user }} on {{ $labels.instance }} is paused or in trouble
