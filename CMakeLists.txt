@@ -26,6 +26,7 @@ if(MSVC)
 endif()
 
 add_subdirectory(agent)
+include(cmake/Install.cmake)
 
 if(GPUVIGIL_TESTS)
   enable_testing()

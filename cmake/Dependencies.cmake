@@ -6,6 +6,19 @@ function(gpuvigil_dependency name)
   target_link_libraries(deps::${name} INTERFACE ${ARGN})
 endfunction()
 
+# pip builds on machines that have a compiler and none of the libraries. Where there is apt, they are fetched.
+if(SKBUILD AND EXISTS /etc/apt AND NOT GPUVIGIL_LIBRARY_SOURCES)
+  set(fetched ${PROJECT_BINARY_DIR}/library-sources)
+  execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/tools/fetch-library-sources ${fetched} RESULT_VARIABLE failed)
+  if(failed)
+    message(WARNING "The libraries could not be fetched, which needs build-essential and apt's mirrors. "
+                    "Installed ones will be used; docs/architecture.md lists them.")
+  else()
+    set(GPUVIGIL_LIBRARY_SOURCES ${fetched})
+    add_link_options(-static-libstdc++ -static-libgcc)
+  endif()
+endif()
+
 if(GPUVIGIL_LIBRARY_SOURCES)
   include(${CMAKE_CURRENT_LIST_DIR}/DependenciesFromSource.cmake)
   return()
