@@ -122,16 +122,18 @@ Section "-Carry on"
     !insertmacro Must "service uninstall"
   ${EndIf}
   ${If} $WasRunning == 1
-    ${IfThen} $LoginCommand == "" ${|} StrCpy $LoginCommand '"$INSTDIR\gpuvigilw.exe" run --at-login' ${|}
+    ${If} $LoginCommand == ""
+      StrCpy $LoginCommand '"$INSTDIR\gpuvigilw.exe" run --at-login'
+    ${EndIf}
     Exec $LoginCommand
   ${EndIf}
 SectionEnd
 
 Function .onInit
   ReadRegStr $LoginCommand HKCU "${RUN_KEY}" "gpuvigil"
-  StrLen $0 '"$INSTDIR\'
+  StrLen $0 '"$INSTDIR\gpuvigilw.exe"'
   StrCpy $0 $LoginCommand $0
-  ${IfThen} $0 != '"$INSTDIR\' ${|} StrCpy $LoginCommand "" ${|}
+  ${IfThen} $0 != '"$INSTDIR\gpuvigilw.exe"' ${|} StrCpy $LoginCommand "" ${|}
   ${GetParameters} $0
   ClearErrors
   ${GetOptions} $0 "/AUTOSTART" $1
