@@ -1,0 +1,25 @@
+"""These tests install what `./dev package` has left in dist/."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from real.conftest import page  # noqa: F401
+from support.roots import RootLab, bare_root
+
+
+@pytest.fixture
+def root_of():
+    """Gives a user in a new, bare system of a Debian release."""
+    folder = Path(tempfile.mkdtemp(prefix="gpuvigil-test-")).resolve()
+    made = []
+
+    def make(release):
+        made.append(RootLab(folder, bare_root(release)))
+        return made[-1]
+
+    yield make
+    for lab in made:
+        lab.close()
+    shutil.rmtree(folder)
