@@ -17,6 +17,7 @@ from .packages import MICROMAMBA, cached, link_tree
 
 USER = "张三"
 USER_VARIABLES = r"HKCU\Environment"
+RUN_KEY = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run"
 MACHINE_VARIABLES = r"HKLM\System\CurrentControlSet\Control\Session Manager\Environment"
 
 
@@ -138,6 +139,38 @@ class WineLab(Lab):
     def register(self, key, name, value, kind="REG_SZ"):
         which = ["/v", name] if name else ["/ve"]
         self.wine("reg", "add", key, *which, "/t", kind, "/d", value, "/f")
+
+    def registered(self, key, name):
+        """The value, or None."""
+        code = "import sys, winreg\ntry: print(winreg.QueryValueEx(winreg.OpenKey(winreg.HKEY_CURRENT_USER, "
+        code += "sys.argv[1]), sys.argv[2])[0])\nexcept FileNotFoundError: pass"
+        return self.python(code, key.removeprefix("HKCU\\"), name).strip() or None
+
+    def fake_browser(self):
+        """Gives a function that waits for an address to be opened, and gives it."""
+        file = self.drive / "opened"
+        self.wine("reg", "delete", r"HKCR\http\shell\open", "/f")
+        script = self.drive / "browser.py"
+        script.write_text("import sys; open('C:/opened', 'w').write(sys.argv[1])")
+        command = f'{self.spelled(self.base_python)} {self.spelled(script)} "%1"'
+        self.register(r"HKCR\http\shell\open\command", "", command)
+
+        def opened():
+            address = wait_for(lambda: file.exists() and file.read_text(), "a browser")
+            file.unlink()
+            return address
+
+        return opened
+
+    def launch(self, *command):
+        """For a command that leaves an agent behind, which would keep pipes open."""
+        self.boot()
+        with (self.folder / "launched").open("w+") as output:
+            options = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output, "cwd": self.drive}
+            done = subprocess.run(["wine", *map(self.spelled, command)], env=self.variables, **options)
+        said = (self.folder / "launched").read_text()
+        assert done.returncode == 0, said
+        return said
 
     def library_path(self, *folders, kind="library"):
         self.path_folders[kind] = [self.spelled(folder) for folder in folders]

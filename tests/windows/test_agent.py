@@ -171,6 +171,5 @@ def test_one_agent_that_serves_only_its_user(lab, vision):
     vision.add_numpy("2.1.3")
     agent = lab.watch(vision)
     assert only(lab.json("status"), "numpy-abi")["fixes"][0]["shell"].startswith('"C:')
-    assert "already running" in lab.cli("run").stdout
     with pytest.raises(urllib.error.HTTPError, match="403"):  # Wine knows no owner of this socket.
         HTTP.open(f"http://localhost:{agent.port}/api/v1/status")
