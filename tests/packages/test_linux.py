@@ -83,7 +83,7 @@ def test_a_git_url(root_of, page):
     lab.apt_install("pipx git build-essential")
     run("git", "clone", "--bare", "--no-hardlinks", ROOT, lab.folder / "source.git")
     run("chown", "-R", "1000:1000", lab.folder / "source.git")
-    use(lab, page, "Source", url=f"file://{lab.folder}/source.git")
+    use(lab, page, "Source", url=f"file://localhost{lab.folder}/source.git")
 
 
 def test_the_oldest_glibc_that_is_promised(lab, vision):
