@@ -77,8 +77,12 @@ Strings pip_targets(const Invocation& pip, const ProcessContext& context) {
   if (targets.empty()) return targets;
   const std::string prefix = paths::parent(targets[0]);
   if (os::real_disk().is_file(prefix + "/pyvenv.cfg")) return targets;
-  // Outside a venv it may write to the user's site, and a bare interpreter may be a link to anywhere.
-  if (!os::real_disk().is_folder(prefix + "/conda-meta")) return {};
+  // Outside a venv, the interpreter may be a link to anywhere, and it may write to the user's site.
+  if (!os::real_disk().is_folder(prefix + "/conda-meta")) {
+    const std::string real = os::real_disk().real_path(paths::join(context.folder, python));
+    if (!os::real_disk().is_file(real)) return {};
+    targets = within(real, context);
+  }
   append(targets, {"*/.local/*", "*/appdata/roaming/*"});
   return targets;
 }

@@ -36,7 +36,13 @@ TEST_CASE_FIXTURE(Workshop, "an installer holds up only the folders that it can 
     CHECK(installer(line, activated)->may_change(own));
     CHECK_FALSE(installer(line, activated)->may_change(other));
   }
-  CHECK(installer("/usr/bin/python3 -m pip install x")->may_change(other));
+  write("system/bin/python3.11", "");
+  sh("mkdir bin && ln -s ../system/bin/python3.11 bin/python3");
+  const auto outside = installer("bin/python3 -m pip install x", activated);
+  CHECK(outside->may_change(path("system/local/lib/dist-packages")));
+  CHECK(outside->may_change("/home/u/.local/lib"));
+  CHECK_FALSE(outside->may_change(other));
+  CHECK(installer("gone/python3 -m pip install x", activated)->may_change(other));
   CHECK_FALSE(installer("apt-get upgrade")->may_change("/home/u/env"));
 }
 
