@@ -136,13 +136,15 @@ std::vector<Finding> explain(const Log& log, const std::vector<Standing>& standi
                              const std::function<std::vector<Event>(const std::string&)>& events_of) {
   std::vector<Finding> findings;
   std::vector<const Finding*> used;
+  std::ptrdiff_t confirmed = 0;  // What is an error on this machine too stands before the rest.
   for (const Reading& reading : read_log(log)) {
     const std::vector<Tie> ties = ties_of(reading, standings);
     if (ties.empty()) {
       findings.push_back(untied(reading, standings, events_of));
     } else if (!has(used, ties.front().finding)) {  // One fault is told once, however many lines it caused.
       used.push_back(ties.front().finding);
-      findings.push_back(tied(reading, ties));
+      const bool is_error = ties.front().finding->severity == Severity::Error;
+      findings.insert(is_error ? findings.begin() + confirmed++ : findings.end(), tied(reading, ties));
     }
   }
   std::ranges::stable_sort(findings, std::greater(),

@@ -72,6 +72,12 @@ def test_a_log_of_a_fault_that_is_not_here_says_so(lab, vision, cuda):
     assert "No such fault is found in vision now" in text_of(finding) and finding["cause"] is None
 
 
+def test_the_fault_that_is_here_comes_before_earlier_lines(lab, vision, cuda):
+    vision.add_numpy("2.1.3")
+    found = explain(lab, f"{LOST_CUDNN}\n{MESSAGES['A1-last-line'][0]}", "--env", vision)
+    assert [each["code"] for each in found] == ["numpy-abi", "cuda-library-missing"]
+
+
 def test_the_environment_in_the_traceback_is_the_one_looked_at(lab, vision, cuda):
     other = Environment(lab.folder / "envs/other").add_tensorflow()
     for each in vision, other:

@@ -17,6 +17,11 @@ MESSAGES = {
         "cuDNN 9",
     ),
     "A1": ("AttributeError: _ARRAY_API not found", "numpy-abi", "NumPy 1.x"),
+    "A1-last-line": (
+        "TypeError: Unable to convert function return value to a Python type! The signature was\n\t() -> handle",
+        "numpy-abi",
+        "NumPy",
+    ),
     "A2": (dll("cudart64_110.dll"), "cuda-library-missing", "cudart64_110.dll is part of CUDA 11"),
     "A3": (dll("cudnn64_8.dll"), "cuda-library-missing", "cudnn64_8.dll is part of cuDNN 8"),
     "A4": (
