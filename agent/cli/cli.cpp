@@ -68,6 +68,8 @@ std::string suggestion_for(const CLI::App& app) {
     return suggestion_for(*app.get_subcommands().front());
   if (app.remaining().empty()) return {};
   const std::string typed = before(app.remaining().front(), "=").substr(0, 40);
+  if (!typed.starts_with('-') && app.get_option_no_throw("--env") != nullptr)
+    return "Name an environment with `--env PATH`.\n";
   Strings known;
   for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
   for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());

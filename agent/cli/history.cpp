@@ -106,7 +106,9 @@ Exit show_diff(const Arguments& arguments) {
     if (changes.empty()) print("  No difference.");
   }
   if (arguments.json) print_json(dump({{"schema", 1}, {"diffs", diffs}}, 2));
-  if (!arguments.json && comparisons->empty()) print("Nothing has changed since the first scan.");
+  if (!arguments.json && comparisons->empty())
+    print(arguments.scans.empty() ? "Nothing has changed since the first scan."
+                                  : "That is a first scan, so there is no earlier one to compare it with.");
   return 0;
 }
 

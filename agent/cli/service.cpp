@@ -6,6 +6,7 @@
 #include "cli/context.hpp"
 #include "cli/control.hpp"
 #include "cli/output.hpp"
+#include "cli/unfix.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -55,7 +56,15 @@ int port_to_save(const Arguments& arguments, const Settings& settings) {
   return 0;
 }
 
-Result<Done> save_port(const Folders& folders, int port) {
+/// Fails before a working agent is stopped for one that could not start.
+Result<Done> settle_port(const Arguments& arguments, const Context& context) {
+  const Folders& folders = context.folders;
+  const int port = port_to_save(arguments, context.settings);
+  if (const int wanted = port != 0 ? port : context.settings.port;
+      wanted != 0 && wanted != agent_port(folders)) {
+    if (const auto tried = try_port(wanted); !tried) return tried.error();
+  }
+  if (port == 0) return Done{};
   if (!os::real_disk().is_folder(folders.config)) std::ignore = os::make_private_folder(folders.config);
   return save_setting(folders.settings_file(), "port", std::to_string(port));
 }
@@ -70,6 +79,7 @@ std::optional<int> awaited_port() {
 
 void print_entry(const LoginEntry& entry) {
   print("The agent starts at login, through " + entry.place + ".");
+  if (const std::string line = command_in(entry.text); !line.empty()) print("  " + line, Style::Dim);
   if (!is_headless()) return;
   if (entry.starter == Starter::Systemd && !user_lingers()) {
     print("Lingering is off, so it stops when you log out. To have it run from boot: " +
@@ -77,12 +87,10 @@ void print_entry(const LoginEntry& entry) {
           Style::Yellow);
   }
   if (entry.starter == Starter::Autostart) {
-    print(
-        "That takes a login to a desktop, since no systemd of yours answers here. If you came by su or sudo, "
-        "log in "
-        "directly and install again. Else have cron run this @reboot: " +
-            shell_line(Command{os::program_for_users(), "run", "--at-login"}),
-        Style::Yellow);
+    print("That takes a login to a desktop, since no systemd of yours answers here.", Style::Yellow);
+    print("If you came by su or sudo, log in directly and install again.");
+    print("On a machine with no systemd, add this with `crontab -e`: @reboot " +
+          shell_line(Command{os::program_for_users(), "run", "--at-login"}));
   }
 }
 
@@ -99,6 +107,8 @@ void remove_traces(const Folders& folders) {
     os::remove_tree(settings->metrics_file);
   for (const std::string& path : {folders.cache, folders.unseen(), folders.lock_file(), folders.port_file()})
     os::remove_tree(path);
+  if (os::real_disk().is_file(folders.fix_lock_file()) && lock_fixes(folders))
+    os::remove_tree(folders.fix_lock_file());
   for (const std::string& log : os::real_disk().glob(folders.state, "agent*.log")) os::remove_tree(log);
   os::remove_empty_folders(folders.cache, paths::parent(paths::parent(folders.cache)));
   os::remove_empty_folders(folders.config, paths::parent(folders.config));
@@ -113,9 +123,7 @@ Exit install_service(const Arguments& arguments) {
   if (!login) return login.error();
   const auto entry = plan_login_entry(*login);
   if (!entry) return entry.error();
-  if (const int port = port_to_save(arguments, context->settings); port != 0) {
-    if (const auto saved = save_port(context->folders, port); !saved) return saved.error();
-  }
+  if (const auto settled = settle_port(arguments, *context); !settled) return settled.error();
   if (const auto added = add_login_entry(*entry); !added) return added.error();
   print_entry(*entry);
   if (entry->starter == Starter::RunKey && login->variables.contains("GPUVIGIL_HOME"))

@@ -62,7 +62,7 @@ Result<Done> take_back(Receipt& receipt, const Context& context) {
 
 Result<std::unique_ptr<os::FileLock>> lock_fixes(const Folders& folders) {
   if (const auto made = os::make_private_folder(folders.state); !made) return made.error();
-  auto lock = os::try_lock(paths::join(folders.state, "fix.lock"));
+  auto lock = os::try_lock(folders.fix_lock_file());
   if (lock && *lock == nullptr) return Error{"another `gpuvigil fix` is at work"};
   return lock;
 }

@@ -64,7 +64,11 @@ void print_explanation(const Explanation& explanation) {
   print(resolution.name + (explanation.asker.empty() ? "" : ", for " + explanation.asker) + " in " +
             explanation.environment,
         Style::Bold);
-  if (!resolution.requester.empty()) print("  asked for by " + resolution.requester, Style::Dim);
+  if (explanation.asker.empty())
+    print("  No framework here is known to ask for it by that name.", Style::Dim);
+  if (!resolution.requester.empty())
+    print((explanation.asker.empty() ? "  looked for as by " : "  asked for by ") + resolution.requester,
+          Style::Dim);
   for (const SearchStep& step : resolution.trace) {
     const std::array styles = {Style::Green, Style::Plain, Style::Dim, Style::Red, Style::Yellow};
     print("  " + padded(name_of(step.outcome), 10) + padded(name_of(step.source), 17) + step.path +

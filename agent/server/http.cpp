@@ -5,8 +5,8 @@
 
 #include <atomic>
 #include <thread>
-
 #include <utility>
+
 #include "explain/log.hpp"
 #include "os/sockets.hpp"
 #include "os/system.hpp"
@@ -24,11 +24,12 @@ constexpr int default_port = 6006;
 constexpr int ports_to_try = 100;
 constexpr int most_streams = 64;
 
+void claim_alone(socket_t socket) { os::claim_port_alone(static_cast<std::intptr_t>(socket)); }
+
 class HttpServer final : public Server {
  public:
   HttpServer(int port, Routes routes, Board& board) : port_(port), routes_(std::move(routes)), board_(board) {
-    server_.set_socket_options(
-        [](socket_t socket) { os::claim_port_alone(static_cast<std::intptr_t>(socket)); });
+    server_.set_socket_options(claim_alone);
     // On Windows the library would otherwise wake every millisecond to look for connections.
     if (os::platform() == Platform::Windows) server_.set_idle_interval(500ms);
     server_.set_default_headers(
@@ -153,7 +154,27 @@ class HttpServer final : public Server {
   std::atomic<int> streams_ = 0;
 };
 
+/// The library closes a socket only if it has served on it.
+struct PortTrial final : httplib::Server {
+  bool succeeds(int port) {
+    set_socket_options(claim_alone);
+    if (!bind_to_port(loopback, port)) return false;
+    os::close_connection(static_cast<std::intptr_t>(svr_sock_.exchange(INVALID_SOCKET)));
+    return true;
+  }
+};
+
+Error port_taken(int port) {
+  return Error{"port " + std::to_string(port) +
+               " is in use or not allowed; choose another with --port or the `port` setting"};
+}
+
 }  // namespace
+
+Result<Done> try_port(int port) {
+  if (!PortTrial().succeeds(port)) return port_taken(port);
+  return Done{};
+}
 
 Result<std::unique_ptr<Server>> Server::bind(int port, const Routes& routes, Board& board) {
   const int first = port != 0 ? port : default_port;
@@ -162,8 +183,7 @@ Result<std::unique_ptr<Server>> Server::bind(int port, const Routes& routes, Boa
     auto server = std::make_unique<HttpServer>(candidate, routes, board);
     if (server->bind()) return std::unique_ptr<Server>(std::move(server));
   }
-  if (port != 0)
-    return Error{"port " + std::to_string(port) + " is in use or not allowed; choose another with --port"};
+  if (port != 0) return port_taken(port);
   return Error{"ports " + std::to_string(first) + " to " + std::to_string(last) +
                " are all in use; choose one with --port"};
 }

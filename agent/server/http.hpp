@@ -21,6 +21,9 @@ class Server {
   virtual void stop() = 0;
 };
 
+/// Whether `Server::bind` would get that port now.
+Result<Done> try_port(int port);
+
 std::string dashboard_address(int port);
 
 enum class Method { Get, Post };

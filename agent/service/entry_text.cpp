@@ -88,6 +88,10 @@ std::string program_in(const std::string& text) {
          replace_all(field_of(text, "TryExec", '='), "\\\\", "\\");
 }
 
+std::string command_in(const std::string& text) {
+  return text.starts_with('"') ? text : field_of(text, "ExecStart", '=') + field_of(text, "Exec", '=');
+}
+
 bool is_managed(const std::string& text) { return contains(text, "# Managed by `gpuvigil service`."); }
 
 }  // namespace gpuvigil

@@ -27,6 +27,7 @@ struct Folders {
   std::string port_file() const { return paths::join(live, "port"); }
   std::string log_file() const { return paths::join(live, "agent.log"); }
   std::string receipts() const { return paths::join(state, "fixes"); }
+  std::string fix_lock_file() const { return paths::join(state, "fix.lock"); }
   std::string unseen() const { return paths::join(state, "unseen"); }
   std::string scratch() const { return paths::join(cache, "scratch"); }
   std::string anatomy_file(const std::string& environment) const {

@@ -93,7 +93,8 @@ Result<Settings> parse_settings(const std::string& text, const std::string& orig
     return settings;
   } catch (const toml::parse_error& error) {
     return wrong(error.source(),
-                 std::string(error.description()) + " (the file must be TOML, saved as UTF-8)");
+                 std::string(error.description()) +
+                     " (the file must be TOML, with text in straight quotes, saved as UTF-8)");
   }
 }
 

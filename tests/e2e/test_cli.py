@@ -82,6 +82,7 @@ def test_diff_compares_any_two_scans(lab, vision):
     agent = lab.watch(vision, other)
     scans = {event["name"]: event["scan"] for event in agent.events()}
     assert "numpy 1.26.4 → 1.24.0" in lab.cli("diff", scans["vision"], scans["other"]).stdout
+    assert "is a first scan" in lab.cli("diff", scans["vision"]).stdout
     assert "no scan 99" in lab.cli("diff", 99, status=2).stderr
 
 
@@ -89,6 +90,7 @@ def test_a_mistyped_word_gets_a_suggestion(lab):
     assert "Did you mean `check`?" in lab.cli("chekc", status=2).stderr
     assert "Did you mean `--apply`?" in lab.cli("fix", "--aply", status=2).stderr
     assert "Did you mean" not in lab.cli("frobnicate", status=2).stderr
+    assert "`--env PATH`" in lab.cli("check", ".venv", status=2).stderr
 
 
 def test_the_examples_in_the_help_use_options_that_exist(lab):

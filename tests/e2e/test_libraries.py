@@ -259,6 +259,8 @@ def test_why_lists_every_place_in_order(lab, vision, driver, cuda):
     ]
     assert f"Wins: {cuda}/libcudnn.so.8" in lab.cli("why", "libcudnn.so.8", "--env", vision).stdout
 
+    unasked = lab.cli("why", "libm.so.6", "--env", vision).stdout
+    assert "No framework here is known to ask" in unasked and "asked for by" not in unasked
     (other,) = lab.json("why", "libm.so.6", "--env", vision)["searches"]
     assert os.path.realpath(run("cc", "-print-file-name=libm.so.6").strip()) == other["real_path"]
 

@@ -75,6 +75,8 @@ def test_autostart_starts_the_same_agent_whatever_the_names_and_leaves_only_the_
     wait_for(lambda: lab.json("service", "status")["running"], "the agent")
     assert [each["path"] for each in lab.json("status")["environments"]] == [str(environment)]
 
+    lab.cli("fix", "--undo", status=2)
+    assert "fix.lock" in files_in(lab.home)
     lab.cli("service", "uninstall")
     status = lab.json("service", "status")
     assert not status["installed"] and not status["running"]
@@ -117,6 +119,16 @@ def test_what_cannot_be_installed_changes_nothing(lab, systemd):
     move_program(lab, "it's")
     assert "a quote" in lab.cli("service", "install", status=2).stderr
     assert files_in(lab.home) == []
+
+
+def test_a_taken_port_leaves_the_running_agent_and_the_settings_alone(lab, vision):
+    agent = lab.watch(vision)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refused = lab.cli("service", "install", "--port", taken.getsockname()[1], status=2)
+    assert "is in use" in refused.stderr and agent.process.poll() is None
+    assert not lab.json("service", "status")["installed"] and "settings.toml" not in files_in(lab.home)
+    assert agent.address in lab.cli("service", "install", "--port", agent.port, "--env", vision).stdout
+    assert f" run --at-login --env {vision}\n" in lab.cli("service", "status").stdout
 
 
 def test_a_program_that_has_moved_is_noticed(lab, vision):
