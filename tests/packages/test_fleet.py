@@ -1,4 +1,4 @@
-"""Debian's Prometheus scrapes three agents, each through a node_exporter of its own, with the shipped rules."""
+"""Debian's Prometheus scrapes three agents, each through its own node_exporter, with the shipped rules."""
 
 import json
 import subprocess

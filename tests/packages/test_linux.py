@@ -17,7 +17,7 @@ SETTINGS = "# mine\nnotify_healthy = false\n"
 
 
 def files_of_gpuvigil(lab):
-    found = lab.as_root(f"find /usr /etc -path '*gpuvigil*' ! -type d")
+    found = lab.as_root("find /usr /etc -path '*gpuvigil*' ! -type d")
     own = [path for path in lab.home.rglob("*") if "gpuvigil" in str(path.relative_to(lab.home))]
     kept = [path.name for path in own if not path.is_dir() and ".cache" not in path.parts]
     return sorted(found.split() + kept)

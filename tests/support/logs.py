@@ -18,7 +18,8 @@ MESSAGES = {
     ),
     "A1": ("AttributeError: _ARRAY_API not found", "numpy-abi", "NumPy 1.x"),
     "A1-last-line": (
-        "TypeError: Unable to convert function return value to a Python type! The signature was\n\t() -> handle",
+        "TypeError: Unable to convert function return value to a Python type! "
+        "The signature was\n\t() -> handle",
         "numpy-abi",
         "NumPy",
     ),

@@ -13,7 +13,10 @@ from .packages import cached
 ENTER = """
 root=$1 shared=$2 user=$3; shift 3
 mount --bind "$root" "$root"
-for folder in /proc /sys /dev "$shared"; do mkdir -p "$root$folder"; mount --rbind "$folder" "$root$folder"; done
+for folder in /proc /sys /dev "$shared"; do
+  mkdir -p "$root$folder"
+  mount --rbind "$folder" "$root$folder"
+done
 exec /usr/sbin/chroot --userspec="$user" "$root" env --chdir="$shared" "$@"
 """
 CERTIFICATES = "/etc/certificates.pem"
@@ -41,7 +44,7 @@ def network_variables():
 
 
 class RootLab(Lab):
-    """The user ada, who is not root, in a system of her own. Only the lab's folder is shared with this one."""
+    """The user ada, who is not root, in a system of her own. It shares only the lab's folder."""
 
     def __init__(self, folder, system):
         (folder / "shared").mkdir()

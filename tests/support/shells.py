@@ -1,4 +1,4 @@
-"""Each shell with the line that docs/service.md gives for its start-up file, and a prompt that shows failure."""
+"""Each shell with the line that docs/service.md gives it, and a prompt that shows failure."""
 
 import re
 import shlex
