@@ -61,6 +61,9 @@ std::vector<ProcessInfo> processes();
 /// Empty where the process belongs to another user.
 StringMap variables_of(int id);
 std::string folder_of(int id);
+/// Whether `parent` still names the process that started it. Windows leaves an orphan the number of its dead
+/// parent, and gives that number out again.
+bool has_that_parent(const ProcessInfo& process);
 
 /// A path that starts this very program, even after its file has been replaced.
 std::string own_program();

@@ -22,7 +22,7 @@ void kill_tree(int root) {
   std::vector<int> doomed = {root};
   for (size_t i = 0; i < doomed.size(); ++i) {
     for (const ProcessInfo& each : all) {
-      if (each.parent == doomed[i]) add_once(doomed, each.id);
+      if (each.parent == doomed[i] && has_that_parent(each)) add_once(doomed, each.id);
     }
   }
   for (const int id : doomed) uv_kill(id, SIGKILL);

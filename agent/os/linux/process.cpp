@@ -55,6 +55,8 @@ StringMap variables_of(int id) {
 
 std::string folder_of(int id) { return link_target("/proc/" + std::to_string(id) + "/cwd").value_or(""); }
 
+bool has_that_parent(const ProcessInfo&) { return true; }
+
 std::string own_program() { return "/proc/self/exe"; }
 
 std::string program_for_users() { return before(link_target(own_program()).value_or(""), " (deleted)"); }

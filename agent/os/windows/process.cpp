@@ -77,6 +77,15 @@ class ProcessMemory {
   char* parameters_ = nullptr;
 };
 
+std::optional<FILETIME> creation_of(int id) {
+  const OwnedHandle process =
+      own(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(id)));
+  FILETIME created{};
+  FILETIME unused{};
+  if (GetProcessTimes(process.get(), &created, &unused, &unused, &unused) == 0) return std::nullopt;
+  return created;
+}
+
 StringMap variables_in(std::wstring_view block) {
   StringMap variables;
   for (const std::string& each : split(narrow(block), '\0')) {
@@ -115,6 +124,12 @@ StringMap variables_of(int id) {
 std::string folder_of(int id) {
   const ProcessMemory memory(id);
   return memory ? paths::tidy(narrow(memory.folder())) : "";
+}
+
+bool has_that_parent(const ProcessInfo& process) {
+  const auto parent = creation_of(process.parent);
+  const auto child = creation_of(process.id);
+  return parent && child && CompareFileTime(&*parent, &*child) <= 0;
 }
 
 std::string own_program() {
