@@ -1,12 +1,14 @@
 #include "outlets/metrics.hpp"
 
 #include <tuple>
+#include <utility>
 
 #include "model/messages.hpp"
 #include "model/names.hpp"
 #include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
+#include "os/hangs.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -81,6 +83,28 @@ std::string metrics_of(const std::string& path, const Report& report) {
   return metrics.text();
 }
 
+/// The part of a file that `metrics_of` gave.
+std::string earlier_metrics(const std::string& path) {
+  std::string text;
+  os::despite_hangs([&] { text = os::real_disk().text(path); });
+  return text.substr(std::min(text.size(), text.find("# HELP gpuvigil_paused ")));
+}
+
+/// The file may lie on a share, whose hanging must not stop the agent.
+Result<Done> change_file(const std::string& path, const std::function<Result<Done>()>& change) {
+  const auto result = std::make_shared<Result<Done>>(Done{});
+  const auto hung =
+      os::first_hang(std::chrono::seconds(2), [=] { os::may_hang(path, [=] { *result = change(); }); });
+  return hung ? Error{say("notice.folder-hangs", {*hung})} : *result;
+}
+
+void remove_file(const std::string& path) {
+  std::ignore = change_file(path, [path] {
+    if (os::system_disk().is_file(path)) os::remove_tree(path);
+    return Done{};
+  });
+}
+
 }  // namespace
 
 MetricsFile::MetricsFile(os::Loop& loop, Complaint complain)
@@ -92,9 +116,10 @@ MetricsFile::~MetricsFile() {
 
 void MetricsFile::show(const std::string& path, const Report& report) {
   if (path != path_) {
-    if (os::real_disk().is_file(path_)) os::remove_tree(path_);
+    if (!path_.empty()) remove_file(path_);
     path_ = path;
-    of_report_.clear();
+    of_report_ = path.empty() ? "" : earlier_metrics(path);
+    begun_ = false;
     complain_("");
     timer_->stop();
     if (!path.empty()) timer_->start(std::chrono::seconds(60));
@@ -102,7 +127,7 @@ void MetricsFile::show(const std::string& path, const Report& report) {
   // Just after a start nothing is known yet, and saying so would end alerts that still hold.
   if (path.empty() || (report.scanning && report.environments.empty())) return;
   std::string text = metrics_of(path, report);
-  if (text == of_report_) return;
+  if (std::exchange(begun_, true) && text == of_report_) return;
   of_report_ = std::move(text);
   beat();
 }
@@ -121,7 +146,9 @@ Result<Done> MetricsFile::write(Running running) const {
   metrics.add(os::now().time_since_epoch() / std::chrono::seconds(1));
   metrics.begin("info", "The agent's version.");
   metrics.add(1, {{"version", GPUVIGIL_VERSION}});
-  return os::write_file(path_, metrics.text() + of_report_, os::Readers::Everyone);
+  return change_file(path_, [path = path_, text = metrics.text() + of_report_] {
+    return os::write_file(path, text, os::Readers::Everyone);
+  });
 }
 
 }  // namespace gpuvigil

@@ -30,7 +30,8 @@ class MetricsFile {
   Complaint complain_;
   std::unique_ptr<os::Timer> timer_;
   std::string path_;
-  std::string of_report_;
+  std::string of_report_;  ///< Until there is a report, what an earlier agent left in the file.
+  bool begun_ = false;
 };
 
 }  // namespace gpuvigil

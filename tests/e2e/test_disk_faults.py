@@ -170,3 +170,17 @@ def test_a_folder_that_hangs_holds_up_no_other_environment(lab, vision, cuda, sh
     assert report_of(report, remote)["status"] == "ok"
     assert problems(report) == [("numpy-abi", "tensorflow", "error")]
     assert len([each for each in agent.events() if each["environment"] == str(remote)]) == 1
+
+
+def test_metrics_on_a_share_that_hangs_hold_nothing_up(lab, vision, cuda, share):
+    file = share.folder / "ada.prom"
+    lab.settings(f"metrics_file = '{file}'")
+    agent = lab.watch(vision)
+    share.freeze()
+    vision.add_numpy("2.1.3")
+    agent.becomes("broken")
+    assert f"reads in {share.folder} do not return" in agent.notice("No metrics are written")
+    share.thaw()
+    vision.add_numpy("1.26.4")
+    agent.until(lambda report: report["notices"] == [], "the notice to go")
+    assert "gpuvigil_up" in file.read_text()

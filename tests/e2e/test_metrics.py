@@ -1,6 +1,7 @@
 """The file for node_exporter, read by Prometheus' own promtool."""
 
 import os
+import socket
 import stat
 
 from support.lab import ROOT, run, wait_for
@@ -35,6 +36,17 @@ def test_the_file_follows_a_regression_and_the_end_of_the_agent(lab, cuda):
     agent.stop()
     shows(file, "gpuvigil_up", "} 0$")
     assert regression in file.read_text() and os.listdir(lab.home) == ["ada.prom"]
+
+
+def test_a_start_that_fails_ends_no_alert(lab, cuda, vision):
+    lab.settings("metrics_file = '~/ada.prom'")
+    agent = lab.watch(vision)
+    vision.add_numpy("2.1.3")
+    shows(lab.home / "ada.prom", "gpuvigil_finding", "numpy-abi")
+    agent.stop()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        lab.cli("run", "--port", taken.getsockname()[1], status=2)
+    shows(lab.home / "ada.prom", "gpuvigil_finding", "numpy-abi")
 
 
 def test_a_file_that_cannot_be_written_is_reported_and_one_that_is_given_up_is_removed(lab, cuda, vision):
