@@ -46,8 +46,9 @@ def use(lab, page, package, upgrade=None, url=""):
     assert blames_numpy(agent.settled()) and len(agent.events("opened")) == 1
     assert (lab.home / ".config/gpuvigil/settings.toml").read_text() == SETTINGS
     lab.cli("service", "uninstall")
+    lab.shell("mkdir -p ~/.local/bin; touch ~/.local/bin/gpuvigil-mine.sh")
     enter(remove)
-    assert files_of_gpuvigil(lab) == ["history.sqlite", "settings.toml"]
+    assert files_of_gpuvigil(lab) == ["gpuvigil-mine.sh", "history.sqlite", "settings.toml"]
 
 
 def test_the_tarball(root_of, page):
