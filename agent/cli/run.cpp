@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
+
 #include "app/premises.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
@@ -54,10 +55,13 @@ Result<AgentOptions> options_from(const Arguments& arguments) {
   AgentOptions options{
       context->folders,    context->settings, context->choices, {}, arguments.inherit_variables,
       arguments.assume_gpu};
-  if (arguments.environments.empty()) return options;
-  const auto named = chosen_environments(*context, arguments.environments);
-  if (!named) return named.error();
-  options.environments = *named;
+  for (const std::string& typed : arguments.environments) {
+    const auto named = named_environment(typed);
+    if (!named && !(arguments.at_login && paths::is_absolute(typed))) return named.error();
+    // At login nobody reads an error. One that was deleted, or is not mounted yet, is shown as missing.
+    add_once(options.environments,
+             named ? *named : Environment{.path = typed, .prefix = typed, .trusted = true});
+  }
   return options;
 }
 
@@ -108,7 +112,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     if (!arguments.no_tray) desktop->show(tray_for(report, actions));
     metrics.show(settings.metrics_file, report);
     command.set_line(settings.on_regression);
-    prune_unseen(options.folders, report);
+    refresh_unseen(options.folders, report);
   };
   agent.on_announcement = [&](const Announcement& news) {
     if (settings.notify) desktop->notify(tag_for(news), toast_for(news, actions));

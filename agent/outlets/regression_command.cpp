@@ -1,5 +1,7 @@
 #include "outlets/regression_command.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "model/json.hpp"
 #include "model/messages.hpp"
 #include "os/system.hpp"
@@ -22,6 +24,10 @@ std::string failure_of(const os::Exit& exit) {
 }
 
 }  // namespace
+
+RegressionCommand::~RegressionCommand() {
+  if (running_) spdlog::warn("on_regression is cut short, with {} incident(s) untold", inputs_.size() + 1);
+}
 
 void RegressionCommand::set_line(const std::string& line) {
   if (line == line_) return;

@@ -12,6 +12,9 @@ namespace gpuvigil {
 class RegressionCommand {
  public:
   RegressionCommand(os::Loop& loop, Complaint complain) : loop_(loop), complain_(std::move(complain)) {}
+  ~RegressionCommand();
+  RegressionCommand(const RegressionCommand&) = delete;
+  RegressionCommand& operator=(const RegressionCommand&) = delete;
 
   /// An empty line means none. Another line than before ends the complaint about that one.
   void set_line(const std::string& line);

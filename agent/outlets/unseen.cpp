@@ -1,5 +1,7 @@
 #include "outlets/unseen.hpp"
 
+#include <tuple>
+
 #include "model/messages.hpp"
 #include "model/version.hpp"
 #include "os/disk.hpp"
@@ -51,17 +53,31 @@ void note_unseen(const Folders& folders, const Announcement& announcement) {
   }
 }
 
-void prune_unseen(const Folders& folders, const Report& report) {
+void refresh_unseen(const Folders& folders, const Report& report) {
   if (report.scanning) return;
-  Strings stale = os::real_disk().glob(folders.unseen(), "*");
-  const auto keep = [&](const std::vector<Finding>& findings) {
-    for (const Finding& each : findings) {
-      if (each.regression && each.is_problem()) std::erase(stale, unseen_file(folders, each.incident));
+  for (const std::string& file : os::real_disk().glob(folders.unseen(), "*")) {
+    Incident rest;
+    const auto gather = [&](const std::string& environment, const std::vector<Finding>& findings) {
+      for (const Finding& each : findings) {
+        if (!each.regression || !each.is_problem() || !each.cause ||
+            unseen_file(folders, each.incident) != file)
+          continue;
+        rest.opened_at = each.cause->at;
+        rest.findings.push_back({environment, each});
+      }
+    };
+    gather("", report.machine.findings);
+    for (const EnvironmentReport& environment : report.environments)
+      gather(environment.path, environment.findings);
+    std::ranges::stable_sort(rest.findings, std::greater(), [](const IncidentFinding& each) {
+      return std::pair(each.finding.severity, each.finding.framework);
+    });
+    if (rest.findings.empty()) {
+      drop_unseen(folders, file);
+    } else if (const std::string text = join(account_of(rest), "\n"); text != os::real_disk().text(file)) {
+      std::ignore = os::write_file(file, text);  // It fails if a prompt has just taken the folder.
     }
-  };
-  keep(report.machine.findings);
-  for (const EnvironmentReport& environment : report.environments) keep(environment.findings);
-  for (const std::string& file : stale) drop_unseen(folders, file);
+  }
 }
 
 std::vector<Strings> take_unseen(const Folders& folders) {

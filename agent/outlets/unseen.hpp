@@ -13,8 +13,8 @@ Strings account_of(const Incident& incident);
 
 /// Adds a new incident, and drops one that is over.
 void note_unseen(const Folders& folders, const Announcement& announcement);
-/// Drops those that are no longer a problem: muted, or of an environment that is no longer watched.
-void prune_unseen(const Folders& folders, const Report& report);
+/// Leaves out of each what is no longer a problem: mended, muted, or in an environment that is not watched.
+void refresh_unseen(const Folders& folders, const Report& report);
 
 /// The account of each, the oldest first. Of several callers at once, one gets them.
 std::vector<Strings> take_unseen(const Folders& folders);

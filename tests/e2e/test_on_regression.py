@@ -64,3 +64,4 @@ def test_one_that_hangs_holds_nothing_up_and_ends_with_the_agent(lab, cuda, visi
     assert is_alive(child)
     agent.stop()
     wait_for(lambda: not is_alive(child), "its child to end")
+    assert "1 incident(s) untold" in agent.output.read_text()

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support.lab import wait_for
+from support.lab import run, wait_for
 from support.shells import documented_line, open_shell
 from support.stand_ins import Environment
 
@@ -44,6 +44,26 @@ def test_what_was_mended_or_muted_first_is_not_printed(lab, cuda, vision):
     assert list(lab.state.glob("state/*/unseen"))
     agent.post("mute", path=vision, code="numpy-abi", subject="tensorflow")
     wait_for(lambda: not list(lab.state.glob("state/*/unseen")), "the news to go")
+
+
+def test_of_two_that_one_change_broke_only_the_one_still_broken_is_printed(lab, cuda, vision):
+    other = Environment(lab.folder / "envs/other").add_tensorflow()
+    agent = lab.watch(vision, other)
+    (cuda / "libcudnn.so.8").rename(lab.folder / "aside")
+    agent.until(lambda report: all(each["status"] == "broken" for each in report["environments"]), "both")
+    agent.settled()
+    (news,) = lab.state.glob("state/*/unseen/*.txt")
+    assert "other: " in news.read_text()
+    agent.post("mute", path=other, code="cuda-library-missing", subject="tensorflow")
+    wait_for(lambda: "other: " not in news.read_text(), "the news to shrink")
+    assert "vision: " in lab.cli("prompt").stdout
+
+
+def test_the_line_for_bash_works_before_the_profile_has_set_the_path(lab):
+    (lab.home / ".local/bin").mkdir(parents=True)
+    (lab.home / ".local/bin/gpuvigil").symlink_to(lab.program[0])
+    script = f"{documented_line('bash')}; echo $PROMPT_COMMAND"
+    assert run("bash", "-c", script, env=lab.variables) == "_gpuvigil_prompt\n"
 
 
 def test_the_news_outlives_a_restart_and_the_agents_own_shell_and_goes_to_one_of_many(lab, cuda, vision):
