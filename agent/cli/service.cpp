@@ -89,8 +89,7 @@ void print_entry(const LoginEntry& entry) {
   if (entry.starter == Starter::Autostart) {
     print("That takes a login to a desktop, since no systemd of yours answers here.", Style::Yellow);
     print("If you came by su or sudo, log in directly and install again.");
-    print("On a machine with no systemd, add this with `crontab -e`: @reboot " +
-          shell_line(Command{os::program_for_users(), "run", "--at-login"}));
+    print("On a machine with no systemd, add the command above to your crontab, after `@reboot`.");
   }
 }
 
@@ -102,9 +101,11 @@ void print_agent(std::optional<int> port) {
 /// All that the agent wrote, but for its history and what `fix --undo` needs.
 void remove_traces(const Folders& folders) {
   // Or Prometheus would go on saying that the agent has stopped.
-  if (const auto settings = load_settings(folders.settings_file());
-      settings && os::real_disk().is_file(settings->metrics_file))
+  if (const auto settings = load_settings(folders.settings_file()); !settings) {
+    print("If you have a metrics_file, delete it yourself: " + settings.error().message, Style::Yellow);
+  } else if (os::real_disk().is_file(settings->metrics_file)) {
     os::remove_tree(settings->metrics_file);
+  }
   for (const std::string& path : {folders.cache, folders.unseen(), folders.lock_file(), folders.port_file()})
     os::remove_tree(path);
   if (os::real_disk().is_file(folders.fix_lock_file()) && lock_fixes(folders))

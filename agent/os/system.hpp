@@ -63,6 +63,8 @@ bool gpu_may_be_asleep();
 Result<Done> edit_user_path(const std::function<void(Strings& entries)>& edit);
 /// Sets a text value in a key under HKEY_CURRENT_USER. An empty text removes it.
 Result<Done> set_registry_value(const std::string& key, const std::string& name, const std::string& text);
+/// The bytes of a binary value there; empty if there is none.
+std::string registry_bytes(const std::string& key, const std::string& name);
 
 Time now();
 /// Time that never jumps, from an arbitrary start.

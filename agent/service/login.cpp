@@ -14,7 +14,7 @@ namespace {
 
 const std::string unit_name = "gpuvigil.service";
 const std::string run_key = R"(HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Run)";
-/// Where Task Manager notes that an entry is switched off.
+/// Where Task Manager notes that an entry is switched off: its first byte is then odd.
 const std::string approval_key =
     R"(HKEY_CURRENT_USER\Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run)";
 
@@ -50,7 +50,9 @@ Result<bool> remove_entry_file(const std::string& file) {
 std::optional<LoginEntry> current_login_entry() {
   if (on_windows()) {
     const std::string text = run_key_value();
-    return text.empty() ? std::nullopt : std::optional(LoginEntry{Starter::RunKey, run_key, text});
+    const std::string mark = os::registry_bytes(approval_key, "gpuvigil");
+    if (text.empty() || (!mark.empty() && (mark[0] & 1) != 0)) return std::nullopt;
+    return LoginEntry{Starter::RunKey, run_key, text};
   }
   const auto unit = systemctl({"show", "--property=UnitFileState,FragmentPath", unit_name});
   if (unit ? field_of(*unit, "UnitFileState", '=') == "enabled" : os::real_disk().is_file(unit_link())) {

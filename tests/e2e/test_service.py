@@ -131,6 +131,27 @@ def test_a_taken_port_leaves_the_running_agent_and_the_settings_alone(lab, visio
     assert f" run --at-login --env {vision}\n" in lab.cli("service", "status").stdout
 
 
+def test_an_environment_that_is_missing_at_login_is_waited_for(lab, vision):
+    late = lab.folder / "share/late"
+    assert "does not exist" in lab.cli("run", "--env", late, status=2).stderr
+    agent = lab.watch(vision, late, options=["--at-login", "--inherit-variables"])
+
+    def codes(report):
+        return [finding["code"] for each in report["environments"] for finding in each["findings"]]
+
+    assert "environment-missing" in codes(agent.settled())
+    Environment(late).add_tensorflow().add_numpy("2.1.3")
+    agent.until(lambda report: "numpy-abi" in codes(report), "its fault")
+
+
+def test_wrong_settings_do_not_stop_an_uninstall_but_are_named(lab):
+    settings = lab.home / ".config/gpuvigil/settings.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text("metrics_file = '~/a.prom'\nnotfy = false\n")
+    said = lab.cli("service", "uninstall").stdout
+    assert "metrics_file, delete it yourself" in said and "line 2" in said
+
+
 def test_a_program_that_has_moved_is_noticed(lab, vision):
     move_program(lab, "old")
     lab.cli("service", "install", "--env", vision)

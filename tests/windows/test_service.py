@@ -24,6 +24,11 @@ def test_the_run_key_starts_the_agent_and_is_taken_back(lab, vision):
     wait_for(lambda: lab.json("service", "status")["running"], "the agent")
     assert [each["path"] for each in lab.json("status")["environments"]] == [lab.spelled(vision)]
 
+    approvals = RUN_KEY.replace("Run", r"Explorer\StartupApproved\Run")
+    for mark, installed in (("02", True), ("03", False)):  # As Task Manager switches it on and off.
+        lab.register(approvals, "gpuvigil", mark + "00" * 11, "REG_BINARY")
+        assert lab.json("service", "status")["installed"] is installed
+
     lab.cli("service", "uninstall")
     assert lab.registered(RUN_KEY, "gpuvigil") is None and lab.registered(RUN_KEY, "other") == "other.exe"
     left = [path.name for path in lab.home.glob("AppData/*/gpuvigil/**/*") if path.is_file()]
@@ -45,3 +50,15 @@ def test_a_regression_reaches_the_command_the_metrics_and_the_prompt(lab, cuda, 
     assert told["summary"] in lab.cli("prompt").stdout and lab.cli("prompt").stdout == ""
     agent.stop()
     assert 'gpuvigil_up{agent="ada",user="张三"} 0\n' in (lab.drive / "ada.prom").read_bytes().decode()
+
+
+def test_a_command_that_hangs_ends_with_the_agent_and_its_children_too(lab, cuda, vision):
+    (lab.home / "hang.py").write_text("import time; held = open('held', 'w'); time.sleep(600)")
+    lab.settings("run_probes = false\non_regression = 'C:\\Python310\\python.exe hang.py'")
+    agent = lab.watch(vision)
+    vision.add_numpy("2.1.3")
+    wait_for((lab.home / "held").exists, "the command")
+    remove = "import os, sys\ntry: os.remove(sys.argv[1]); print('free')\nexcept PermissionError: pass"
+    assert "free" not in lab.python(remove, lab.home / "held")
+    agent.stop()
+    wait_for(lambda: "free" in lab.python(remove, lab.home / "held"), "its Python to end")

@@ -161,6 +161,8 @@ Result<Done> edit_user_path(const std::function<void(Strings&)>&) {
   return Error{"only Windows has a registry"};
 }
 
+std::string registry_bytes(const std::string&, const std::string&) { return {}; }
+
 Result<Done> set_registry_value(const std::string&, const std::string&, const std::string&) {
   return Error{"only Windows has a registry"};
 }

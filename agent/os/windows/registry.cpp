@@ -57,6 +57,14 @@ Result<Done> set_registry_value(const std::string& key, const std::string& name,
   return Done{};
 }
 
+std::string registry_bytes(const std::string& key, const std::string& name) {
+  std::string bytes(longest_value, '\0');
+  DWORD count = longest_value;
+  const LSTATUS result = RegGetValueW(HKEY_CURRENT_USER, widen(after(key, "\\")).c_str(), widen(name).c_str(),
+                                      RRF_RT_REG_BINARY, nullptr, bytes.data(), &count);
+  return bytes.substr(0, result == ERROR_SUCCESS ? count : 0);
+}
+
 Result<Done> edit_user_path(const std::function<void(Strings&)>& edit) {
   // A value that could not be read must never be taken for an empty one, and then overwritten.
   std::wstring old(longest_value, L'\0');
