@@ -5,7 +5,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from .lab import ROOT, changes_of, findings, run
+from .lab import ROOT, changes_of, findings, run, text_of
 from .packages import UV, clone, conda_environment
 
 VERSION = re.search(r"project\(gpuvigil VERSION ([\d.]+)", (ROOT / "CMakeLists.txt").read_text())[1]
@@ -37,6 +37,8 @@ def blames_numpy(report):
 
 
 def see_the_regression(agent, page, install_numpy_2):
+    report = agent.settled()
+    assert report["status"] == "ok", (report["notices"], [text_of(each) for each in findings(report)])
     page.goto(agent.address)
     expect(page.locator("h1")).to_have_text("The environment is healthy")
     install_numpy_2()
