@@ -29,7 +29,8 @@ def lab(wine_lab):  # noqa: F811
     drive = wine_lab.drive.parent / "dosdevices/z:"
     drive.unlink()
     drive.symlink_to(wine_lab.folder / "z")
-    wine_lab.settings(f"port = {free_port()}")
+    # Under Wine, importing TensorFlow takes half of the usual limit even on an idle machine.
+    wine_lab.settings(f"port = {free_port()}\nrun_timeout_seconds = 170")
     return wine_lab
 
 
