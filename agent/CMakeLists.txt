@@ -30,10 +30,10 @@ gpuvigil_module(watch)
 gpuvigil_module(app deps::spdlog)
 gpuvigil_module(server deps::httplib deps::spdlog Threads::Threads)
 gpuvigil_module(desktop)
-gpuvigil_module(outlets)
+gpuvigil_module(integrations)
 gpuvigil_module(service)
 gpuvigil_module(cli deps::cli11 deps::spdlog)
-target_compile_definitions(gpuvigil_outlets PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(gpuvigil_integrations PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
 
 # Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
 foreach(module model os binary loader inventory history server)

@@ -1,4 +1,4 @@
-/** @import {Anatomy, Environment, View} from "./types.js" */
+/** @import {EnvironmentDetails, Environment, View} from "./types.js" */
 import { get, Refused } from "./api.js";
 import { element } from "./dom.js";
 import { currentFinding } from "./finding.js";
@@ -13,7 +13,7 @@ import { aside, badge, button, card, filterBox, table } from "./widgets.js";
 const firstPackages = 12;
 
 /**
- * @param {Anatomy["packages"]} packages
+ * @param {EnvironmentDetails["packages"]} packages
  * @param {string} path
  * @param {Record<string, string>} query
  * @returns {HTMLElement}
@@ -32,7 +32,7 @@ function packagesView(packages, path, query) {
 }
 
 /**
- * @param {[string, Anatomy["search_paths"][string]]} variable
+ * @param {[string, EnvironmentDetails["search_paths"][string]]} variable
  * @returns {HTMLElement}
  */
 function searchPathView([name, entries]) {
@@ -95,14 +95,14 @@ export async function environmentView(report, query) {
     ...(await headerOf(environment)),
     findings.length > 0 && card(t("Findings"), ...findings.map((finding) => currentFinding(finding, path))),
   ];
-  /** @type {Anatomy | Refused} */
-  const anatomy = await get("environment", { path }).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
-  if (anatomy instanceof Refused) return [...top, aside(t(anatomy.message))];
+  /** @type {EnvironmentDetails | Refused} */
+  const details = await get("environment", { path }).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
+  if (details instanceof Refused) return [...top, aside(t(details.message))];
   return [
     ...top,
-    ...anatomy.frameworks.map((framework) => librariesView(framework, path)),
-    readinessView(anatomy),
-    packagesView(anatomy.packages, path, query),
-    ...Object.entries(anatomy.search_paths).map(searchPathView),
+    ...details.frameworks.map((framework) => librariesView(framework, path)),
+    readinessView(details),
+    packagesView(details.packages, path, query),
+    ...Object.entries(details.search_paths).map(searchPathView),
   ];
 }

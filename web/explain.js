@@ -62,7 +62,7 @@ export async function explainView(report, { path = "" }) {
         "div",
         { class: "row" },
         button(t("Explain"), submit, { class: "primary" }),
-        element("label", { class: "button" }, t("Open a file…"), element("input", { type: "file", class: "unseen", onchange })),
+        element("label", { class: "button" }, t("Open a file…"), element("input", { type: "file", class: "offscreen", onchange })),
         choice(t("Environment"), places, path, (value) => refine({ path: value })),
       ),
     ),

@@ -1,5 +1,5 @@
 // The picture of a framework's libraries: what it asks for, the file that wins, and how it was found.
-/** @import {FrameworkAnatomy, LibraryAnatomy, Search} from "./types.js" */
+/** @import {DetailedFramework, DetailedLibrary, Search} from "./types.js" */
 import { element } from "./dom.js";
 import { t } from "./text.js";
 import { aside, badge, card, foldable, list, table } from "./widgets.js";
@@ -66,7 +66,7 @@ function searchView({ name, requester, trace }) {
 }
 
 /**
- * @param {LibraryAnatomy} library
+ * @param {DetailedLibrary} library
  * @param {string} home
  * @param {string} key
  * @returns {HTMLElement}
@@ -94,14 +94,14 @@ function branch(library, home, key) {
 }
 
 /**
- * @param {FrameworkAnatomy} framework
+ * @param {DetailedFramework} framework
  * @param {string} path
  * @returns {HTMLElement}
  */
 export function librariesView({ name, version, cuda, cudnn, doubt, libraries }, path) {
   const needed = libraries.filter((library) => library.need !== "optional");
   const usable = needed.filter((library) => library.usable).length;
-  /** @param {LibraryAnatomy} library */
+  /** @param {DetailedLibrary} library */
   const rank = (library) => (library.usable ? (library.shadowed.length > 0 ? 1 : 2) : library.need === "optional" ? 3 : 0);
   const branches = [...libraries].sort((a, b) => rank(a) - rank(b)).map((library) => branch(library, path, `${path} ${name}`));
   const built = [cuda && `CUDA ${cuda}`, cudnn && `cuDNN ${cudnn}`].filter(Boolean).join(", ");

@@ -1,11 +1,11 @@
-/** @import {Anatomy, FrameworkAnatomy, Run} from "./types.js" */
+/** @import {EnvironmentDetails, DetailedFramework, Run} from "./types.js" */
 /** @import {Child} from "./dom.js" */
 import { element } from "./dom.js";
 import { t } from "./text.js";
 import { badge, card, table } from "./widgets.js";
 
 /**
- * @param {FrameworkAnatomy} framework
+ * @param {DetailedFramework} framework
  * @returns {Child[][]}
  */
 function cuptiRows({ name, libraries }) {
@@ -20,7 +20,7 @@ function cuptiRows({ name, libraries }) {
 }
 
 /**
- * @param {FrameworkAnatomy} framework
+ * @param {DetailedFramework} framework
  * @param {Run | undefined} run
  * @returns {Child[]}
  */
@@ -38,7 +38,7 @@ function runRow({ name }, run) {
 }
 
 /**
- * @param {Anatomy} anatomy
+ * @param {EnvironmentDetails} details
  * @returns {HTMLElement | false}
  */
 export function readinessView({ frameworks, runs, profiling_restricted: restricted, profile_plugin: plugin }) {

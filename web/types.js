@@ -112,12 +112,12 @@
  * @property {string[]} remarks
  * @property {Search[]} searches
  */
-/** @typedef {Library & LibraryDetails} LibraryAnatomy */
-/** @typedef {Omit<Framework, "libraries"> & {module: string, doubt: string, libraries: LibraryAnatomy[]}} FrameworkAnatomy */
+/** @typedef {Library & LibraryDetails} DetailedLibrary */
+/** @typedef {Omit<Framework, "libraries"> & {module: string, doubt: string, libraries: DetailedLibrary[]}} DetailedFramework */
 
 /**
- * @typedef {object} Anatomy
- * @property {FrameworkAnatomy[]} frameworks
+ * @typedef {object} EnvironmentDetails
+ * @property {DetailedFramework[]} frameworks
  * @property {Run[]} runs
  * @property {boolean} profiling_restricted
  * @property {string} profile_plugin

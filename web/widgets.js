@@ -124,7 +124,7 @@ export function choice(label, options, chosen, choose) {
 }
 
 /**
- * For `choice`, by name. Namesakes go by their paths.
+ * For `choice`, by name. Those of one name go by their paths.
  * @param {Report} report
  * @param {string} chosen Is offered even if it is no longer watched.
  * @returns {string[][]}

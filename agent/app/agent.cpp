@@ -117,7 +117,7 @@ Job Agent::make_job(const Ticket& ticket) {
     job.scan.automatic = true;
     job.scan.known_folders = library_folders_[ticket.key];
     job.scan.scratch = options_.folders.scratch();
-    if (ticket.key != machine_key) job.anatomy_file = options_.folders.anatomy_file(ticket.key);
+    if (ticket.key != machine_key) job.details_file = options_.folders.details_file(ticket.key);
   }
   return job;
 }
@@ -358,7 +358,7 @@ void Agent::publish() {
   }
   report.mute(options_.choices.muted);
   on_report(report);
-  board_.publish(std::move(report));
+  published_.publish(std::move(report));
   if (!scheduler_.busy()) os::release_memory();
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "app/board.hpp"
+#include "app/published_report.hpp"
 #include "app/scheduler.hpp"
 #include "app/tracker.hpp"
 #include "settings/choices.hpp"
@@ -23,7 +23,7 @@ struct AgentOptions {
   std::string trouble;  ///< A notice about how it had to be started.
 };
 
-/// The resident agent's state. It belongs to the loop's thread; other threads read the board and
+/// The resident agent's state. It belongs to the loop's thread; other threads read the published report and
 /// reach the rest through `Loop::post`.
 class Agent {
  public:
@@ -38,7 +38,7 @@ class Agent {
   /// Tells the user of a trouble, until the text of that topic is empty again.
   void set_notice(const std::string& topic, const std::string& text);
 
-  // What the dashboard asks for, in wishes.cpp. No path can be added this way.
+  // What the dashboard asks for, in agent_choices.cpp. No path can be added this way.
   Result<Done> trust(const std::string& path);
   Result<Done> set_ignored(const std::string& path, bool ignored);
   Result<Done> mute(const Mute& which);
@@ -49,7 +49,7 @@ class Agent {
   const AgentOptions& options() const { return options_; }
   /// The watched folders, by environment, and under "terminal", "discovery" and "machine".
   std::map<std::string, Strings> watched_folders() const;
-  Board& board() { return board_; }
+  PublishedReport& published() { return published_; }
 
  private:
   Job make_job(const Ticket& ticket);
@@ -75,7 +75,7 @@ class Agent {
   Database& database_;
   AgentOptions options_;
   Tracker tracker_;
-  Board board_;
+  PublishedReport published_;
   Scheduler scheduler_;
   std::unique_ptr<os::Timer> announce_timer_;
   std::unique_ptr<os::Timer> publish_timer_;

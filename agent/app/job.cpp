@@ -1,7 +1,7 @@
 #include "app/job.hpp"
 
 #include <tuple>
-#include "app/anatomy.hpp"
+#include "app/environment_details.hpp"
 #include "inventory/terminal.hpp"
 #include "model/messages.hpp"
 #include "os/files.hpp"
@@ -17,7 +17,7 @@ constexpr auto names(JobOutcome) { return std::array{"failed", "unchanged", "mov
 GPUVIGIL_DEFINE_JSON(DiscoveryRequest, variables, home, added, trusted, known, drives, search_home);
 GPUVIGIL_DEFINE_JSON(ScanRequest, environment, depth, variables, assume_gpu, automatic, load_timeout_seconds,
                      run_timeout_seconds, known_folders, scratch);
-GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_stem, anatomy_file, fingerprint, fresh, language);
+GPUVIGIL_DEFINE_JSON(Job, kind, discovery, scan, cache_stem, details_file, fingerprint, fresh, language);
 namespace os {
 GPUVIGIL_DEFINE_JSON(Watch, patterns, writes, packages, shared);
 }
@@ -48,8 +48,8 @@ std::string perform_scan(const Job& job, JobResult& result) {
   done.watched.merge(done.details);
   std::string stamps = os::encode(done.watched);
   if (!os::still_true(os::real_disk(), stamps)) result.outcome = JobOutcome::Moved;
-  if (result.outcome == JobOutcome::Done && !job.anatomy_file.empty())
-    std::ignore = os::write_file(job.anatomy_file, anatomy_of(result.snapshot, os::real_disk()));
+  if (result.outcome == JobOutcome::Done && !job.details_file.empty())
+    std::ignore = os::write_file(job.details_file, environment_details(result.snapshot, os::real_disk()));
   return stamps;
 }
 

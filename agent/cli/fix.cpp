@@ -2,9 +2,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/examine.hpp"
+#include "cli/fix_target.hpp"
+#include "cli/fix_undo.hpp"
 #include "cli/output.hpp"
-#include "cli/patient.hpp"
-#include "cli/unfix.hpp"
 #include "fix/effect.hpp"
 #include "fix/receipt.hpp"
 #include "model/json.hpp"
@@ -14,15 +14,15 @@
 namespace gpuvigil {
 namespace {
 
-bool has_automatic_step(const Patient& patient) {
-  return std::ranges::any_of(patient.steps(), [](const Step& step) { return step.fix.automatic; });
+bool has_automatic_step(const FixTarget& target) {
+  return std::ranges::any_of(target.steps(), [](const Step& step) { return step.fix.automatic; });
 }
 
-void print_plan(const Patient& patient) {
-  const std::string& path = patient.environment().path;
+void print_plan(const FixTarget& target) {
+  const std::string& path = target.environment().path;
   print(path.empty() ? display_name(path) : path, Style::Bold);
   int number = 0;
-  for (const Step& step : patient.steps()) {
+  for (const Step& step : target.steps()) {
     for (const Finding& finding : step.findings)
       print("  [" + finding.code + "] " + finding.summary,
             finding.severity == Severity::Error ? Style::Red : Style::Yellow);
@@ -30,19 +30,19 @@ void print_plan(const Patient& patient) {
           (step.fix.automatic ? step.fix.summary : say("apply.by-hand", {step.fix.summary})));
     print_commands(step.fix, step.findings.front());
   }
-  if (!path.empty() && !patient.environment().trusted) print("  " + say("apply.untrusted"), Style::Dim);
+  if (!path.empty() && !target.environment().trusted) print("  " + say("apply.untrusted"), Style::Dim);
 }
 
-Json plan_as_json(const Patient& patient) {
+Json plan_as_json(const FixTarget& target) {
   Json steps = Json::array();
-  for (const Step& step : patient.steps()) {
+  for (const Step& step : target.steps()) {
     Json entry = step.fix;
     for (const Finding& finding : step.findings)
       entry["findings"].push_back(
           {{"code", finding.code}, {"subject", finding.subject}, {"summary", finding.summary}});
     steps.push_back(std::move(entry));
   }
-  return {{"environment", patient.environment().path}, {"steps", steps}};
+  return {{"environment", target.environment().path}, {"steps", steps}};
 }
 
 bool has_problem_like(const std::vector<Finding>& findings, const Finding& model) {
@@ -57,7 +57,7 @@ bool edits_settings(const Fix& fix, const Snapshot& snapshot) {
   });
 }
 
-Result<Done> run_step(const Step& step, std::vector<Patient>& patients, Receipt& receipt) {
+Result<Done> run_step(const Step& step, std::vector<FixTarget>& targets, Receipt& receipt) {
   const bool edits = edits_settings(step.fix, receipt.before);
   const Variables before = edits ? new_terminal() : Variables();
   Result<Done> done = Done{};
@@ -68,15 +68,15 @@ Result<Done> run_step(const Step& step, std::vector<Patient>& patients, Receipt&
   }
   if (!edits) return done;
   const Variables after = new_terminal();
-  for (Patient& patient : patients) patient.follow(before, after);
+  for (FixTarget& target : targets) target.follow(before, after);
   return done;
 }
 
 /// Whether it worked: the problems that the steps were for are gone, and no other has come.
 bool tell_outcome(const std::vector<Step>& steps, const std::vector<Finding>& before,
-                  const Patient& patient) {
+                  const FixTarget& target) {
   bool worked = true;
-  const std::vector<Finding>& now = patient.standing().findings;
+  const std::vector<Finding>& now = target.standing().findings;
   for (const Finding& finding : now) {
     if (!finding.needs_attention()) continue;
     const bool by_hand = std::ranges::any_of(steps, [&](const Step& step) {
@@ -86,8 +86,8 @@ bool tell_outcome(const std::vector<Step>& steps, const std::vector<Finding>& be
     print(has_problem_like(before, finding) ? say("apply.remains") : say("apply.revealed"), Style::Yellow);
     print_finding(finding, Detail::Problems);
   }
-  const Strings place = {display_name(patient.environment().path)};
-  const bool was_run = !patient.standing().snapshot.runs.empty();
+  const Strings place = {display_name(target.environment().path)};
+  const bool was_run = !target.standing().snapshot.runs.empty();
   print(!worked   ? say("apply.failed", place)
         : was_run ? say("apply.worked.run", place)
                   : say("apply.worked", place),
@@ -98,60 +98,60 @@ bool tell_outcome(const std::vector<Step>& steps, const std::vector<Finding>& be
 /// What the plans of one `--apply` have in common.
 struct Operation {
   const Folders& folders;
-  std::vector<Patient>& patients;
+  std::vector<FixTarget>& targets;
   std::string batch;
   bool needs_new_terminal = false;
 };
 
-Result<bool> apply_plan(Patient& patient, Operation& operation) {
-  const std::vector<Step> steps = patient.steps();
-  const std::vector<Finding> before = patient.standing().findings;
-  if (operation.needs_new_terminal) patient.look_again(Depth::Run);
+Result<bool> apply_plan(FixTarget& target, Operation& operation) {
+  const std::vector<Step> steps = target.steps();
+  const std::vector<Finding> before = target.standing().findings;
+  if (operation.needs_new_terminal) target.look_again(Depth::Run);
   std::optional<Receipt> receipt;
   for (const Step& step : steps) {
     // An earlier step may have mended this too.
     const auto stands = [&](const Finding& each) {
-      return has_problem_like(patient.standing().findings, each);
+      return has_problem_like(target.standing().findings, each);
     };
     if (!step.fix.automatic || std::ranges::none_of(step.findings, stands)) continue;
     if (!receipt) {
       auto started =
-          Receipt::start(operation.folders.receipts(), patient.standing().snapshot, operation.batch);
+          Receipt::start(operation.folders.receipts(), target.standing().snapshot, operation.batch);
       if (!started) return started.error();
       operation.batch = receipt.emplace(std::move(*started)).batch;
     }
-    const auto done = run_step(step, operation.patients, *receipt);
+    const auto done = run_step(step, operation.targets, *receipt);
     if (!done) print(say("apply.stopped", {done.error().message}), Style::Red);
     if (edits_settings(step.fix, receipt->before)) operation.needs_new_terminal = true;
-    patient.look_again(Depth::Run);
-    receipt->after = patient.standing().snapshot;
+    target.look_again(Depth::Run);
+    receipt->after = target.standing().snapshot;
     if (const auto saved = receipt->save(); !saved) return saved.error();
     if (!done) break;
   }
-  return tell_outcome(steps, before, patient);
+  return tell_outcome(steps, before, target);
 }
 
-Exit apply_plans(std::vector<Patient>& patients, const Arguments& arguments, const Folders& folders) {
-  const auto count = std::ranges::count_if(patients, [](const Patient& each) {
+Exit apply_plans(std::vector<FixTarget>& targets, const Arguments& arguments, const Folders& folders) {
+  const auto count = std::ranges::count_if(targets, [](const FixTarget& each) {
     return !each.environment().is_machine() && has_automatic_step(each);
   });
   if (count > 1 && arguments.environments.empty())
     return Error{"several environments can be mended; choose with --env"};
-  if (std::ranges::none_of(patients, has_automatic_step)) {
+  if (std::ranges::none_of(targets, has_automatic_step)) {
     print(say("apply.nothing-automatic"));
     return 1;
   }
   const auto lock = lock_fixes(folders);
   if (!lock) return lock.error();
-  for (const Patient& patient : patients) warn_of_users(patient.environment());
+  for (const FixTarget& target : targets) warn_of_users(target.environment());
   if (!arguments.yes && !user_agrees(say("apply.question"))) {
     print(say("apply.declined"));
     return 1;
   }
-  Operation operation{folders, patients};
+  Operation operation{folders, targets};
   bool all_worked = true;
-  for (Patient& patient : patients) {
-    const auto worked = has_automatic_step(patient) ? apply_plan(patient, operation) : Result<bool>(true);
+  for (FixTarget& target : targets) {
+    const auto worked = has_automatic_step(target) ? apply_plan(target, operation) : Result<bool>(true);
     if (!worked) return worked.error();
     all_worked = all_worked && *worked;
   }
@@ -171,25 +171,25 @@ Exit fix(const Arguments& arguments) {
   if (!environments) return environments.error();
   environments->emplace(environments->begin());  // The machine first: its fix may mend the others.
 
-  std::vector<Patient> patients;
+  std::vector<FixTarget> targets;
   for (const Environment& environment : *environments) {
-    Patient patient(*context, environment, arguments.assume_gpu,
-                    named.empty() ? Patient::Look::Quick : Patient::Look::Thorough);
-    if (!patient.steps().empty()) patients.push_back(std::move(patient));
+    FixTarget target(*context, environment, arguments.assume_gpu,
+                     named.empty() ? FixTarget::Look::Quick : FixTarget::Look::Thorough);
+    if (!target.steps().empty()) targets.push_back(std::move(target));
   }
   if (arguments.json) {
     Json plans = Json::array();
-    for (const Patient& patient : patients) plans.push_back(plan_as_json(patient));
+    for (const FixTarget& target : targets) plans.push_back(plan_as_json(target));
     print_json(dump({{"schema", 1}, {"plans", plans}}, 2));
     return 0;
   }
-  for (const Patient& patient : patients) print_plan(patient);
-  if (patients.empty()) {
+  for (const FixTarget& target : targets) print_plan(target);
+  if (targets.empty()) {
     print(say("apply.nothing", {named.empty() ? say("apply.anywhere") : listed(named)}));
     return 0;
   }
-  if (arguments.apply) return apply_plans(patients, arguments, context->folders);
-  if (const Patient* first = first_where(patients, has_automatic_step)) {
+  if (arguments.apply) return apply_plans(targets, arguments, context->folders);
+  if (const FixTarget* first = first_where(targets, has_automatic_step)) {
     Command command = {first->standing().snapshot.tools.self, "fix", "--apply"};
     if (!first->environment().is_machine()) append(command, {"--env", first->environment().path});
     if (arguments.assume_gpu) command.emplace_back("--assume-gpu");

@@ -1,11 +1,11 @@
 // `gpuvigil prompt`, and the hooks that run it.
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "integrations/prompt_news.hpp"
 #include "model/assets.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
-#include "outlets/unseen.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -23,8 +23,8 @@ std::string hook_for(const std::string& shell) {
   };
   const std::string_view script = asset("service/prompt." + (powershell ? "ps1" : shell));
   const std::string rest = after(script, "@PROGRAM@");
-  return before(script, "@PROGRAM@") + quoted(os::program_for_users()) + before(rest, "@UNSEEN@") +
-         quoted(Folders::usual().unseen()) + after(rest, "@UNSEEN@");
+  return before(script, "@PROGRAM@") + quoted(os::program_for_users()) + before(rest, "@NEWS@") +
+         quoted(Folders::usual().prompt_news()) + after(rest, "@NEWS@");
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ Exit prompt(const Arguments& arguments) {
   }
   // Nobody reads the shell that the agent starts to learn its variables.
   if (os::own_variables().contains("GPUVIGIL_SAMPLE")) return 0;
-  for (const Strings& account : take_unseen(Folders::usual())) {
+  for (const Strings& account : take_news(Folders::usual())) {
     for (const std::string& line : account) {
       const bool first = &line == account.data();
       print((first ? "gpuvigil: " : "  ") + line, first ? Style::Red : Style::Plain);

@@ -1,19 +1,19 @@
-// `gpuvigil run`: puts the agent, the server, the desktop and the outlets together.
+// `gpuvigil run`: puts the agent, the server, the desktop and the integrations together.
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
 
-#include "app/premises.hpp"
+#include "app/storage.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
 #include "desktop/presenter.hpp"
+#include "integrations/metrics.hpp"
+#include "integrations/prompt_news.hpp"
+#include "integrations/regression_command.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
-#include "outlets/metrics.hpp"
-#include "outlets/regression_command.hpp"
-#include "outlets/unseen.hpp"
 #include "server/http.hpp"
 
 namespace gpuvigil {
@@ -84,7 +84,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
   std::vector<std::unique_ptr<Server>> servers;  // The last one listens.
   std::string address;
   const Routes::Mover listen = [&](int port) -> Result<Done> {
-    auto server = Server::bind(port, Routes(loop, agent, listen), agent.board());
+    auto server = Server::bind(port, Routes(loop, agent, listen), agent.published());
     if (!server) return server.error();
     if (auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port())); !saved)
       spdlog::warn("Other commands will not find this agent: {}", saved.error().message);
@@ -112,11 +112,11 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     if (!arguments.no_tray) desktop->show(tray_for(report, actions));
     metrics.show(settings.metrics_file, report);
     command.set_line(settings.on_regression);
-    refresh_unseen(options.folders, report);
+    refresh_news(options.folders, report);
   };
   agent.on_announcement = [&](const Announcement& news) {
     if (settings.notify) desktop->notify(tag_for(news), toast_for(news, actions));
-    note_unseen(options.folders, news);
+    note_news(options.folders, news);
     if (news.news == News::Broke) command.tell(news.incident.value());
   };
 
@@ -135,14 +135,14 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
 Exit run_agent(const Arguments& arguments) {
   auto options = options_from(arguments);
   if (!options) return options.error();
-  const auto premises = Premises::claim();
-  if (!premises) return premises.error();
-  if (*premises == nullptr) return defer_to_running_agent(arguments, Folders::locate());
-  options->folders = (*premises)->folders();
-  options->trouble = (*premises)->trouble();
+  const auto storage = Storage::claim();
+  if (!storage) return storage.error();
+  if (*storage == nullptr) return defer_to_running_agent(arguments, Folders::locate());
+  options->folders = (*storage)->folders();
+  options->trouble = (*storage)->trouble();
   os::leave_current_folder();
   start_logging(options->folders);
-  return serve(arguments, *options, (*premises)->database());
+  return serve(arguments, *options, (*storage)->database());
 }
 
 }  // namespace gpuvigil

@@ -5,8 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/control.hpp"
+#include "cli/fix_undo.hpp"
 #include "cli/output.hpp"
-#include "cli/unfix.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -106,7 +106,8 @@ void remove_traces(const Folders& folders) {
   } else if (os::real_disk().is_file(settings->metrics_file)) {
     os::remove_tree(settings->metrics_file);
   }
-  for (const std::string& path : {folders.cache, folders.unseen(), folders.lock_file(), folders.port_file()})
+  for (const std::string& path :
+       {folders.cache, folders.prompt_news(), folders.lock_file(), folders.port_file()})
     os::remove_tree(path);
   if (os::real_disk().is_file(folders.fix_lock_file()) && lock_fixes(folders))
     os::remove_tree(folders.fix_lock_file());

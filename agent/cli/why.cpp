@@ -1,5 +1,5 @@
 // `gpuvigil why`: the loader's search for one library.
-#include "app/anatomy.hpp"
+#include "app/environment_details.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"

@@ -10,6 +10,6 @@ std::vector<Extension> inspect_extensions(Inspection& inspection);
 
 /// On Windows a process holds one DLL of each name. Finds those of other packages that a framework cannot
 /// share a process with.
-std::vector<Namesake> find_namesakes(const Inspection& inspection);
+std::vector<LibraryClash> find_library_clashes(const Inspection& inspection);
 
 }  // namespace gpuvigil

@@ -18,9 +18,9 @@ std::string find_file(os::Disk& disk, const Strings& folders, const std::string&
 
 /// The plugin tries its own copy of the native module, and in some releases then TensorFlow's.
 void inspect_plugin(os::Disk& disk, const Snapshot& snapshot, const Framework& tensorflow,
-                    TensorBoard& board) {
+                    TensorBoard& tensorboard) {
   for (const char* name : {"xprof", "tensorboard-plugin-profile"}) {
-    if (snapshot.package(name) != nullptr) board.plugin = name;
+    if (snapshot.package(name) != nullptr) tensorboard.plugin = name;
   }
   std::string converter;
   for (const std::string folder : {"xprof", "tensorboard_plugin_profile"}) {
@@ -34,14 +34,14 @@ void inspect_plugin(os::Disk& disk, const Snapshot& snapshot, const Framework& t
   Strings candidates = disk.glob(paths::parent(converter), pattern);
   append(candidates, disk.glob(paths::parent(paths::parent(converter)) + "/pywrap", pattern));
   std::erase_if(candidates, [](const std::string& path) { return path.ends_with(".pyi"); });
-  if (!candidates.empty()) board.unloadable_extension = candidates.front();
+  if (!candidates.empty()) tensorboard.unloadable_extension = candidates.front();
   if (contains(code, "profiler.internal import " + std::string(native_module))) {
     append(candidates, disk.glob(tensorflow.folder + "/python/profiler/internal", pattern));
   }
-  board.plugin_lacks_extension = std::ranges::none_of(candidates, [&](const std::string& path) {
+  tensorboard.plugin_lacks_extension = std::ranges::none_of(candidates, [&](const std::string& path) {
     return path.ends_with(".py") || path.ends_with(snapshot.on_windows() ? ".pyd" : ".so");
   });
-  if (!board.plugin_lacks_extension) board.unloadable_extension.clear();
+  if (!tensorboard.plugin_lacks_extension) tensorboard.unloadable_extension.clear();
 }
 
 /// The interpreter that a console script names: on its first line, or near the end of a launcher.
@@ -58,7 +58,7 @@ std::string interpreter_of(os::Disk& disk, const std::string& script) {
 }
 
 void inspect_command(os::Disk& disk, const Snapshot& snapshot, const StringMap& terminal,
-                     TensorBoard& board) {
+                     TensorBoard& tensorboard) {
   const auto is_this = [&](const std::optional<Environment>& found) {
     return found && paths::same(found->path, snapshot.environment.path);
   };
@@ -68,23 +68,24 @@ void inspect_command(os::Disk& disk, const Snapshot& snapshot, const StringMap& 
   if (!owner || is_this(owner)) return;
   const Strings import_path = layout_of(disk, *owner, terminal, snapshot.tools.home).import_path;
   if (!find_file(disk, import_path, "tensorflow/__init__.py").empty()) return;
-  board.command = command;
-  board.command_owner = owner->path;
-  board.active = is_this(identify_environment(disk, disk.find_program("python", path)));
+  tensorboard.command = command;
+  tensorboard.command_owner = owner->path;
+  tensorboard.active = is_this(identify_environment(disk, disk.find_program("python", path)));
 }
 
 }  // namespace
 
 TensorBoard inspect_tensorboard(os::Disk& disk, const Snapshot& snapshot, const StringMap& terminal) {
-  TensorBoard board;
+  TensorBoard tensorboard;
   const Framework* tensorflow = snapshot.framework("tensorflow");
-  if (tensorflow == nullptr) return board;
+  if (tensorflow == nullptr) return tensorboard;
   const Strings lines = lines_of(disk.text(find_file(disk, snapshot.site_folders, "tensorboard/default.py")));
-  board.lacks_pkg_resources = has(lines, "import pkg_resources") &&
-                              find_file(disk, snapshot.site_folders, "pkg_resources/__init__.py").empty();
-  inspect_plugin(disk, snapshot, *tensorflow, board);
-  inspect_command(disk, snapshot, terminal, board);
-  return board;
+  tensorboard.lacks_pkg_resources =
+      has(lines, "import pkg_resources") &&
+      find_file(disk, snapshot.site_folders, "pkg_resources/__init__.py").empty();
+  inspect_plugin(disk, snapshot, *tensorflow, tensorboard);
+  inspect_command(disk, snapshot, terminal, tensorboard);
+  return tensorboard;
 }
 
 }  // namespace gpuvigil

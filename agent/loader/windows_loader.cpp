@@ -133,7 +133,7 @@ Resolution WindowsLoader::load(const std::string& name, const std::string& reque
             .path = path,
             .trace = {{is_api_set(key) ? Source::ApiSet : Source::Loaded, path, Outcome::Found}}};
   }
-  // A full path loads its own file beside a namesake, which goes on answering to the bare name.
+  // A full path loads its own file beside one of the same name, which goes on answering to the bare name.
   if (paths::is_absolute(name) && modules_.contains(key) && !paths::same(modules_[key].found.path, name))
     key = paths::folded(name);
   if (const auto loaded = modules_.find(key); loaded != modules_.end()) {

@@ -43,7 +43,7 @@ struct SharedFiles {
 };
 
 /// A DLL of another package that breaks a framework if one process loads both.
-struct Namesake {
+struct LibraryClash {
   std::string framework;  ///< Its module.
   std::string package;
   std::string path;

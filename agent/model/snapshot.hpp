@@ -212,7 +212,7 @@ struct Snapshot {
   std::vector<Bound> bounds;  ///< They serve the blame of this scan, and are not stored.
   std::vector<LostFiles> lost_files;
   std::vector<SharedFiles> shared_files;
-  std::vector<Namesake> namesakes;
+  std::vector<LibraryClash> namesakes;
   TensorBoard tensorboard;
   Strings leftovers;         ///< The folders that pip set aside and could not delete.
   Strings plugin_leftovers;  ///< Those of them that still register plugins of TensorBoard.

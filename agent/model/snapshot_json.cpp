@@ -27,7 +27,7 @@ GPUVIGIL_DEFINE_JSON(UnmetRequirement, package, dependency, range, installed, ro
 GPUVIGIL_DEFINE_JSON(Bound, package, dependency, range);
 GPUVIGIL_DEFINE_JSON(LostFiles, package, files, module);
 GPUVIGIL_DEFINE_JSON(SharedFiles, packages, files);
-GPUVIGIL_DEFINE_JSON(Namesake, framework, package, path, version, fault);
+GPUVIGIL_DEFINE_JSON(LibraryClash, framework, package, path, version, fault);
 GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_build, build, cuda_version,
                      cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, owners, mixed, parts,
                      guide, prelude, architectures, compiler, import_fault, fault_need, libraries,

@@ -59,10 +59,10 @@ void judge_terminal_only(const Snapshot& snapshot, const Framework& framework, V
   verdict.findings.push_back(std::move(finding));
 }
 
-void judge_namesakes(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+void judge_library_clashes(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   Finding finding = finding_about(snapshot, framework.package, "import-order", Severity::Warning);
   finding.items.clear();
-  for (const Namesake& each : snapshot.namesakes) {
+  for (const LibraryClash& each : snapshot.namesakes) {
     if (each.framework != framework.module || has(finding.items, each.package)) continue;
     finding.items.push_back(each.package);
     finding.inputs.push_back({ChangeKind::Package, each.package});
@@ -113,7 +113,7 @@ void judge_import_order(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
     judge_prelude(snapshot, framework, verdict);
     judge_terminal_only(snapshot, framework, verdict);
-    judge_namesakes(snapshot, framework, verdict);
+    judge_library_clashes(snapshot, framework, verdict);
     judge_openmp(snapshot, framework, verdict);
   }
 }

@@ -99,16 +99,16 @@ Strings whereabouts(const Snapshot& snapshot, const Library& library) {
   if (!found_by_new_terminal(snapshot, {&library}).empty())
     evidence.push_back(say("library.newer", {library_variable(snapshot.platform)}));
   if (!copies.empty()) return evidence;
-  const Copy* namesake =
+  const Copy* same_name =
       first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
   const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == library.component;
   });
-  if (namesake != nullptr && namesake->borrowed) {
-    evidence.push_back(say("library.borrowed", {library.name, namesake->path}));
-  } else if (namesake != nullptr) {
+  if (same_name != nullptr && same_name->borrowed) {
+    evidence.push_back(say("library.borrowed", {library.name, same_name->path}));
+  } else if (same_name != nullptr) {
     evidence.push_back(say("library.other-generation",
-                           {library.name, namesake->path, std::to_string(namesake->generation)}));
+                           {library.name, same_name->path, std::to_string(same_name->generation)}));
   } else if (other != nullptr) {
     evidence.push_back(
         say("library.other-version", {library.name, other->soname, paths::parent(other->path)}));

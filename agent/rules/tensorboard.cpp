@@ -26,13 +26,13 @@ Finding plugin_missing(const Snapshot& snapshot, const Framework& tensorflow, co
 }
 
 Finding plugin_mismatch(const Snapshot& snapshot, const Framework& tensorflow, const std::string& range) {
-  const TensorBoard& board = snapshot.tensorboard;
-  Finding finding = finding_about(snapshot, board.plugin, "profile-plugin-mismatch", Severity::Warning);
+  const TensorBoard& tensorboard = snapshot.tensorboard;
+  Finding finding = finding_about(snapshot, tensorboard.plugin, "profile-plugin-mismatch", Severity::Warning);
   append(finding.inputs, {{ChangeKind::Package, tensorflow.package}, {ChangeKind::Package, "xprof"}});
   finding.summary = say("plugin.mismatch", {finding.affected, tensorflow.label(), plugin_label(range)});
   finding.evidence = {say("plugin.mismatch.symptom")};
-  if (!board.unloadable_extension.empty())
-    finding.evidence.push_back(say("plugin.mismatch.file", {board.unloadable_extension}));
+  if (!tensorboard.unloadable_extension.empty())
+    finding.evidence.push_back(say("plugin.mismatch.file", {tensorboard.unloadable_extension}));
   Fix fix{say("fix.plugin", {plugin_label(range)})};
   // xprof would stay, and register a second plugin of the same name.
   if (snapshot.package("xprof") != nullptr && range.starts_with("=="))
@@ -54,12 +54,12 @@ Finding lacks_pkg_resources(const Snapshot& snapshot) {
 }
 
 Finding command_elsewhere(const Snapshot& snapshot) {
-  const TensorBoard& board = snapshot.tensorboard;
+  const TensorBoard& tensorboard = snapshot.tensorboard;
   Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-elsewhere",
-                                  board.active ? Severity::Warning : Severity::Note);
+                                  tensorboard.active ? Severity::Warning : Severity::Note);
   finding.inputs.push_back({ChangeKind::Variable, "PATH"});
-  finding.summary = say("tensorboard.elsewhere", {board.command_owner});
-  finding.evidence = {say("tensorboard.elsewhere.symptom", {board.command})};
+  finding.summary = say("tensorboard.elsewhere", {tensorboard.command_owner});
+  finding.evidence = {say("tensorboard.elsewhere.symptom", {tensorboard.command})};
   if (snapshot.package("tensorboard") == nullptr) {
     finding.fixes = {{say("fix.install", {"TensorBoard"}),
                       install(snapshot, wheel_installer_of(snapshot, "tensorflow"), {{"tensorboard"}})}};
@@ -75,14 +75,14 @@ Finding command_elsewhere(const Snapshot& snapshot) {
 void judge_tensorboard(const Snapshot& snapshot, Verdict& verdict) {
   const Framework* tensorflow = snapshot.framework("tensorflow");
   if (tensorflow == nullptr) return;
-  const TensorBoard& board = snapshot.tensorboard;
-  if (!board.command.empty()) verdict.findings.push_back(command_elsewhere(snapshot));
+  const TensorBoard& tensorboard = snapshot.tensorboard;
+  if (!tensorboard.command.empty()) verdict.findings.push_back(command_elsewhere(snapshot));
   if (snapshot.package("tensorboard") == nullptr) return;
-  if (board.lacks_pkg_resources) verdict.findings.push_back(lacks_pkg_resources(snapshot));
+  if (tensorboard.lacks_pkg_resources) verdict.findings.push_back(lacks_pkg_resources(snapshot));
   const std::string range = profile_plugin_range(Version(tensorflow->version));
   if (range.empty()) return;  // Before 2.2 the profiler was part of TensorBoard.
-  if (board.plugin.empty()) verdict.findings.push_back(plugin_missing(snapshot, *tensorflow, range));
-  if (!board.plugin.empty() && board.plugin_lacks_extension)
+  if (tensorboard.plugin.empty()) verdict.findings.push_back(plugin_missing(snapshot, *tensorflow, range));
+  if (!tensorboard.plugin.empty() && tensorboard.plugin_lacks_extension)
     verdict.findings.push_back(plugin_mismatch(snapshot, *tensorflow, range));
 }
 

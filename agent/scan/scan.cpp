@@ -103,7 +103,7 @@ class Scanner {
     if (snapshot_.environment.is_machine() || std::exchange(others_read_, true)) return;
     snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
     snapshot_.extensions = inspect_extensions(inspection_);
-    snapshot_.namesakes = find_namesakes(inspection_);
+    snapshot_.namesakes = find_library_clashes(inspection_);
     snapshot_.unmet = find_unmet_requirements(details_, snapshot_);
     snapshot_.bounds = find_bounds(details_, snapshot_);
     snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);

@@ -28,7 +28,8 @@ void claim_alone(socket_t socket) { os::claim_port_alone(static_cast<std::intptr
 
 class HttpServer final : public Server {
  public:
-  HttpServer(int port, Routes routes, Board& board) : port_(port), routes_(std::move(routes)), board_(board) {
+  HttpServer(int port, Routes routes, PublishedReport& published)
+      : port_(port), routes_(std::move(routes)), published_(published) {
     server_.set_socket_options(claim_alone);
     // On Windows the library would otherwise wake every millisecond to look for connections.
     if (os::platform() == Platform::Windows) server_.set_idle_interval(500ms);
@@ -50,7 +51,7 @@ class HttpServer final : public Server {
 
   ~HttpServer() override {
     if (!thread_.joinable()) return;
-    board_.close();
+    published_.close();
     stop();
     thread_.join();
   }
@@ -134,7 +135,7 @@ class HttpServer final : public Server {
     response.set_chunked_content_provider(
         "text/event-stream",
         [this, seen = std::uint64_t{0}](size_t, httplib::DataSink& sink) mutable {
-          const auto revision = board_.await(seen, 15s);
+          const auto revision = published_.await(seen, 15s);
           if (!revision) return false;
           const std::string text =
               *revision == seen ? ":\n\n" : "retry: 1000\ndata: " + std::to_string(*revision) + "\n\n";
@@ -146,7 +147,7 @@ class HttpServer final : public Server {
 
   int port_;
   Routes routes_;
-  Board& board_;
+  PublishedReport& published_;
   BoundedServer server_;
   std::thread thread_;
   bool stopped_ = false;
@@ -176,11 +177,11 @@ Result<Done> try_port(int port) {
   return Done{};
 }
 
-Result<std::unique_ptr<Server>> Server::bind(int port, const Routes& routes, Board& board) {
+Result<std::unique_ptr<Server>> Server::bind(int port, const Routes& routes, PublishedReport& published) {
   const int first = port != 0 ? port : default_port;
   const int last = port != 0 ? port : default_port + ports_to_try - 1;
   for (int candidate = first; candidate <= last; ++candidate) {
-    auto server = std::make_unique<HttpServer>(candidate, routes, board);
+    auto server = std::make_unique<HttpServer>(candidate, routes, published);
     if (server->bind()) return std::unique_ptr<Server>(std::move(server));
   }
   if (port != 0) return port_taken(port);

@@ -12,7 +12,7 @@ namespace gpuvigil {
 class Server {
  public:
   /// A `port` of zero means 6006 or the next free one. Nothing is answered before `start`.
-  static Result<std::unique_ptr<Server>> bind(int port, const Routes& routes, Board& board);
+  static Result<std::unique_ptr<Server>> bind(int port, const Routes& routes, PublishedReport& published);
   virtual ~Server() = default;
 
   virtual int port() const = 0;

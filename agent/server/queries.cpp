@@ -65,15 +65,15 @@ Reply diff_reply(const Question& question) {
 
 Reply environment_reply(const Question& question) {
   const std::string path = value_of(question.query, "path");
-  Json anatomy = parse_object(os::real_disk().text(question.folders.anatomy_file(path)));
-  if (anatomy.empty()) return error_reply(404, "This environment has not been checked yet.");
-  if (anatomy["runs"].empty()) {
+  Json details = parse_object(os::real_disk().text(question.folders.details_file(path)));
+  if (details.empty()) return error_reply(404, "This environment has not been checked yet.");
+  if (details["runs"].empty()) {
     // What an earlier run saw still counts if nothing has changed since.
     const Past past = question.history.past(path);
     const auto& [last, run] = std::tie(past.baselines.front(), past.baselines.back());
-    if (last && run && diff(run->snapshot, last->snapshot).empty()) anatomy["runs"] = run->snapshot.runs;
+    if (last && run && diff(run->snapshot, last->snapshot).empty()) details["runs"] = run->snapshot.runs;
   }
-  return {.body = dump(anatomy)};
+  return {.body = dump(details)};
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ Reply Routes::get(const std::string& path, const StringMap& query, int port) con
   if (!path.starts_with(api)) return page(path);
   const std::string route = path.substr(api.size());
   Agent& agent = agent_;
-  if (route == "status") return {.body = agent.board().read()};
+  if (route == "status") return {.body = agent.published().read()};
   if (route == "tensorboards") return tensorboards_reply();
   if (route == "settings") return on_loop([&agent, port] { return settings_reply(agent.options(), port); });
   if (route == "watching")

@@ -28,10 +28,10 @@ struct Folders {
   std::string log_file() const { return paths::join(live, "agent.log"); }
   std::string receipts() const { return paths::join(state, "fixes"); }
   std::string fix_lock_file() const { return paths::join(state, "fix.lock"); }
-  std::string unseen() const { return paths::join(state, "unseen"); }
+  std::string prompt_news() const { return paths::join(state, "unseen"); }
   std::string scratch() const { return paths::join(cache, "scratch"); }
-  std::string anatomy_file(const std::string& environment) const {
-    return paths::join(cache, digest(environment) + ".anatomy.json");
+  std::string details_file(const std::string& environment) const {
+    return paths::join(cache, digest(environment) + ".details.json");
   }
 };
 

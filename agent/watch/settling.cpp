@@ -8,9 +8,9 @@ namespace {
 
 constexpr Duration poll_interval(100);
 constexpr Duration after_installer(200);
-constexpr Duration after_unseen_uv(500);
+constexpr Duration after_uv_out_of_sight(500);
 constexpr Duration after_other_change(1000);
-constexpr Duration after_unseen_installer(10'000);
+constexpr Duration after_installer_out_of_sight(10'000);
 constexpr Duration longest_silence(60'000);  // Past this, an installer is stopped or waits at a prompt.
 constexpr size_t most_remembered = 32;
 
@@ -23,7 +23,7 @@ Settling::Settling(const std::string& folder, Duration now) : last_event_(now) {
 void Settling::note(const os::FileEvent& event, Area area, Duration now) {
   last_event_ = now;
   quiet_needed_ =
-      std::max(quiet_needed_, area == Area::Packages ? after_unseen_installer : after_other_change);
+      std::max(quiet_needed_, area == Area::Packages ? after_installer_out_of_sight : after_other_change);
   const std::string path = paths::join(event.folder, event.name);
   if (folders_.size() < most_remembered)
     add_once(folders_, event.is_folder && area == Area::Other ? path : event.folder);
@@ -54,7 +54,7 @@ Duration Settling::remaining(const std::vector<RunningInstaller>& installers, Du
   if (saw_installer_)
     return std::max(Duration(0), std::max(last_event_, last_busy_ + poll_interval) + after_installer - now);
   if (!records_.empty() && quiet < quiet_needed_) {
-    if (quiet < after_unseen_uv) return after_unseen_uv - quiet;
+    if (quiet < after_uv_out_of_sight) return after_uv_out_of_sight - quiet;
     if (written_by_uv()) return {};
   }
   return std::max(Duration(0), quiet_needed_ - quiet);

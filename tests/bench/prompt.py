@@ -15,7 +15,7 @@ SCRIPT = """
 zmodload zsh/datetime 2>/dev/null
 {hook}
 for ((round = 0; round < {rounds}; round++)); do
-  [[ -z $1 ]] || cp -r "$1" "$_gpuvigil_unseen"
+  [[ -z $1 ]] || cp -r "$1" "$_gpuvigil_news"
   start=$EPOCHREALTIME
   _gpuvigil_prompt
   echo "took $start $EPOCHREALTIME"

@@ -18,7 +18,7 @@ def break_it(agent, environment):
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "powershell"])
 def test_a_regression_and_its_undo_are_printed_once(lab, cuda, shell):
-    lab.variables["GPUVIGIL_HOME"] = str(lab.folder / '状态 it\'s "$(here)" @UNSEEN@')
+    lab.variables["GPUVIGIL_HOME"] = str(lab.folder / '状态 it\'s "$(here)" @NEWS@')
     environment = Environment(lab.folder / "视觉 $(touch ran)").add_tensorflow()
     agent = lab.watch(environment)
     with open_shell(lab, shell) as terminal:

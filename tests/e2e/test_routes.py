@@ -42,13 +42,13 @@ def test_health_scans_and_a_diff_of_two_environments(lab, vision, cuda):
 def test_an_environments_libraries_and_paths(lab, vision, cuda, driver):
     second = library(lab.folder / "second/libcudart.so.11.0")
     lab.library_path(driver, cuda, second.parent, lab.folder / "gone", f"{cuda}/")
-    anatomy = lab.watch(vision).get("environment", path=vision)
-    (cudart,) = [each for each in anatomy["frameworks"][0]["libraries"] if each["component"] == "cudart"]
+    details = lab.watch(vision).get("environment", path=vision)
+    (cudart,) = [each for each in details["frameworks"][0]["libraries"] if each["component"] == "cudart"]
     assert [copy["path"] for copy in cudart["shadowed"]] == [str(second)] and cudart["loaded"]
     assert [step["path"] for step in cudart["searches"][0]["trace"] if step["outcome"] == "found"] == [
         cudart["path"]
     ]
-    assert [entry["state"] for entry in anatomy["search_paths"]["LD_LIBRARY_PATH"]] == ["ok"] * 3 + [
+    assert [entry["state"] for entry in details["search_paths"]["LD_LIBRARY_PATH"]] == ["ok"] * 3 + [
         "dead",
         "duplicate",
     ]

@@ -12,11 +12,11 @@ namespace gpuvigil {
 Strings account_of(const Incident& incident);
 
 /// Adds a new incident, and drops one that is over.
-void note_unseen(const Folders& folders, const Announcement& announcement);
+void note_news(const Folders& folders, const Announcement& announcement);
 /// Leaves out of each what is no longer a problem: mended, muted, or in an environment that is not watched.
-void refresh_unseen(const Folders& folders, const Report& report);
+void refresh_news(const Folders& folders, const Report& report);
 
 /// The account of each, the oldest first. Of several callers at once, one gets them.
-std::vector<Strings> take_unseen(const Folders& folders);
+std::vector<Strings> take_news(const Folders& folders);
 
 }  // namespace gpuvigil

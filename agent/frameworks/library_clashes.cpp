@@ -37,9 +37,9 @@ std::optional<LinkFault> clash_of(const Inspection& inspection, const Strings& f
 
 }  // namespace
 
-std::vector<Namesake> find_namesakes(const Inspection& inspection) {
+std::vector<LibraryClash> find_library_clashes(const Inspection& inspection) {
   const Snapshot& snapshot = inspection.snapshot;
-  std::vector<Namesake> found;
+  std::vector<LibraryClash> found;
   for (const Package& package :
        snapshot.on_windows() && !snapshot.frameworks.empty() ? snapshot.packages : std::vector<Package>()) {
     const Strings dlls = files_of(inspection.details, package, "*.dll");

@@ -2,10 +2,10 @@
 
 #include <string>
 
+#include "integrations/complaint.hpp"
 #include "model/report.hpp"
 #include "model/result.hpp"
 #include "os/loop.hpp"
-#include "outlets/complaint.hpp"
 
 namespace gpuvigil {
 

@@ -1,30 +1,30 @@
-#include "app/board.hpp"
+#include "app/published_report.hpp"
 
 #include "model/json.hpp"
 
 namespace gpuvigil {
 
-void Board::publish(Report report) {
+void PublishedReport::publish(Report report) {
   const std::lock_guard lock(mutex_);
   report_ = std::make_shared<Report>(std::move(report));
   ++revision_;
   changed_.notify_all();
 }
 
-std::string Board::read() const {
+std::string PublishedReport::read() const {
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Report> report = report_;
   lock.unlock();
   return dump_report(*report);
 }
 
-std::optional<std::uint64_t> Board::await(std::uint64_t seen, Duration patience) const {
+std::optional<std::uint64_t> PublishedReport::await(std::uint64_t seen, Duration patience) const {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [&] { return closed_ || revision_ != seen; });
   return closed_ ? std::nullopt : std::optional(revision_);
 }
 
-void Board::close() {
+void PublishedReport::close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
   changed_.notify_all();

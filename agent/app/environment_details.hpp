@@ -12,6 +12,6 @@ Strings remarks_on(const Snapshot& snapshot, const Library& library);
 
 /// The dashboard's view of one environment, as JSON. Only the scan's own process can make it, since the
 /// loader's traces are not stored.
-std::string anatomy_of(const Snapshot& snapshot, os::Disk& disk);
+std::string environment_details(const Snapshot& snapshot, os::Disk& disk);
 
 }  // namespace gpuvigil

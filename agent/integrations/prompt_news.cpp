@@ -1,4 +1,4 @@
-#include "outlets/unseen.hpp"
+#include "integrations/prompt_news.hpp"
 
 #include <tuple>
 
@@ -11,13 +11,13 @@
 namespace gpuvigil {
 namespace {
 
-std::string unseen_file(const Folders& folders, std::int64_t incident) {
-  return paths::join(folders.unseen(), std::to_string(incident) + ".txt");
+std::string news_file(const Folders& folders, std::int64_t incident) {
+  return paths::join(folders.prompt_news(), std::to_string(incident) + ".txt");
 }
 
-void drop_unseen(const Folders& folders, const std::string& file) {
+void drop_news(const Folders& folders, const std::string& file) {
   os::remove_tree(file);
-  os::remove_empty_folders(folders.unseen(), folders.state);
+  os::remove_empty_folders(folders.prompt_news(), folders.state);
 }
 
 }  // namespace
@@ -39,28 +39,28 @@ Strings account_of(const Incident& incident) {
   return lines;
 }
 
-void note_unseen(const Folders& folders, const Announcement& announcement) {
+void note_news(const Folders& folders, const Announcement& announcement) {
   if (!announcement.incident) return;
-  const std::string file = unseen_file(folders, announcement.incident->id);
+  const std::string file = news_file(folders, announcement.incident->id);
   if (announcement.news != News::Broke) {
-    drop_unseen(folders, file);
+    drop_news(folders, file);
     return;
   }
   // A prompt may take the folder away between the two steps.
   const std::string text = join(account_of(*announcement.incident), "\n");
   for (int tries = 0; tries < 3; ++tries) {
-    if (os::make_private_folder(folders.unseen()) && os::write_file(file, text)) return;
+    if (os::make_private_folder(folders.prompt_news()) && os::write_file(file, text)) return;
   }
 }
 
-void refresh_unseen(const Folders& folders, const Report& report) {
+void refresh_news(const Folders& folders, const Report& report) {
   if (report.scanning) return;
-  for (const std::string& file : os::real_disk().glob(folders.unseen(), "*")) {
+  for (const std::string& file : os::real_disk().glob(folders.prompt_news(), "*")) {
     Incident rest;
     const auto gather = [&](const std::string& environment, const std::vector<Finding>& findings) {
       for (const Finding& each : findings) {
         if (!each.regression || !each.is_problem() || !each.cause ||
-            unseen_file(folders, each.incident) != file)
+            news_file(folders, each.incident) != file)
           continue;
         rest.opened_at = each.cause->at;
         rest.findings.push_back({environment, each});
@@ -73,18 +73,18 @@ void refresh_unseen(const Folders& folders, const Report& report) {
       return std::pair(each.finding.severity, each.finding.framework);
     });
     if (rest.findings.empty()) {
-      drop_unseen(folders, file);
+      drop_news(folders, file);
     } else if (const std::string text = join(account_of(rest), "\n"); text != os::real_disk().text(file)) {
       std::ignore = os::write_file(file, text);  // It fails if a prompt has just taken the folder.
     }
   }
 }
 
-std::vector<Strings> take_unseen(const Folders& folders) {
-  if (!os::real_disk().is_folder(folders.unseen())) return {};
+std::vector<Strings> take_news(const Folders& folders) {
+  if (!os::real_disk().is_folder(folders.prompt_news())) return {};
   const os::ScratchFolder own(folders.state);
   const std::string taken = paths::join(own.path(), "taken");
-  if (own.path().empty() || !os::rename_path(folders.unseen(), taken)) return {};
+  if (own.path().empty() || !os::rename_path(folders.prompt_news(), taken)) return {};
   Strings files = os::real_disk().glob(taken, "*.txt");
   std::ranges::sort(files, {}, [](const std::string& file) { return Version(paths::name(file))[0]; });
   std::vector<Strings> accounts;

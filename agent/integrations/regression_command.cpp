@@ -1,11 +1,11 @@
-#include "outlets/regression_command.hpp"
+#include "integrations/regression_command.hpp"
 
 #include <spdlog/spdlog.h>
 
+#include "integrations/prompt_news.hpp"
 #include "model/json.hpp"
 #include "model/messages.hpp"
 #include "os/system.hpp"
-#include "outlets/unseen.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -13,13 +13,13 @@
 namespace gpuvigil {
 
 /// The agent's latest report, for other threads to read.
-class Board {
+class PublishedReport {
  public:
   void publish(Report report);
   /// As JSON.
   std::string read() const;
   /// Waits until the revision is another than `seen`, or for `patience`. Gives the revision then, or
-  /// nothing once the board is closed.
+  /// nothing after `close`.
   std::optional<std::uint64_t> await(std::uint64_t seen, Duration patience) const;
   void close();
 

@@ -2,9 +2,9 @@
 
 #include <deque>
 
+#include "integrations/complaint.hpp"
 #include "model/incident.hpp"
 #include "os/user_command.hpp"
-#include "outlets/complaint.hpp"
 
 namespace gpuvigil {
 

@@ -1,4 +1,4 @@
-#include "cli/unfix.hpp"
+#include "cli/fix_undo.hpp"
 
 #include "cli/examine.hpp"
 #include "cli/output.hpp"

@@ -14,14 +14,14 @@ namespace gpuvigil {
 /// An agent that started at login and gave up would leave its user unguarded, and unaware of it. So if the
 /// history cannot be written where it belongs, or is of a newer version, it is left alone and the agent works
 /// on a copy in a spare folder. Its next usual start records what has changed meanwhile.
-class Premises {
+class Storage {
  public:
   /// Null if another agent is running.
-  static Result<std::unique_ptr<Premises>> claim();
-  Premises() = default;
-  ~Premises();
-  Premises(const Premises&) = delete;
-  Premises& operator=(const Premises&) = delete;
+  static Result<std::unique_ptr<Storage>> claim();
+  Storage() = default;
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
 
   const Folders& folders() const { return folders_; }
   Database& database() { return database_.value(); }

@@ -1,4 +1,4 @@
-#include "outlets/metrics.hpp"
+#include "integrations/metrics.hpp"
 
 #include <tuple>
 #include <utility>

@@ -5,7 +5,7 @@
 
 namespace gpuvigil {
 
-/// Takes what is wrong with an outlet, or an empty text once nothing is.
+/// Takes what is wrong with an integration, or an empty text once nothing is.
 using Complaint = std::function<void(const std::string&)>;
 
 }  // namespace gpuvigil

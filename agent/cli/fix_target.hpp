@@ -9,12 +9,12 @@ namespace gpuvigil {
 Variables new_terminal();
 
 /// An environment, or the machine, that `fix` works on. Each look at it is from the same point of view.
-class Patient {
+class FixTarget {
  public:
   enum class Look { Quick, Thorough };
 
   /// Looks as this terminal would or, if the agent sees a problem through other variables, as the agent does.
-  Patient(const Context& context, Environment environment, bool assume_gpu, Look look);
+  FixTarget(const Context& context, Environment environment, bool assume_gpu, Look look);
 
   const Environment& environment() const { return environment_; }
   const Standing& standing() const { return standing_; }

@@ -1,4 +1,4 @@
-#include "cli/patient.hpp"
+#include "cli/fix_target.hpp"
 
 #include "cli/examine.hpp"
 #include "inventory/terminal.hpp"
@@ -16,7 +16,7 @@ bool same_search(const Snapshot& a, const Snapshot& b) {
 
 Variables new_terminal() { return sample_terminal(os::real_disk(), os::current_user()); }
 
-Patient::Patient(const Context& context, Environment environment, bool assume_gpu, Look look)
+FixTarget::FixTarget(const Context& context, Environment environment, bool assume_gpu, Look look)
     : context_(context),
       environment_(std::move(environment)),
       assume_gpu_(assume_gpu),
@@ -43,11 +43,11 @@ Patient::Patient(const Context& context, Environment environment, bool assume_gp
     look_again(Depth::Run);
 }
 
-void Patient::look_again(Depth depth) {
+void FixTarget::look_again(Depth depth) {
   standing_ = Examiner(context_, assume_gpu_).examine(environment_, depth, variables_);
 }
 
-void Patient::follow(const Variables& before, const Variables& after) {
+void FixTarget::follow(const Variables& before, const Variables& after) {
   for (const std::string& name :
        before.doubt.empty() && after.doubt.empty() ? loading_variables() : Strings()) {
     if (value_of(before.values, name) == value_of(after.values, name)) continue;

@@ -1,4 +1,4 @@
-#include "app/anatomy.hpp"
+#include "app/environment_details.hpp"
 
 #include "model/json.hpp"
 #include "model/paths.hpp"
@@ -7,7 +7,7 @@
 namespace gpuvigil {
 namespace {
 
-Json library_anatomy(const Snapshot& snapshot, const Library& library) {
+Json library_details(const Snapshot& snapshot, const Library& library) {
   Json json = report_library(snapshot, library);
   const LoadResult* load = snapshot.load_of(library.result().path);
   json["component"] = library.component;
@@ -19,7 +19,7 @@ Json library_anatomy(const Snapshot& snapshot, const Library& library) {
   return json;
 }
 
-Json search_path_anatomy(const std::string& value, os::Disk& disk) {
+Json search_path_details(const std::string& value, os::Disk& disk) {
   Json entries = Json::array();
   Strings seen;
   for (const std::string& entry : paths::split_list(value)) {
@@ -45,12 +45,12 @@ Strings remarks_on(const Snapshot& snapshot, const Library& library) {
   return remarks;
 }
 
-std::string anatomy_of(const Snapshot& snapshot, os::Disk& disk) {
+std::string environment_details(const Snapshot& snapshot, os::Disk& disk) {
   Json frameworks = Json::array();
   for (const Framework& framework : snapshot.frameworks) {
     Json libraries = Json::array();
     for (const Library& library : framework.libraries)
-      libraries.push_back(library_anatomy(snapshot, library));
+      libraries.push_back(library_details(snapshot, library));
     frameworks.push_back({{"name", framework.title},
                           {"module", framework.module},
                           {"version", framework.version},
@@ -64,7 +64,7 @@ std::string anatomy_of(const Snapshot& snapshot, os::Disk& disk) {
   Json search_paths = Json::object();
   for (const std::string name : {"LD_LIBRARY_PATH", "PATH"}) {
     if (const std::string value = value_of(snapshot.variables.values, name); !value.empty())
-      search_paths[name] = search_path_anatomy(value, disk);
+      search_paths[name] = search_path_details(value, disk);
   }
   return dump({{"schema", 1},
                {"frameworks", frameworks},

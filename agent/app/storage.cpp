@@ -1,4 +1,4 @@
-#include "app/premises.hpp"
+#include "app/storage.hpp"
 
 #include <tuple>
 
@@ -7,23 +7,23 @@
 
 namespace gpuvigil {
 
-Result<std::unique_ptr<Premises>> Premises::claim() {
-  if (os::is_locked(Folders::locate().lock_file())) return std::unique_ptr<Premises>();
-  auto premises = std::make_unique<Premises>();
-  const Folders usual = premises->folders_;
+Result<std::unique_ptr<Storage>> Storage::claim() {
+  if (os::is_locked(Folders::locate().lock_file())) return std::unique_ptr<Storage>();
+  auto storage = std::make_unique<Storage>();
+  const Folders usual = storage->folders_;
   if (!os::real_disk().is_folder(usual.config)) std::ignore = os::make_private_folder(usual.config);
-  const auto entered = premises->enter("");
-  if (entered) return *entered ? std::move(premises) : nullptr;
+  const auto entered = storage->enter("");
+  if (entered) return *entered ? std::move(storage) : nullptr;
 
-  premises->folders_ = usual.spare();
-  const auto moved = premises->enter(usual.history_file());
+  storage->folders_ = usual.spare();
+  const auto moved = storage->enter(usual.history_file());
   if (!moved) return entered.error();
-  if (!*moved) return std::unique_ptr<Premises>();
-  premises->trouble_ = say("notice.spare", {entered.error().message, premises->folders_.live});
-  return premises;
+  if (!*moved) return std::unique_ptr<Storage>();
+  storage->trouble_ = say("notice.spare", {entered.error().message, storage->folders_.live});
+  return storage;
 }
 
-Result<bool> Premises::enter(const std::string& history_to_copy) {
+Result<bool> Storage::enter(const std::string& history_to_copy) {
   const bool is_spare = !history_to_copy.empty();
   if (const auto made = os::make_private_folder(folders_.live); !made) return made.error();
   if (is_spare && !os::is_own_folder(folders_.live)) return Error{folders_.live + " belongs to another user"};
@@ -49,7 +49,7 @@ Result<bool> Premises::enter(const std::string& history_to_copy) {
   return true;
 }
 
-Premises::~Premises() {
+Storage::~Storage() {
   if (!database_) return;
   database_.reset();
   os::remove_tree(folders_.port_file());
