@@ -1,0 +1,75 @@
+"""What release 0.1.0 stored opens whole, and what was written against it keeps working."""
+
+import json
+
+import pytest
+from releases.fixture import Fixture, told_by
+from releases.story import SETTINGS, Story
+from releases.surface import surface_of
+from support.lab import changes_of, only
+
+
+@pytest.fixture
+def story(lab):
+    story = Story(lab)
+    story.as_it_was_left()
+    return story
+
+
+@pytest.fixture
+def release(lab):
+    fixture = Fixture("0.1.0", lab)
+    fixture.install()
+    return fixture
+
+
+def within(new, old):
+    """The part of a document that an older one has keys for."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: within(new.get(key, "lost"), old[key]) for key in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return [within(*pair) for pair in zip(new, old, strict=True)]
+    return new
+
+
+def test_flags_exit_codes_routes_and_keys_are_all_still_there(story, release):
+    now, then = surface_of(story, story.look()), json.loads(release.read("surface.json"))
+    lost = {what: set(had) - set(now.get(what, [])) for what, had in then.items()}
+    assert {what: keys for what, keys in lost.items() if keys} == {}
+
+
+def test_the_history_tells_what_it_told(lab, story, release):
+    then = json.loads(release.read("told.json"))
+    before_any_agent = lab.json("history", "--limit", 1000)["events"][::-1]
+    assert within(before_any_agent, then["events"]) == then["events"]
+
+    now = told_by(story.look())
+    assert within(now["events"][: len(then["events"])], then["events"]) == then["events"]
+    assert within(now["incidents"], then["incidents"]) == then["incidents"]
+    assert sorted(each["resolved_at"] is None for each in then["incidents"]) == [False, False, True, True]
+
+
+def test_an_open_incident_goes_on_and_ends(lab, story, release, desktop):
+    agent = story.look()
+    by_name = {each["name"]: each for each in agent.settled()["environments"]}
+    statuses = {name: each["status"] for name, each in by_name.items()}
+    assert statuses == {"mended": "ok", "broken": "broken", "muted": "ok", "refuted": "ok"}
+    (finding,) = by_name["broken"]["findings"]
+    assert changes_of(finding) == [("package", "numpy", "1.26.4", "2.2.0")] and finding["fixes"][0]["proven"]
+    story.broken.add_numpy("1.26.4")
+    assert desktop.toast(1).title == "TensorFlow works again in broken"
+    assert agent.get(f"incidents/{finding['incident']}")["incident"]["resolved_at"]
+
+
+def test_settings_and_choices_stay_in_force(lab, story, release):
+    listed = {each["path"]: each for each in lab.json("envs")["environments"]}
+    assert listed[str(story.trusted)]["trusted"] and listed[str(story.ignored)]["ignored"]
+    assert listed[str(story.broken)]["captured"]
+    assert only(lab.check(story.muted, "--depth", "run"), "import-failed")["muted"]
+    assert story.look().get("settings")["notify_healthy"] is False
+    assert (lab.state / "settings.toml").read_bytes().decode() == SETTINGS
+
+
+def test_a_fix_can_be_undone(lab, story, release):
+    assert "Undone" in lab.cli("fix", "--undo").stdout
+    assert story.bashrc.read_text() == story.mistyped and "numpy==2.1.3" in story.pip("freeze")
