@@ -153,15 +153,15 @@ void Agent::finished(const Ticket& ticket, JobResult result) {
   }
 }
 
-void Agent::scan_failed(const std::string& key, const std::string& error) {
-  const std::string message = say("notice.scan-failed", {error});
-  spdlog::warn("{}: {}", key, message);
+void Agent::scan_failed(const std::string& key, const Message& error) {
+  const Message message = msg("notice.scan-failed", {error});
+  spdlog::warn("{}: {}", key, message.str());
   fingerprints_.erase(key);
   publication_due_ = true;
   if (key == terminal_key) {
     took_variables({.doubt = message});
   } else if (!environments_.contains(key)) {
-    notices_[key] = message;
+    notices_[key] = message.str();
   } else {
     std::vector<Finding>& findings = reports_[key].findings;
     std::erase_if(findings, [](const Finding& each) { return each.code == "not-checked"; });
@@ -171,8 +171,8 @@ void Agent::scan_failed(const std::string& key, const std::string& error) {
 
 void Agent::took_variables(Variables variables) {
   if (!variables.doubt.empty()) {
-    notices_[terminal_key] = variables.doubt;
-    spdlog::warn("{}", variables.doubt);
+    notices_[terminal_key] = variables.doubt.str();
+    spdlog::warn("{}", variables.doubt.str());
     variables.values = variables_ ? variables_->values : inherited_variables().values;
   }
   if (variables_ == variables) return;

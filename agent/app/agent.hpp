@@ -57,7 +57,7 @@ class Agent {
   void took_variables(Variables variables);
   void took_environments(std::vector<Environment> environments);
   void took_scan(const Ticket& ticket, const JobResult& result);
-  void scan_failed(const std::string& key, const std::string& error);
+  void scan_failed(const std::string& key, const Message& error);
   void show(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
   void rescan_all();
   const std::vector<Finding>* findings_in(const std::string& path) const;

@@ -61,7 +61,7 @@ void Agent::drop_spent_mutes(const std::string& path, const std::vector<Finding>
   if (std::erase_if(options_.choices.muted, is_spent) == 0) return;
   const auto saved =
       edit_choices(options_.folders, [&](Choices& choices) { std::erase_if(choices.muted, is_spent); });
-  if (!saved) spdlog::warn("{}", saved.error().message);
+  if (!saved) spdlog::warn("{}", saved.error().message.str());
 }
 
 Result<Done> Agent::set_setting(const std::string& key, const std::string& value) {

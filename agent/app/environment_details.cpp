@@ -36,11 +36,11 @@ Json search_path_details(const std::string& value, os::Disk& disk) {
 
 }  // namespace
 
-Strings remarks_on(const Snapshot& snapshot, const Library& library) {
-  Strings remarks;
+Messages remarks_on(const Snapshot& snapshot, const Library& library) {
+  Messages remarks;
   if (library.result().path.empty() && library.component != "cuda" && library.need != Need::Optional)
     remarks = whereabouts(snapshot, library);
-  if (std::string problem = load_problem(snapshot, library); !problem.empty())
+  if (Message problem = load_problem(snapshot, library); !problem.empty())
     remarks.push_back(std::move(problem));
   return remarks;
 }

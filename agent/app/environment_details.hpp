@@ -8,7 +8,7 @@
 namespace gpuvigil {
 
 /// Where a library that is not found lies instead, or why the one that is found does not load.
-Strings remarks_on(const Snapshot& snapshot, const Library& library);
+Messages remarks_on(const Snapshot& snapshot, const Library& library);
 
 /// The dashboard's view of one environment, as JSON. Only the scan's own process can make it, since the
 /// loader's traces are not stored.

@@ -33,8 +33,8 @@ std::string question_of(Job job) {
   // A driver can fail on resume with no file changing.
   const std::string waking =
       job.kind == JobKind::Scan && job.scan.environment.is_machine() ? os::waking_id() : "";
-  return digest(dump(job.discovery) + dump(job.scan) + dump(os::gpu_hardware()) + waking +
-                name_of(job.language));
+  return digest(dump_stored(job.discovery) + dump_stored(job.scan) + dump_stored(os::gpu_hardware()) +
+                waking + name_of(job.language));
 }
 
 /// Each of these two gives what its result rests on.
@@ -42,7 +42,7 @@ std::string perform_scan(const Job& job, JobResult& result) {
   const std::string memo_file = job.cache_stem + ".memo.json";
   Memo memo(parse_object(job.fresh ? "" : os::real_disk().text(memo_file)));
   Scan done = scan(job.scan, memo);
-  std::ignore = os::write_file(memo_file, dump(memo.slots()));
+  std::ignore = os::write_file(memo_file, dump_stored(memo.slots()));
   result.snapshot = std::move(done.snapshot);
   result.watches = plan_watches(done.watched, done.package_folders);
   done.watched.merge(done.details);
@@ -92,19 +92,19 @@ JobResult perform(const Job& job) {
 
 }  // namespace
 
-std::string encode_job(const Job& job) { return dump(job) + "\n"; }
+std::string encode_job(const Job& job) { return dump_stored(job) + "\n"; }
 
 JobResult decode_result(const std::string& output) {
-  JobResult result{.error = say("notice.scan-crashed")};
+  JobResult result{.error = msg("notice.scan-crashed")};
   parse_object(output).get_to(result);
   return result;
 }
 
 std::string perform_job(const std::string& input) {
   try {
-    return dump(perform(Json::parse(input).get<Job>()));
+    return dump_stored(perform(Json::parse(input).get<Job>()));
   } catch (const std::exception& error) {
-    return dump(JobResult{.error = error.what()});
+    return dump_stored(JobResult{.error = error.what()});
   }
 }
 

@@ -33,7 +33,7 @@ enum class JobOutcome {
 
 struct JobResult {
   JobOutcome outcome = JobOutcome::Failed;
-  std::string error;
+  Message error;
   std::string fingerprint;
   WatchPlan watches;
   Variables variables;

@@ -195,7 +195,7 @@ void Scheduler::tick() {
   for (const auto& [key, target] : targets_) {
     if (target.child && now >= target.deadline) overdue.push_back(key);
   }
-  for (const std::string& key : overdue) finish(key, {.error = say("notice.scan-hung")});
+  for (const std::string& key : overdue) finish(key, {.error = msg("notice.scan-hung")});
   if (os::platform() == Platform::Windows) make_way();
   settle(now);
   watches_complete_ = watcher_->renew();  // Before the jobs, so that nothing falls between the two.

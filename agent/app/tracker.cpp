@@ -53,7 +53,7 @@ Tracker::Outcome Tracker::take(const Snapshot& snapshot, Time since) {
   complete_fixes(findings, snapshot);
   Recorded recorded =
       Journal(database_).record({snapshot, verdict, std::move(findings), changes, now, since});
-  if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8));
+  if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8).str());
 
   append(opened_, recorded.opened);
   // A fault that only the run probe sees was mended by all that changed since its last run.

@@ -10,17 +10,17 @@ using namespace elf_format;
 
 Result<ElfFile> ElfFile::open(os::Disk& disk, const std::string& path) {
   auto file = disk.open(path);
-  if (!file) return Error{say("binary.unreadable")};
+  if (!file) return Error{msg("binary.unreadable")};
   return parse(std::move(file));
 }
 
 Result<ElfFile> ElfFile::parse(std::unique_ptr<os::File> file) {
   ElfFile elf(std::move(file));
   const std::uint64_t size = elf.file_->size();
-  const auto cut_short = [size] { return Error{say("binary.truncated", {std::to_string(size)})}; };
+  const auto cut_short = [size] { return Error{msg("binary.truncated", {std::to_string(size)})}; };
   const std::string header = elf.header_ = elf.read(0, header_size);
-  if (size == 0) return Error{say("binary.empty")};
-  if (!header.starts_with("\177ELF")) return Error{say("binary.not-elf")};
+  if (size == 0) return Error{msg("binary.empty")};
+  if (!header.starts_with("\177ELF")) return Error{msg("binary.not-elf")};
   if (header.size() < header_size) return cut_short();
   if (header[4] != 2 || header[5] != 1) return elf;
   elf.machine_ = static_cast<int>(number_at(header, 18, 2));

@@ -23,21 +23,21 @@ std::string as_utf16(std::string_view ascii) {
 
 Result<PeFile> PeFile::open(os::Disk& disk, const std::string& path) {
   auto file = disk.open(path);
-  if (!file) return Error{say("binary.unreadable")};
+  if (!file) return Error{msg("binary.unreadable")};
   return parse(std::move(file));
 }
 
 Result<PeFile> PeFile::parse(std::unique_ptr<os::File> file) {
   PeFile pe(std::move(file));
   const std::uint64_t size = pe.file_->size();
-  const Error cut_short{say("binary.truncated", {std::to_string(size)})};
-  if (size == 0) return Error{say("binary.empty")};
+  const Error cut_short{msg("binary.truncated", {std::to_string(size)})};
+  if (size == 0) return Error{msg("binary.empty")};
   const std::string stub = pe.read(0, 64);
-  if (!stub.starts_with("MZ")) return Error{say("binary.not-pe")};
+  if (!stub.starts_with("MZ")) return Error{msg("binary.not-pe")};
   const std::uint64_t start = number_at(stub, 60, 4);
   const std::string header = pe.read(start, 24);
   if (stub.size() < 64 || header.size() < 24) return cut_short;
-  if (number_at(header, 0, 4) != 0x4550) return Error{say("binary.not-pe")};
+  if (number_at(header, 0, 4) != 0x4550) return Error{msg("binary.not-pe")};
   pe.machine_ = static_cast<int>(number_at(header, 4, 2));
 
   const std::uint64_t optional_size = number_at(header, 20, 2);

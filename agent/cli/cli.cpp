@@ -322,7 +322,7 @@ int run_command_line(int count, char** arguments, Face face) {
     choose_language_and_shell(face);
     const Exit exit = Parser(face).run(words);
     if (exit) return *exit;
-    problem = exit.error().message;
+    problem = exit.error().message.str();
   } catch (const std::exception& error) {
     problem = error.what();
   }

@@ -24,10 +24,10 @@ void print_plan(const FixTarget& target) {
   int number = 0;
   for (const Step& step : target.steps()) {
     for (const Finding& finding : step.findings)
-      print("  [" + finding.code + "] " + finding.summary,
+      print("  [" + finding.code + "] " + finding.summary.str(),
             finding.severity == Severity::Error ? Style::Red : Style::Yellow);
     print("   " + std::to_string(++number) + ". " +
-          (step.fix.automatic ? step.fix.summary : say("apply.by-hand", {step.fix.summary})));
+          (step.fix.automatic ? step.fix.summary.str() : say("apply.by-hand", {step.fix.summary})));
     print_commands(step.fix, step.findings.front());
   }
   if (!path.empty() && !target.environment().trusted) print("  " + say("apply.untrusted"), Style::Dim);
@@ -86,7 +86,7 @@ bool tell_outcome(const std::vector<Step>& steps, const std::vector<Finding>& be
     print(has_problem_like(before, finding) ? say("apply.remains") : say("apply.revealed"), Style::Yellow);
     print_finding(finding, Detail::Problems);
   }
-  const Strings place = {display_name(target.environment().path)};
+  const Messages place = {display_name(target.environment().path)};
   const bool was_run = !target.standing().snapshot.runs.empty();
   print(!worked   ? say("apply.failed", place)
         : was_run ? say("apply.worked.run", place)

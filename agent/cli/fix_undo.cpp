@@ -43,9 +43,8 @@ Result<Done> restore_packages(const Receipt& receipt, const Context& context) {
 }
 
 Result<Done> take_back(Receipt& receipt, const Context& context) {
-  print(say("apply.undo.heading",
-            {display_name(receipt.before.environment.path), os::local_time(receipt.at, "%Y-%m-%d %H:%M"),
-             join(receipt.summaries, "; ")}),
+  print(say("apply.undo.heading", {display_name(receipt.before.environment.path),
+                                   os::local_time(receipt.at, "%Y-%m-%d %H:%M"), listed(receipt.summaries)}),
         Style::Bold);
   warn_of_users(receipt.before.environment);
   while (!receipt.traces.empty()) {

@@ -28,7 +28,7 @@ void print_event(const History& history, const Event& event) {
   if (!incident || incident->resolved_at) return;
   const std::vector<Fix>& fixes = incident->findings.front().finding.fixes;
   if (!fixes.empty())
-    print(std::string(21, ' ') + fixes[0].summary + ": " + shell_line(fixes[0].commands), Style::Bold);
+    print(std::string(21, ' ') + fixes[0].summary.str() + ": " + shell_line(fixes[0].commands), Style::Bold);
 }
 
 Result<std::vector<Comparison>> comparisons_for(const History& history, const Arguments& arguments) {
@@ -102,7 +102,8 @@ Exit show_diff(const Arguments& arguments) {
     print(display_name(from.environment) + ": scan " + std::to_string(from.id) + " (" + when(from.at) +
               ") → scan " + std::to_string(to.id) + other + " (" + when(to.at) + ")",
           Style::Bold);
-    for (const Change& change : changes) print("  " + padded(name_of(change.kind), 14) + describe(change));
+    for (const Change& change : changes)
+      print("  " + padded(name_of(change.kind), 14) + describe(change).str());
     if (changes.empty()) print("  No difference.");
   }
   if (arguments.json) print_json(dump({{"schema", 1}, {"diffs", diffs}}, 2));

@@ -73,7 +73,8 @@ Exit mute(const Arguments& arguments) {
   if (labels.empty())
     return Error{"there is no finding " + trim(arguments.operand + " " + arguments.subject) +
                  " there; `gpuvigil check` gives the codes in brackets"};
-  if (labels.size() > 1) return Error{"that could mean " + listed(labels, 5) + "; add the subject or --env"};
+  if (labels.size() > 1)
+    return Error{"that could mean " + listed(labels, 5).str() + "; add the subject or --env"};
   const auto saved = edit_choices(context->folders, [&](Choices& choices) {
     for (const Mute& each : mutes) add_once(choices.muted, each);
   });

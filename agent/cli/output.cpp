@@ -28,7 +28,7 @@ void show_progress() {
 std::string to_minute(Time time) { return os::local_time(time, "%Y-%m-%d %H:%M"); }
 
 void print_cause(const Cause& cause) {
-  const Strings words = {to_minute(cause.at), describe(cause.changes, 8)};
+  const Messages words = {to_minute(cause.at), describe(cause.changes, 8)};
   const bool certain = cause.narrowed || cause.changes.size() == 1;
   print("    " + (cause.likely ? say("text.cause.likely", words)
                   : certain    ? say("text.cause", words)
@@ -118,19 +118,19 @@ void print_commands(const Fix& fix, const Finding& finding) {
   } else if (fix.automatic) {
     print("      " + say("text.untried"), Style::Dim);
   }
-  for (const std::string& caveat : fix.caveats) print("      " + caveat, Style::Yellow);
+  for (const Message& caveat : fix.caveats) print("      " + caveat.str(), Style::Yellow);
 }
 
 void print_finding(const Finding& finding, Detail detail) {
   const std::array styles = {Style::Dim, Style::Yellow, Style::Red};
   print("  " + (finding.muted ? "muted" : name_of(finding.severity)) + " [" + finding.code + "] " +
-            finding.summary,
+            finding.summary.str(),
         finding.muted ? Style::Dim : styles.at(static_cast<size_t>(finding.severity)));
   if (detail == Detail::Problems && !finding.needs_attention()) return;
   if (finding.cause) print_cause(*finding.cause);
-  for (const std::string& line : finding.evidence) print("    - " + line);
+  for (const Message& line : finding.evidence) print("    - " + line.str());
   for (const Fix& fix : finding.fixes) {
-    const Strings what = {fix.summary};
+    const Messages what = {fix.summary};
     print("    " + (&fix != finding.fixes.data() ? say("text.or", what)
                     : fix.undo                   ? say("toast.undo", what)
                                                  : say("toast.fix", what)));

@@ -41,7 +41,8 @@ Exit edit_environment(const std::string& typed, const Strings& folders, Edit edi
   } else if (const auto written = os::write_file(file, *text); !written) {
     return written.error();
   }
-  print((edit == Edit::Add ? "Added " + listed(folders) + " to " : "Removed " + listed(folders) + " from ") +
+  print((edit == Edit::Add ? "Added " + listed(folders).str() + " to "
+                           : "Removed " + listed(folders).str() + " from ") +
         file + ".");
   return 0;
 }
@@ -67,10 +68,10 @@ Exit edit_user(const Strings& folders, Edit edit) {
   });
   if (!edited) return edited.error();
   if (edit == Edit::Remove && !untouched.empty()) {
-    return Error{"not on your own PATH: " + listed(untouched) +
+    return Error{"not on your own PATH: " + listed(untouched).str() +
                  ". The system's PATH is edited in Windows' settings, as administrator"};
   }
-  print((edit == Edit::Add ? "Your PATH now has " : "Your PATH no longer has ") + listed(folders) +
+  print((edit == Edit::Add ? "Your PATH now has " : "Your PATH no longer has ") + listed(folders).str() +
         ". Terminals and editors that are already open need a restart.");
   return 0;
 }

@@ -40,6 +40,7 @@ Json document_of(const std::vector<Standing>& standings, const Examiner& examine
     environment["events"] = examiner.recent_events(path, 10);
   }
   const os::User user = os::current_user();
+  render_messages(document);
   redact(document, {user.name, user.home, os::host_name()});
   return document;
 }
@@ -56,11 +57,11 @@ void print_block(const std::string& title, const Strings& lines) {
 Strings finding_lines(const std::vector<Finding>& findings) {
   Strings lines;
   for (const Finding& finding : findings) {
-    lines.push_back(name_of(finding.severity) + " [" + finding.code + "] " + finding.summary);
+    lines.push_back(name_of(finding.severity) + " [" + finding.code + "] " + finding.summary.str());
     if (finding.cause)
       lines.push_back(std::string(finding.cause->likely ? "  likely cause: " : "  cause: ") +
-                      describe(finding.cause->changes, 8));
-    for (const std::string& line : finding.evidence) lines.push_back("  - " + line);
+                      describe(finding.cause->changes, 8).str());
+    for (const Message& line : finding.evidence) lines.push_back("  - " + line.str());
   }
   return lines;
 }

@@ -87,7 +87,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     auto server = Server::bind(port, Routes(loop, agent, listen), agent.published());
     if (!server) return server.error();
     if (auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port())); !saved)
-      spdlog::warn("Other commands will not find this agent: {}", saved.error().message);
+      spdlog::warn("Other commands will not find this agent: {}", saved.error().message.str());
     if (!servers.empty()) servers.back()->stop();
     address = dashboard_address((*server)->port());
     servers.emplace_back(std::move(*server))->start();

@@ -102,7 +102,7 @@ void print_agent(std::optional<int> port) {
 void remove_traces(const Folders& folders) {
   // Or Prometheus would go on saying that the agent has stopped.
   if (const auto settings = load_settings(folders.settings_file()); !settings) {
-    print("If you have a metrics_file, delete it yourself: " + settings.error().message, Style::Yellow);
+    print("If you have a metrics_file, delete it yourself: " + settings.error().message.str(), Style::Yellow);
   } else if (os::real_disk().is_file(settings->metrics_file)) {
     os::remove_tree(settings->metrics_file);
   }

@@ -16,7 +16,7 @@ struct Explanation {
   std::string environment;
   std::string asker;
   Resolution resolution;
-  Strings remarks;
+  Messages remarks;
 };
 
 bool is_meant(const std::string& typed, const Library& library) {
@@ -72,7 +72,7 @@ void print_explanation(const Explanation& explanation) {
   for (const SearchStep& step : resolution.trace) {
     const std::array styles = {Style::Green, Style::Plain, Style::Dim, Style::Red, Style::Yellow};
     print("  " + padded(name_of(step.outcome), 10) + padded(name_of(step.source), 17) + step.path +
-              (step.reason.empty() ? "" : " (" + step.reason + ")"),
+              (step.reason.empty() ? "" : " (" + step.reason.str() + ")"),
           styles.at(static_cast<size_t>(step.outcome)));
   }
   if (resolution.path.empty()) {
@@ -82,7 +82,7 @@ void print_explanation(const Explanation& explanation) {
               (resolution.real_path == resolution.path ? "" : " -> " + resolution.real_path),
           Style::Bold);
   }
-  for (const std::string& remark : explanation.remarks) print("  " + remark);
+  for (const Message& remark : explanation.remarks) print("  " + remark.str());
 }
 
 Json as_json(const Explanation& explanation) {

@@ -10,7 +10,8 @@ namespace {
 constexpr size_t most_problems = 5;
 
 /// On one line, and cut between two characters if it is long.
-std::string shortened(std::string text, size_t most) {
+std::string shortened(const Message& message, size_t most) {
+  std::string text = message.str();
   std::ranges::replace(text, '\n', ' ');
   if (text.size() <= most) return text;
   while ((static_cast<unsigned char>(text[most]) & 0xC0) == 0x80 && most > 0) --most;
@@ -48,7 +49,7 @@ std::string state_of(const Report& report, Signal signal) {
 void describe_incident(const Incident& incident, os::Toast& toast) {
   const Finding& first = incident.findings.front().finding;
   const bool error = first.severity == Severity::Error;
-  const Strings subject = {first.affected, incident.places()};
+  const Messages subject = {first.affected, incident.places()};
   toast.title = error ? say("toast.broken", subject) : say("toast.fault", subject);
   toast.urgency = error ? os::Urgency::Alarm : os::Urgency::Normal;
   toast.icon = draw_icon(error ? Signal::Red : Signal::Amber, 48);
@@ -61,7 +62,7 @@ void describe_incident(const Incident& incident, os::Toast& toast) {
     const std::string command = shell_line(fix.commands);
     const bool fits = command.size() <= std::min<size_t>(400, capacity - 90) &&
                       (fix.undo || fix.commands.front().size() > 1);
-    const Strings what = {fits ? command : shortened(fix.summary, capacity / 2)};
+    const Messages what = {fits ? command : shortened(fix.summary, capacity / 2)};
     advice = fix.undo ? say("toast.undo", what) : say("toast.fix", what);
   }
   const size_t room = capacity - advice.size() - 16;
@@ -125,10 +126,10 @@ os::Toast toast_for(const Announcement& announcement, const DesktopActions& acti
   } else if (announcement.news == News::Recovered) {
     // Without the version, which the fix may have changed.
     const Finding& first = incident->findings.front().finding;
-    toast.title =
-        say("toast.recovered",
-            {first.subject == "driver" ? first.affected : first.affected.substr(0, first.affected.rfind(' ')),
-             incident->places()});
+    const std::string affected = first.affected.str();
+    toast.title = say("toast.recovered",
+                      {first.affected.is_literal() ? affected.substr(0, affected.rfind(' ')) : affected,
+                       incident->places()});
     if (std::ranges::any_of(announcement.changes,
                             [](const Change& each) { return each.kind == ChangeKind::Variable; })) {
       toast.body += "\n" + say("toast.restart");

@@ -15,7 +15,9 @@ struct Tie {
 
 /// Whether the finding on this machine accounts for those lines.
 bool accounts_for(const Finding& finding, const Reading& reading) {
-  const std::string told = Log(finding.summary + "\n" + join(finding.evidence, "\n")).squeezed();
+  std::string text_of_finding = finding.summary.str();
+  for (const Message& line : finding.evidence) text_of_finding += "\n" + line.str();
+  const std::string told = Log(text_of_finding).squeezed();
   const auto is_told = [&](const std::string& text) { return contains(told, lower(text)); };
   if (reading.finding.code == "harmless-message") return false;
   if (finding.depth == Depth::Run && std::ranges::any_of(reading.lines, is_told)) return true;
@@ -47,34 +49,34 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties) {
   if (!reading.finding.inconclusive) finding.summary = reading.finding.summary;
   finding.evidence = reading.finding.evidence;
   // In the place of the general account.
-  finding.evidence.back() = path.empty() ? say("log.here.machine", {here.summary})
-                                         : say("log.here", {display_name(path), here.summary});
+  finding.evidence.back() = path.empty() ? msg("log.here.machine", {here.summary})
+                                         : msg("log.here", {display_name(path), here.summary});
   append(finding.evidence, here.evidence);
   Strings others;
   for (const Tie& tie : ties) {
     const std::string& other = tie.standing->snapshot.environment.path;
     if (other != path) add_once(others, display_name(other));
   }
-  if (!others.empty()) finding.evidence.push_back(say("log.also-in", {listed(others, 4)}));
+  if (!others.empty()) finding.evidence.push_back(msg("log.also-in", {listed(others, 4)}));
   return finding;
 }
 
 /// Where this machine has a library that the log could not find.
-std::string whereabouts_of(const std::string& name, const std::vector<Standing>& standings) {
-  std::string elsewhere;
+Message whereabouts_of(const std::string& name, const std::vector<Standing>& standings) {
+  Message elsewhere;
   for (const Standing& standing : standings) {
     const Snapshot& snapshot = standing.snapshot;
     for (const Framework& framework : snapshot.frameworks) {
       for (const Library& library : framework.libraries) {
         if (library.result().loads() && lower(library.result().name) == lower(name))
-          return say("log.found-now", {display_name(snapshot.environment.path), name, library.result().path});
+          return msg("log.found-now", {display_name(snapshot.environment.path), name, library.result().path});
       }
     }
     Strings files;
     for (const Copy& copy : snapshot.copies) files.push_back(copy.path);
     for (const Toolkit& toolkit : snapshot.machine.toolkits) files.push_back(toolkit.cupti);
     for (const std::string& file : files) {
-      if (lower(paths::name(file)) == lower(name)) elsewhere = say("log.lies-at", {name, file});
+      if (lower(paths::name(file)) == lower(name)) elsewhere = msg("log.lies-at", {name, file});
     }
   }
   return elsewhere;
@@ -95,11 +97,11 @@ Finding untied(const Reading& reading, const std::vector<Standing>& standings,
   }
   const size_t count = finding.evidence.size();
   for (const std::string& library : reading.libraries) {
-    if (std::string place = whereabouts_of(library, standings); !place.empty())
+    if (Message place = whereabouts_of(library, standings); !place.empty())
       finding.evidence.push_back(std::move(place));
   }
   if (finding.evidence.size() == count && !reading.related.empty() && !names.empty())
-    finding.evidence.push_back(say("log.not-here", {listed(names, 3)}));
+    finding.evidence.push_back(msg("log.not-here", {listed(names, 3)}));
   if (names.size() == 1) {
     append(check, {"--env", path});
     const std::vector<Event> events = events_of(path);
@@ -108,9 +110,9 @@ Finding untied(const Reading& reading, const std::vector<Standing>& standings,
     });
     if (last != nullptr)
       finding.evidence.push_back(
-          say("log.last-change", {names[0], os::local_time(last->at, "%Y-%m-%d %H:%M"), last->summary}));
+          msg("log.last-change", {names[0], os::local_time(last->at, "%Y-%m-%d %H:%M"), last->summary}));
   }
-  finding.fixes = {{say("fix.check-running"), {check}}};
+  finding.fixes = {{msg("fix.check-running"), {check}}};
   return finding;
 }
 

@@ -35,12 +35,12 @@ std::string decoded(const Capture& capture) {
 }
 
 /// Only the names whose number is that of their release.
-std::string origin_of(const std::string& library) {
+Message origin_of(const std::string& library) {
   const std::string family = family_of(component_of(library));
   const std::string major = Version(suffix_of(library)).text(1);
   if (suffix_of(library).empty()) return {};
-  if (family == "cudnn") return say("log.part-of.cudnn", {library, major});
-  return family == "cudart" || family == "cublas" ? say("log.part-of.cuda", {library, major}) : "";
+  if (family == "cudnn") return msg("log.part-of.cudnn", {library, major});
+  return family == "cudart" || family == "cublas" ? msg("log.part-of.cuda", {library, major}) : "";
 }
 
 void add_quotes(Reading& reading, const Log& log, const std::vector<Span>& spans) {
@@ -58,10 +58,10 @@ void add_quotes(Reading& reading, const Log& log, const std::vector<Span>& spans
     const std::string quote = log.quote(span);
     if (has(quotes, quote)) continue;
     quotes.push_back(quote);
-    reading.finding.evidence.push_back(say("log.line", {std::to_string(log.line_number(span.start)), quote}));
+    reading.finding.evidence.push_back(msg("log.line", {std::to_string(log.line_number(span.start)), quote}));
     reading.lines.push_back(log.squeezed().substr(line.start, std::min<size_t>(line.end - line.start, 100)));
   }
-  if (left_out > 0) reading.finding.evidence.push_back(say("log.more-lines", {std::to_string(left_out)}));
+  if (left_out > 0) reading.finding.evidence.push_back(msg("log.more-lines", {std::to_string(left_out)}));
 }
 
 Reading reading_of(const std::string& name, const Json& meaning, std::vector<Match> found, const Log& log) {
@@ -71,35 +71,35 @@ Reading reading_of(const std::string& name, const Json& meaning, std::vector<Mat
                               .subject = meaning.value("subject", "log")},
                   .related = meaning.value("related", Strings())};
   std::vector<Span> spans;
-  Strings notes;
-  Strings values;
+  Messages notes;
+  Messages values;
   for (const auto& [span, captures] : found) {
     spans.push_back(span);
     if (captures.empty() || notes.size() + reading.libraries.size() > most_names) continue;
     const Capture& last = captures.back();
     if (last.kind == "lib" && name.starts_with("dll-")) {
-      add_once(notes, say("log.named-file", {last.text}));
+      add_once(notes, msg("log.named-file", {last.text}));
     } else if (last.kind == "lib") {
       add_once(reading.libraries, last.text);
       if (captures.front().text != last.text)
-        add_once(notes, say("log.dependency", {captures.front().text, last.text}));
+        add_once(notes, msg("log.dependency", {captures.front().text, last.text}));
       add_once(notes, origin_of(last.text));
     } else if (values.empty()) {
       for (const Capture& capture : captures) {
         values.push_back(decoded(capture));
-        const Strings both = {capture.text, values.back()};
+        const Messages both = {capture.text, values.back()};
         if (both[0] != both[1])
-          notes.push_back(capture.kind == "cuda" ? say("log.number.cuda", both)
-                                                 : say("log.number.cudnn", both));
+          notes.push_back(capture.kind == "cuda" ? msg("log.number.cuda", both)
+                                                 : msg("log.number.cudnn", both));
       }
     }
   }
-  std::erase(notes, "");
+  std::erase(notes, Message());
   reading.finding.summary =
-      say("explain." + name, values.empty() ? Strings{listed(reading.libraries)} : values);
+      msg("explain." + name, values.empty() ? Messages{listed(reading.libraries)} : values);
   add_quotes(reading, log, spans);
   append(reading.finding.evidence, notes);
-  reading.finding.evidence.push_back(say("explain." + name + ".why"));
+  reading.finding.evidence.push_back(msg("explain." + name + ".why"));
   return reading;
 }
 
@@ -157,9 +157,9 @@ std::vector<Reading> read_log(const Log& log) {
   if (unknown.empty() && !readings.empty()) return readings;
   Reading& rest = readings.emplace_back(
       Reading{.finding = {.code = "not-recognised", .subject = "log", .inconclusive = true}});
-  rest.finding.summary = unknown.empty() ? say("log.unknown.nothing") : say("log.unknown");
+  rest.finding.summary = unknown.empty() ? msg("log.unknown.nothing") : msg("log.unknown");
   add_quotes(rest, log, unknown);
-  rest.finding.evidence.push_back(say("log.unknown.why"));
+  rest.finding.evidence.push_back(msg("log.unknown.why"));
   return readings;
 }
 

@@ -44,7 +44,7 @@ void complete_fixes(std::vector<Finding>& findings, const Snapshot& snapshot) {
           snapshot.tools.lock_file.empty() || std::ranges::all_of(fix.commands, [&](const Command& each) {
             return agrees_with_lock(each, snapshot);
           });
-      if (!survives) add_once(fix.caveats, say("caveat.lock", {snapshot.tools.lock_file}));
+      if (!survives) add_once(fix.caveats, msg("caveat.lock", {snapshot.tools.lock_file}));
     }
   }
 }

@@ -125,7 +125,7 @@ Result<std::vector<Receipt>> Receipt::latest(const std::string& shelf,
   return receipts;
 }
 
-Result<Done> Receipt::save() const { return os::write_file(receipt_file(folder), dump(*this)); }
+Result<Done> Receipt::save() const { return os::write_file(receipt_file(folder), dump_stored(*this)); }
 
 Result<Done> Receipt::run(const Command& command) {
   const std::optional<Effect> effect = effect_of(command, before);
@@ -160,8 +160,8 @@ Result<std::string> Receipt::take_back_last() {
   if (trace.inverse.empty()) {
     told = trace.appended.empty() ? put_back(trace, folder) : remove_appended(trace);
   } else if (const auto done = execute(trace.inverse); !done) {
-    told =
-        done.error().message;  // As when the entry has been taken off by hand. The rest can still be undone.
+    told = done.error()
+               .message.str();  // As when the entry has been taken off by hand. The rest can still be undone.
   }
   if (!told) return told;
   traces.pop_back();

@@ -28,7 +28,7 @@ struct Receipt {
   std::string folder;  ///< Holds it and its backups.
   std::string batch;   ///< The same in all the receipts of one `--apply`.
   Time at;
-  Strings summaries;
+  Messages summaries;
   Snapshot before;
   std::optional<Snapshot> after;
   StringMap origins;

@@ -47,10 +47,10 @@ bool shares_files(const Snapshot& snapshot, const std::string& package) {
 
 std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& finding) {
   std::vector<Change> changes = finding.cause->changes;
-  Strings caveats;
+  Messages caveats;
   for (const Change& dependant : finding.cause->dependants) {
     if (dependant.before.empty()) {
-      caveats.push_back(say("caveat.dependant", {dependant.name + " " + dependant.after}));
+      caveats.push_back(msg("caveat.dependant", {dependant.name + " " + dependant.after}));
     } else {
       add_once(changes, dependant);
     }
@@ -82,7 +82,7 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
 
   Fix fix{.caveats = std::move(caveats)};
   if (!restored.empty()) {
-    fix.summary = say("undo.packages", {listed(restored, 3)});
+    fix.summary = msg("undo.packages", {listed(restored, 3)});
     // What came in beside it and shares its files, such as tensorflow-intel, has to go first.
     for (auto [installer, names] : to_remove) {
       std::erase_if(names, [&](const std::string& name) { return !shares_files(snapshot, name); });
@@ -93,7 +93,7 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
     for (const auto& [way, wanted] : to_restore)
       append(fix.commands, install(snapshot, way.first, wanted, way.second));
   } else if (!removed.empty() && finding.inputs.empty() && finding.regression) {
-    fix.summary = say("undo.added", {listed(removed, 3)});
+    fix.summary = msg("undo.added", {listed(removed, 3)});
     for (const auto& [installer, names] : to_remove)
       append(fix.commands, uninstall(snapshot, installer, names));
   } else {
@@ -108,15 +108,15 @@ std::optional<Fix> undo_variable(const Snapshot& snapshot, const Change& change)
   const std::string script = paths::is_within(file, "/etc") ? snapshot.tools.startup_file : file;
   if (script.empty()) return std::nullopt;
   if (!is_search_path(change.name)) {
-    return Fix{say("undo.variable", {change.name, script}),
+    return Fix{msg("undo.variable", {change.name, script}),
                {set_variable(script, change.name, trim(change.before, "\""))}};
   }
   const Strings lost = entries_only_in(change.before, change.after);
   if (lost.empty()) {
-    return Fix{say("undo.variable", {change.name, script}),
+    return Fix{msg("undo.variable", {change.name, script}),
                {set_variable(script, change.name, change.before)}};
   }
-  return Fix{say("undo.path", {listed(lost, 2), change.name, script}),
+  return Fix{msg("undo.path", {listed(lost, 2), change.name, script}),
              {extend_search_path(script, change.name, lost, Place::First)}};
 }
 
@@ -126,7 +126,7 @@ std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& chang
   if (change.name != "PATH") {
     if (!in_registry) return std::nullopt;
     return Fix{
-        by_user ? say("undo.variable.registry", {change.name}) : say("undo.variable.elevated", {change.name}),
+        by_user ? msg("undo.variable.registry", {change.name}) : msg("undo.variable.elevated", {change.name}),
         {set_variable(change.where, change.name, trim(change.before, "\""))}};
   }
   // PATH is shared with every other program, so only the entries that hold the libraries are touched.
@@ -146,11 +146,11 @@ std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& chang
   if (!gained.empty() && !by_user) return std::nullopt;
   std::optional<Fix> fix;
   if (!gained.empty())
-    fix = {say("undo.path.remove", {listed(gained, 2)}), {user_path_command(snapshot, "remove", gained)}};
+    fix = {msg("undo.path.remove", {listed(gained, 2)}), {user_path_command(snapshot, "remove", gained)}};
   if (lost.empty()) return fix;
-  if (!in_registry) return Fix{say("fix.path.startup", {listed(lost, 2)}), path_commands(snapshot, lost)};
+  if (!in_registry) return Fix{msg("fix.path.startup", {listed(lost, 2)}), path_commands(snapshot, lost)};
   if (!fix) fix.emplace();
-  fix->summary = say("undo.path.user", {listed(lost, 2)});
+  fix->summary = msg("undo.path.user", {listed(lost, 2)});
   fix->commands.push_back(user_path_command(snapshot, "add", lost));
   return fix;
 }
@@ -160,9 +160,8 @@ std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
     return change.kind == ChangeKind::Variable ? undo_on_windows(snapshot, change) : std::nullopt;
   if (change.kind == ChangeKind::Variable && change.name != "PATH") return undo_variable(snapshot, change);
   const auto still_installed = [&](const Toolkit& toolkit) { return toolkit.root == change.before; };
-  if (change.kind == ChangeKind::Toolkit && paths::is_absolute(change.name) &&
-      std::ranges::any_of(snapshot.machine.toolkits, still_installed)) {
-    return Fix{say("undo.link", {change.name, change.before}),
+  if (change.is_toolkit_link() && std::ranges::any_of(snapshot.machine.toolkits, still_installed)) {
+    return Fix{msg("undo.link", {change.name, change.before}),
                {{"sudo", "ln", "-sfn", change.before, change.name}}};
   }
   return std::nullopt;
@@ -180,7 +179,7 @@ std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot) {
   for (const Change& change : finding.cause->changes) {
     const std::optional<Fix> more = undo_other(snapshot, change);
     if (more && undo) {
-      undo->summary = say("undo.and", {undo->summary, more->summary});
+      undo->summary = msg("undo.and", {undo->summary, more->summary});
       append(undo->commands, more->commands);
     } else if (more) {
       undo = more;

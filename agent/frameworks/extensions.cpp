@@ -152,7 +152,7 @@ class ExtensionFinder {
     return !extension.host.empty() && !lacks_host &&
            std::ranges::none_of(binaries, [&](const PackageBinary& each) {
              const auto elf = ElfFile::open(inspection_.details, each.path);
-             return elf && elf->defines(fault.detail);
+             return elf && elf->defines(fault.detail.str());
            });
   }
 
@@ -188,7 +188,7 @@ class ExtensionFinder {
       });
     };
     return core && own && is_new(*core) != is_new(*own) &&
-           (contains(fault.detail, "Ss") || contains(fault.detail, "cxx11"));
+           (contains(fault.detail.str(), "Ss") || contains(fault.detail.str(), "cxx11"));
   }
 
   Inspection& inspection_;

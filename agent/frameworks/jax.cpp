@@ -76,7 +76,7 @@ std::optional<Framework> inspect_jax(Inspection& inspection) {
   jax->cuda_extra = "cuda" + major;
   if (least_driver(Version(major), Platform::Linux)
           .empty()) {  // The names of the libraries come from the tables.
-    jax->doubt = say("framework.unknown-cuda", {major});
+    jax->doubt = msg("framework.unknown-cuda", {major});
     return jax;
   }
   jax->cudnn_version = inspection.declared_cudnn("jax-cuda" + major + "-plugin");

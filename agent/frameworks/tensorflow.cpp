@@ -231,7 +231,7 @@ std::optional<Framework> inspect_tensorflow(Inspection& inspection) {
 
   read_versions(build, release, framework);
   if (framework.cuda_version.empty() || framework.cudnn_version.empty()) {
-    framework.doubt = say("framework.unknown-build");
+    framework.doubt = msg("framework.unknown-build");
   }
   if (!framework.doubt.empty()) return found;
   request_libraries(replay, caller, build, release, framework);

@@ -22,7 +22,7 @@ bool depends_on(const Finding& finding, const Change& change) {
 
 /// Whether a change of the search path or of a toolkit can be behind one of the library changes.
 bool explains_a_library(const Change& change, const std::vector<Change>& all) {
-  Strings places = {after(change.name, " at "), change.name};
+  Strings places = {change.name};
   if (change.kind == ChangeKind::Toolkit) {
     append(places, {change.before, change.after});
   } else {
@@ -54,7 +54,7 @@ void drop_bystanders(std::vector<Change>& changes) {
   // A toolkit that is only known through the search path comes and goes with its entry there.
   if (any_of_kind(changes, ChangeKind::Variable)) {
     std::erase_if(changes, [](const Change& each) {
-      return each.kind == ChangeKind::Toolkit && !paths::is_absolute(each.name);
+      return each.kind == ChangeKind::Toolkit && !each.is_toolkit_link();
     });
   }
 }

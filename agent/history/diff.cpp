@@ -12,12 +12,9 @@ namespace {
 
 using Changes = std::vector<Change>;
 
-// A change is stored and compared in one language. `describe` tells it in the user's.
-constexpr Language stored_language = Language::English;
-
-void compare(Changes& changes, ChangeKind kind, const std::string& name, const std::string& before,
-             const std::string& after) {
-  if (before != after) changes.push_back({kind, name, before, after});
+void compare(Changes& changes, ChangeKind kind, const Message& name, const Message& before,
+             const Message& after) {
+  if (before != after) changes.push_back(worded_change(kind, {name, before, after}));
 }
 
 Strings keys_of(const StringMap& a, const StringMap& b) {
@@ -106,38 +103,48 @@ void diff_variables(Changes& changes, const Variables& before, const Variables& 
   }
 }
 
-void diff_machine(Changes& changes, const Machine& before, const Machine& after) {
-  const auto toolkits = [](const Machine& machine) {
-    StringMap parts = {
-        {"/usr/local/cuda", machine.default_toolkit == "/usr/local/cuda" ? "" : machine.default_toolkit}};
-    for (const Toolkit& toolkit : machine.toolkits) {
-      parts[say("change.toolkit", {toolkit.root}, stored_language)] = toolkit.version;
-      parts[say("change.toolkit.cudnn", {toolkit.root}, stored_language)] = toolkit.cudnn;
-    }
-    for (const Toolkit& cudnn : machine.cudnn)
-      parts[say("change.toolkit.cudnn", {cudnn.root}, stored_language)] = cudnn.cudnn;
-    return parts;
+void diff_toolkits(Changes& changes, const Machine& before, const Machine& after) {
+  const std::string link = "/usr/local/cuda";
+  const auto target = [&](const Machine& side) {
+    return side.default_toolkit == link ? "" : side.default_toolkit;
   };
-  compare(changes, ChangeKind::Toolkit, toolkits(before), toolkits(after));
+  compare(changes, ChangeKind::Toolkit, link, target(before), target(after));
+  for (const auto part : {&Toolkit::version, &Toolkit::cudnn}) {
+    const auto versions = [&](const Machine& side) {
+      StringMap by_root;
+      for (const auto* list : {&side.toolkits, &side.cudnn}) {
+        for (const Toolkit& toolkit : *list) by_root[toolkit.root] = toolkit.*part;
+      }
+      return by_root;
+    };
+    const StringMap old = versions(before);
+    const StringMap now = versions(after);
+    for (const std::string& root : keys_of(old, now)) {
+      compare(changes, ChangeKind::Toolkit,
+              part == &Toolkit::version ? msg("change.toolkit", {root}) : msg("change.toolkit.cudnn", {root}),
+              value_of(old, root), value_of(now, root));
+    }
+  }
+}
+
+void diff_machine(Changes& changes, const Machine& before, const Machine& after) {
+  diff_toolkits(changes, before, after);
   compare(changes, ChangeKind::LoaderCache, before.cached_libraries, after.cached_libraries);
-  compare(changes, ChangeKind::Driver, say("change.driver.module", {}, stored_language),
-          before.hardware.kernel_driver, after.hardware.kernel_driver);
+  compare(changes, ChangeKind::Driver, msg("change.driver.module"), before.hardware.kernel_driver,
+          after.hardware.kernel_driver);
   if (!before.glibc.empty() && !after.glibc.empty())
     compare(changes, ChangeKind::System, "glibc", before.glibc, after.glibc);
   if (!before.driver.version.empty() && !after.driver.version.empty())
-    compare(changes, ChangeKind::Driver, say("driver.name", {}, stored_language), before.driver.version,
-            after.driver.version);
+    compare(changes, ChangeKind::Driver, msg("driver.name"), before.driver.version, after.driver.version);
   if (before.driver.ending == Ending::Skipped || after.driver.ending == Ending::Skipped) return;
   const auto state = [](const Driver& driver) {
-    if (driver.ending != Ending::Ok) return say("change.driver.failing", {}, stored_language);
+    if (driver.ending != Ending::Ok) return msg("change.driver.failing");
     Strings capabilities;
     for (const Gpu& gpu : driver.gpus) add_once(capabilities, gpu.capability);
-    return say("change.driver.working",
-               {driver.cuda_version, std::to_string(driver.gpus.size()), join(capabilities, ", ")},
-               stored_language);
+    return msg("change.driver.working",
+               {driver.cuda_version, std::to_string(driver.gpus.size()), join(capabilities, ", ")});
   };
-  compare(changes, ChangeKind::Driver, say("change.driver", {}, stored_language), state(before.driver),
-          state(after.driver));
+  compare(changes, ChangeKind::Driver, msg("change.driver"), state(before.driver), state(after.driver));
 }
 
 void diff_library(Changes& changes, const Snapshot& after, const Library& old, const Library& now) {
@@ -148,8 +155,9 @@ void diff_library(Changes& changes, const Snapshot& after, const Library& old, c
     change.before = a.real_path;
     change.after = b.real_path;
   } else if (a.path == b.path && a.size != b.size) {
-    change.before = say("change.library.size", {a.path, std::to_string(a.size)}, stored_language);
-    change.after = say("change.library.size", {b.path, std::to_string(b.size)}, stored_language);
+    change = worded_change(ChangeKind::Library,
+                           {change.name, msg("change.library.size", {a.path, std::to_string(a.size)}),
+                            msg("change.library.size", {b.path, std::to_string(b.size)})});
   } else if (a.path == b.path && a.modified_ms == b.modified_ms) {
     return;
   }

@@ -105,7 +105,7 @@ std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std
     if (event.kind == EventKind::Changed) {
       event.scan = subject;
       event.changes = changes_of(event.scan);
-      event.summary = describe(event.changes, 3);
+      event.summary = describe(event.changes, 3).str();
     } else {
       if (!awaited.contains(subject))
         awaited[subject] = incident_from("outline", subject).value_or(Incident());

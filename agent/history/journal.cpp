@@ -30,7 +30,7 @@ std::string outline_of(const Finding& value) {
   Json json;
   GPUVIGIL_EACH(GPUVIGIL_PUT, severity, subject, affected, framework);
   if (value.cause) json["cause"] = {{"changes", value.cause->changes}, {"narrowed", value.cause->narrowed}};
-  return dump(json);
+  return dump_stored(json);
 }
 
 bool overlap(const std::vector<Change>& some, const std::vector<Change>& others) {
@@ -131,12 +131,12 @@ Recorded Journal::record(Entry entry) {
       if (finding.incident == 0) finding.incident = incident_for(finding, entry, recorded);
       database_.run(
           "INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, 1, ?, ?)",
-          {finding.incident, path, finding.code, finding.subject, outline_of(finding), dump(finding)});
+          {finding.incident, path, finding.code, finding.subject, outline_of(finding), dump_stored(finding)});
     }
     recorded.resolved = close_findings(path, entry.findings, entry.at);
     save_events(EventKind::Opened, recorded.opened, entry.at);
     database_.run("INSERT OR REPLACE INTO environments VALUES (?, 1, 1, ?, ?)",
-                  {path, stored(entry.at), dump(entry.findings)});
+                  {path, stored(entry.at), dump_stored(entry.findings)});
     recorded.findings = std::move(entry.findings);
     return recorded;
   });
@@ -151,7 +151,7 @@ void Journal::record_gone(const std::string& environment, Time at) {
               {{ChangeKind::Environment, environment, environment, ""}});
     close_findings(environment, {}, at);
     database_.run("UPDATE environments SET present = 0, findings = ? WHERE path = ?",
-                  {dump(standing->findings), environment});
+                  {dump_stored(standing->findings), environment});
     return Done{};
   });
 }

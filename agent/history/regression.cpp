@@ -21,7 +21,7 @@ bool had_it_before(const Finding& finding, const Snapshot& before, const std::ve
   });
   if (finding.code != "cpu-build") return !was_broken && before.package(finding.subject) != nullptr;
   return std::ranges::any_of(before.frameworks, [&](const Framework& each) {
-    return each.cuda_build && finding.affected.starts_with(each.title);
+    return each.cuda_build && finding.affected.str().starts_with(each.title);
   });
 }
 

@@ -54,7 +54,7 @@ Json stored_form_of(Database& database, std::int64_t id) {
 }  // namespace
 
 std::int64_t save_snapshot(Database& database, const Snapshot& snapshot) {
-  const std::string body = dump(stored_form(snapshot));
+  const std::string body = dump_stored(stored_form(snapshot));
   const std::string key = digest(body);
   const auto same = database.run("SELECT id FROM snapshots WHERE digest = ?", {key});
   if (!same.empty()) return same[0].number(0);
@@ -65,7 +65,8 @@ std::int64_t save_snapshot(Database& database, const Snapshot& snapshot) {
       {most_steps, snapshot.environment.path});
   // From the text, so that both sides have had their stray bytes replaced.
   const std::string patch =
-      last.empty() ? body : dump(Json::diff(stored_form_of(database, last[0].number(0)), Json::parse(body)));
+      last.empty() ? body
+                   : dump_stored(Json::diff(stored_form_of(database, last[0].number(0)), Json::parse(body)));
   if (patch.size() < body.size() / 2) {
     database.run("INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?)",
                  {key, last[0].number(0), last[0].number(1) + 1, patch});

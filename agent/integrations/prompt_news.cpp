@@ -32,9 +32,9 @@ Strings account_of(const Incident& incident) {
     lines.push_back(say("tray.problem", {display_name(environment), finding.summary}));
     if (finding.fixes.empty()) continue;
     const Fix& fix = finding.fixes.front();
-    const Strings command = {shell_line(fix.commands)};
-    add_once(lines,
-             fix.undo ? say("toast.undo", command) : say("toast.fix", {fix.summary + ": " + command[0]}));
+    const std::string command = shell_line(fix.commands);
+    add_once(lines, fix.undo ? say("toast.undo", {command})
+                             : say("toast.fix", {fix.summary.str() + ": " + command}));
   }
   return lines;
 }

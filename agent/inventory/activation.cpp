@@ -125,7 +125,7 @@ Variables activate(const Activation& activation, const Environment& environment,
     variables.set_in[name].insert(files.begin(), files.end());
   if (activation.scripts.empty()) return variables;
   if (!may_run) {
-    variables.doubt = say("activation.not-run");
+    variables.doubt = msg("activation.not-run");
     return variables;
   }
 
@@ -134,7 +134,7 @@ Variables activate(const Activation& activation, const Environment& environment,
   auto values = windows ? run_batch_files(activation.scripts, start)
                         : run_shell_scripts(activation.scripts, start, environment.prefix);
   if (!values) {
-    variables.doubt = say("activation.failed", {values.error().message});
+    variables.doubt = msg("activation.failed", {values.error().message});
     return variables;
   }
   // What every activation does is left out, so that adding a first script shows only its own effect.

@@ -51,13 +51,13 @@ Result<StringMap> capture_variables(const Command& shell, StringMap variables) {
       all[before(each, "=")] = after(each, "=");
     return relevant_variables(all);
   }
-  if (exit.kind == os::ExitKind::NotStarted) return Error{say("shell.not-started", {shell[0], exit.reason})};
+  if (exit.kind == os::ExitKind::NotStarted) return Error{msg("shell.not-started", {shell[0], exit.reason})};
   if (exit.kind == os::ExitKind::TimedOut) {
-    return Error{say("shell.hung", {shell[0], std::to_string(patience.count())})};
+    return Error{msg("shell.hung", {shell[0], std::to_string(patience.count())})};
   }
-  if (exit.kind == os::ExitKind::Flooded) return Error{say("shell.flooded", {shell[0]})};
-  if (exit.kind == os::ExitKind::Crashed) return Error{say("shell.crashed", {shell[0], exit.reason})};
-  return Error{say("shell.silent", {shell[0]})};
+  if (exit.kind == os::ExitKind::Flooded) return Error{msg("shell.flooded", {shell[0]})};
+  if (exit.kind == os::ExitKind::Crashed) return Error{msg("shell.crashed", {shell[0], exit.reason})};
+  return Error{msg("shell.silent", {shell[0]})};
 }
 
 Strings script_lines(const std::string& text) {

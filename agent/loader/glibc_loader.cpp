@@ -56,9 +56,9 @@ void GlibcLoader::add_places(std::vector<Place>& places, Source source, const st
         known->second = contains(folder, "..") ? disk_.real_path(folder) : paths::tidy(folder);
       }
       place.folder = known->second.empty() ? paths::tidy(folder) : known->second;
-      if (known->second.empty()) place.skip_reason = say("search.no-folder");
+      if (known->second.empty()) place.skip_reason = msg("search.no-folder");
     } else {
-      place.skip_reason = say("search.relative");
+      place.skip_reason = msg("search.relative");
     }
     const auto same = [&](const Place& each) { return each.source == source && each.folder == place.folder; };
     if (first_where(places, same) == nullptr) places.push_back(std::move(place));
@@ -82,25 +82,25 @@ std::vector<GlibcLoader::Place> GlibcLoader::places_for(const Object& requester)
 }
 
 SearchStep GlibcLoader::examine(Source source, const std::string& path) {
-  const auto step = [&](Outcome outcome, std::string reason) {
+  const auto step = [&](Outcome outcome, Message reason) {
     return SearchStep{source, path, outcome, std::move(reason)};
   };
   const os::FileKind kind = disk_.stat(path).kind;
   if (kind == os::FileKind::Absent) return step(Outcome::Absent, "");
-  if (kind != os::FileKind::File) return step(Outcome::Invalid, say("binary.not-a-file"));
+  if (kind != os::FileKind::File) return step(Outcome::Invalid, msg("binary.not-a-file"));
   auto file = disk_.open(path);
-  if (!file) return step(Outcome::Skipped, say("binary.unreadable"));
+  if (!file) return step(Outcome::Skipped, msg("binary.unreadable"));
   const auto elf = ElfFile::parse(std::move(file));
   if (!elf) return step(Outcome::Invalid, elf.error().message);
-  if (elf->machine() != machine_) return step(Outcome::Skipped, say("binary.foreign"));
-  if (!elf->is_library()) return step(Outcome::Invalid, say("binary.not-a-library"));
+  if (elf->machine() != machine_) return step(Outcome::Skipped, msg("binary.foreign"));
+  if (!elf->is_library()) return step(Outcome::Invalid, msg("binary.not-a-library"));
   return step(Outcome::Found, "");
 }
 
 std::vector<SearchStep> GlibcLoader::search(const std::string& name, const Object& requester) {
   if (contains(name, "/")) {
     if (paths::is_absolute(name)) return {examine(Source::Direct, name)};
-    return {{Source::Direct, name, Outcome::Skipped, say("search.relative")}};
+    return {{Source::Direct, name, Outcome::Skipped, msg("search.relative")}};
   }
   std::vector<SearchStep> trace;
   const auto try_place = [&](const Place& place) {
@@ -111,7 +111,7 @@ std::vector<SearchStep> GlibcLoader::search(const std::string& name, const Objec
   };
   for (const Place& place : places_for(requester)) try_place(place);
 
-  const std::string excluded = requester.links.no_default_folders ? say("search.nodeflib") : "";
+  const Message excluded = requester.links.no_default_folders ? msg("search.nodeflib") : "";
   if (const std::string cached = value_of(cache_, name); cached.empty()) {
     trace.push_back({Source::Cache, defaults_.cache_file, Outcome::Absent, ""});
   } else if (!excluded.empty() && std::ranges::any_of(defaults_.folders, [&](const std::string& folder) {

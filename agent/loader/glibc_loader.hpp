@@ -41,7 +41,7 @@ class GlibcLoader final : public Loader {
   struct Place {
     Source source;
     std::string folder;
-    std::string skip_reason;
+    Message skip_reason;
   };
   struct Lookup {
     Resolution resolution;

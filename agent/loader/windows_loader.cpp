@@ -47,16 +47,16 @@ WindowsLoader::Order WindowsLoader::standard_order(const Place& first) const {
                  {Source::System, system_},
                  {Source::System, paths::join(windows_, "System")},
                  {Source::System, windows_},
-                 {Source::CurrentFolder, ".", say("search.relative")}};
+                 {Source::CurrentFolder, ".", msg("search.relative")}};
   if (first.folder.empty()) order.erase(order.begin());
   for (const std::string& entry : path_) {
-    order.push_back({Source::Path, entry, paths::is_absolute(entry) ? "" : say("search.relative")});
+    order.push_back({Source::Path, entry, paths::is_absolute(entry) ? "" : msg("search.relative")});
   }
   return order;
 }
 
 WindowsLoader::Order WindowsLoader::restricted_order(const std::string& dll_folder,
-                                                     const std::string& why_no_path) const {
+                                                     const Message& why_no_path) const {
   Order order = {{Source::DllFolder, dll_folder}, {Source::ProgramFolder, paths::parent(python_.program)}};
   for (const std::string& folder : python_.dll_folders) order.push_back({Source::AddedFolder, folder});
   order.push_back({Source::System, system_});
@@ -66,7 +66,7 @@ WindowsLoader::Order WindowsLoader::restricted_order(const std::string& dll_fold
 }
 
 WindowsLoader::Order WindowsLoader::order_for_open() const {
-  return python_.packaged ? restricted_order("", say("search.packaged"))
+  return python_.packaged ? restricted_order("", msg("search.packaged"))
                           : standard_order({Source::ProgramFolder, paths::parent(python_.program)});
 }
 
@@ -79,7 +79,7 @@ SearchStep WindowsLoader::examine(Source source, const std::string& path) {
     return {source, path, Outcome::Found};
   }
   return {source, path, Outcome::Skipped,
-          file->machine() == PeFile::x86 ? say("binary.32-bit") : say("binary.foreign")};
+          file->machine() == PeFile::x86 ? msg("binary.32-bit") : msg("binary.foreign")};
 }
 
 Resolution WindowsLoader::search(const std::string& name, const Order& order) {
@@ -221,9 +221,9 @@ Resolution WindowsLoader::open(const std::string& name, const std::string& calle
 
 std::vector<Resolution> WindowsLoader::import(const std::string& path, Importer importer) {
   const std::string folder = paths::parent(path);
-  const Order order = python_.packaged ? restricted_order(folder, say("search.packaged"))
+  const Order order = python_.packaged ? restricted_order(folder, msg("search.packaged"))
                       : imports_ == Imports::IgnorePath && importer == Importer::Python
-                          ? restricted_order(folder, say("search.extension"))
+                          ? restricted_order(folder, msg("search.extension"))
                       : folder.empty() ? order_for_open()
                                        : standard_order({Source::DllFolder, folder});
   searched_.clear();

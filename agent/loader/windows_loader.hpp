@@ -28,7 +28,7 @@ class WindowsLoader final : public Loader {
   struct Place {
     Source source;
     std::string folder;
-    std::string skip_reason;
+    Message skip_reason;
   };
   using Order = std::vector<Place>;
   struct Module {
@@ -38,7 +38,7 @@ class WindowsLoader final : public Loader {
   };
 
   Order standard_order(const Place& first) const;
-  Order restricted_order(const std::string& dll_folder, const std::string& why_no_path) const;
+  Order restricted_order(const std::string& dll_folder, const Message& why_no_path) const;
   Order order_for_open() const;
   SearchStep examine(Source source, const std::string& path);
   Resolution search(const std::string& name, const Order& order);

@@ -6,41 +6,49 @@
 namespace gpuvigil {
 namespace {
 
-std::string describe_plainly(Change change) {
-  static const Strings phrases = {
-      "change.toolkit",        "change.toolkit.cudnn",  "change.driver",       "change.driver.module",
-      "change.driver.working", "change.driver.failing", "change.library.size", "driver.name"};
-  if (change.kind != ChangeKind::Package && change.kind != ChangeKind::Variable) {
-    for (std::string* text : {&change.name, &change.before, &change.after}) *text = retold(*text, phrases);
-  }
-
-  if (change.before.empty() && change.kind == ChangeKind::Package)
-    return say("change.installed", {change.name, change.after});
-  if (change.before.empty()) return say("change.added", {change.name, change.after});
-  if (change.after.empty()) return say("change.removed", {change.name, change.before});
-  if (change.is_reinstall()) return say("change.reinstalled", {change.name, change.after});
-  return say("change.replaced", {change.name, change.before, change.after});
+std::string values_in(const Message& message) {
+  if (message.arguments().empty()) return message.is_literal() ? message.str() : message.id();
+  Strings values;
+  for (const Message& argument : message.arguments()) values.push_back(values_in(argument));
+  return join(values, " ");
 }
 
-std::string describe_variable(const Change& change) {
+Message describe_plainly(const Change& change) {
+  const auto [name, before, after] =
+      change.wording.value_or(Wording{change.name, change.before, change.after});
+  if (before.empty() && change.kind == ChangeKind::Package) return msg("change.installed", {name, after});
+  if (before.empty()) return msg("change.added", {name, after});
+  if (after.empty()) return msg("change.removed", {name, before});
+  if (change.is_reinstall()) return msg("change.reinstalled", {name, after});
+  return msg("change.replaced", {name, before, after});
+}
+
+Message describe_variable(const Change& change) {
   if (!is_search_path(change.name)) return describe_plainly(change);
-  const std::string lost = listed(entries_only_in(change.before, change.after), 3);
-  const std::string gained = listed(entries_only_in(change.after, change.before), 3);
-  if (lost.empty() && gained.empty()) return say("change.path.reordered", {change.name});
-  if (gained.empty()) return say("change.path.lost", {change.name, lost});
-  if (lost.empty()) return say("change.path.gained", {change.name, gained});
-  return say("change.replaced", {change.name, lost, gained});
+  const Message lost = listed(entries_only_in(change.before, change.after), 3);
+  const Message gained = listed(entries_only_in(change.after, change.before), 3);
+  if (lost.empty() && gained.empty()) return msg("change.path.reordered", {change.name});
+  if (gained.empty()) return msg("change.path.lost", {change.name, lost});
+  if (lost.empty()) return msg("change.path.gained", {change.name, gained});
+  return msg("change.replaced", {change.name, lost, gained});
 }
 
-std::string describe_library(const Change& change) {
-  if (change.before.empty()) return say("change.library.found", {change.name, change.after});
+Message describe_library(const Change& change) {
+  if (change.before.empty()) return msg("change.library.found", {change.name, change.after});
   if (!change.after.empty()) return describe_plainly(change);
-  if (change.where == change.before) return say("change.library.unsearched", {change.before});
-  if (!change.where.empty()) return say("change.library.moved", {change.before, change.where});
-  return say("change.library.lost", {change.before});
+  if (change.where == change.before) return msg("change.library.unsearched", {change.before});
+  if (!change.where.empty()) return msg("change.library.moved", {change.before, change.where});
+  return msg("change.library.lost", {change.before});
 }
 
 }  // namespace
+
+Change worded_change(ChangeKind kind, Wording wording) {
+  Change change{kind, values_in(wording.name), values_in(wording.before), values_in(wording.after)};
+  if (!wording.name.is_literal() || !wording.before.is_literal() || !wording.after.is_literal())
+    change.wording = std::move(wording);
+  return change;
+}
 
 bool is_search_path(const std::string& variable) {
   return variable.ends_with("PATH") && variable != "CUDA_PATH";
@@ -55,27 +63,27 @@ Strings entries_only_in(const std::string& from, const std::string& other) {
   return entries;
 }
 
-std::string describe(const Change& change) {
+Message describe(const Change& change) {
   switch (change.kind) {
     case ChangeKind::Variable:
       if (change.where.starts_with("HKEY_CURRENT_USER"))
-        return say("change.in.user", {describe_variable(change)});
-      if (change.where.starts_with("HKEY_")) return say("change.in.machine", {describe_variable(change)});
+        return msg("change.in.user", {describe_variable(change)});
+      if (change.where.starts_with("HKEY_")) return msg("change.in.machine", {describe_variable(change)});
       return change.where.empty() ? describe_variable(change)
-                                  : say("change.in", {describe_variable(change), change.where});
+                                  : msg("change.in", {describe_variable(change), change.where});
     case ChangeKind::Library: return describe_library(change);
-    case ChangeKind::LoaderCache: return say("change.cache", {describe_plainly(change)});
+    case ChangeKind::LoaderCache: return msg("change.cache", {describe_plainly(change)});
     case ChangeKind::Environment:
-      return change.after.empty() ? say("change.environment.gone") : say("change.environment.new");
+      return change.after.empty() ? msg("change.environment.gone") : msg("change.environment.new");
     default: return describe_plainly(change);
   }
 }
 
-std::string describe(const std::vector<Change>& changes, size_t most) {
+Message describe(const std::vector<Change>& changes, size_t most) {
   // A library that comes or goes is the effect of any other change beside it.
   const bool only_libraries =
       std::ranges::all_of(changes, [](const Change& c) { return c.kind == ChangeKind::Library; });
-  Strings phrases;
+  Messages phrases;
   for (const Change& change : changes) {
     if (only_libraries || change.kind != ChangeKind::Library) add_once(phrases, describe(change));
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/messages.hpp"
 #include "model/time.hpp"
 
 namespace gpuvigil {
@@ -20,6 +21,15 @@ enum class ChangeKind {
   System
 };
 
+/// How a change's name and sides are told, where those are phrases and not plain values.
+struct Wording {
+  Message name;
+  Message before;
+  Message after;
+
+  bool operator==(const Wording&) const = default;
+};
+
 /// One difference between two snapshots. An empty side means absent; equal sides, a reinstall.
 struct Change {
   ChangeKind kind = ChangeKind::Package;
@@ -29,10 +39,16 @@ struct Change {
   /// For a package, "conda" if conda made the change; for a variable, the file that was edited; for
   /// a library that is no longer found, where it lies now.
   std::string where;
+  std::optional<Wording> wording;
 
   bool is_reinstall() const { return before == after; }
+  /// Whether it is that of a link such as /usr/local/cuda, and not of what a toolkit holds.
+  bool is_toolkit_link() const { return kind == ChangeKind::Toolkit && !wording; }
   bool operator==(const Change&) const = default;
 };
+
+/// The change that is told in those words. Its own fields hold only the values in them, in no language.
+Change worded_change(ChangeKind kind, Wording wording);
 
 /// The changes that a finding is blamed on.
 struct Cause {
@@ -46,9 +62,9 @@ struct Cause {
 };
 
 /// "numpy 1.26.4 → 2.1.3"
-std::string describe(const Change& change);
+Message describe(const Change& change);
 /// The first `most` of several, as one phrase.
-std::string describe(const std::vector<Change>& changes, size_t most);
+Message describe(const std::vector<Change>& changes, size_t most);
 /// Whether a variable holds a list of folders.
 bool is_search_path(const std::string& variable);
 /// The folders of the search path `from` that `other` lacks.

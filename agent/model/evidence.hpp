@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/messages.hpp"
 #include "model/text.hpp"
 
 namespace gpuvigil {
@@ -14,7 +15,7 @@ enum class Ending { Skipped, Ok, Failed, Crashed, Hung };
 struct LoadResult {
   std::string path;
   Ending ending = Ending::Skipped;
-  std::string message;
+  Message message;
   std::string version;      ///< As the library itself gives it.
   Strings missing_symbols;  ///< Entry points that its users call and that it lacks.
 };
@@ -31,7 +32,7 @@ struct Driver {
   std::string library;   ///< Real path; empty if none is found.
   std::string found_in;  ///< The folder that the loader takes it from.
   Ending ending = Ending::Skipped;
-  std::string message;
+  Message message;
   int result = 0;  ///< What cuInit returned.
   std::string cuda_version;
   std::vector<Gpu> gpus;
@@ -46,7 +47,7 @@ struct Driver {
 struct RunStep {
   std::string name;
   Ending ending = Ending::Skipped;
-  std::string message;
+  Message message;
   Strings log;  ///< The end of what was printed during a step that went wrong.
 };
 

@@ -16,12 +16,12 @@ enum class Severity { Note, Warning, Error };
 enum class Status { Ok, Unknown, Warning, Broken };
 
 struct Fix {
-  std::string summary;
+  Message summary;
   std::vector<Command> commands;
   bool undo = false;       ///< It returns to the state before the blamed change.
   bool proven = false;     ///< That state was seen to work.
   bool automatic = false;  ///< `fix --apply` can run it.
-  Strings caveats;
+  Messages caveats;
 };
 
 /// Changes that a finding depends on. `name` may hold `*`; "lib:cudnn" stands for that component's
@@ -36,10 +36,10 @@ struct Finding {
   std::string code;
   Severity severity = Severity::Note;
   std::string subject;
-  std::string affected;  ///< The subject as people call it: "TensorFlow 2.10.0".
+  Message affected;  ///< The subject as people call it: "TensorFlow 2.10.0".
   bool framework = false;
-  std::string summary;
-  Strings evidence;
+  Message summary;
+  Messages evidence;
   std::vector<Fix> fixes;
   Depth depth = Depth::Read;  ///< The least depth that can find it, and so resolve it.
   bool inconclusive = false;  ///< It says that something could not be checked.

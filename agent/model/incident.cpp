@@ -14,9 +14,9 @@ std::vector<Change> Incident::changes() const {
 }
 
 std::string Incident::affected() const {
-  Strings names;
+  Messages names;
   for (const IncidentFinding& each : findings) add_once(names, each.finding.affected);
-  return listed(names, 3);
+  return listed(names, 3).str();
 }
 
 std::string Incident::places() const {
@@ -24,13 +24,13 @@ std::string Incident::places() const {
   for (const IncidentFinding& each : findings) {
     if (!each.environment.empty()) add_once(names, display_name(each.environment));
   }
-  return names.empty() ? display_name({}) : listed(names, 3);
+  return names.empty() ? display_name({}) : listed(names, 3).str();
 }
 
 std::string Incident::headline() const {
   const Finding& first = findings.front().finding;
   const std::vector<Change> blamed = changes();
-  const Strings words = {describe(blamed, 2), affected(), places()};
+  const Messages words = {describe(blamed, 2), affected(), places()};
   const bool is_new = std::ranges::any_of(blamed, [&](const Change& change) {
     return change.kind == ChangeKind::Package && change.name == first.subject && change.before.empty();
   });

@@ -5,12 +5,35 @@
 namespace gpuvigil {
 namespace {
 
+constexpr const char* message_key = "$message";
+
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 }  // namespace
 
-std::string dump(const Json& json, int indent) {
+void to_json(Json& json, const Message& value) {
+  json = value.is_literal() ? Json(value.str()) : Json{{message_key, value.id()}};
+  if (!value.arguments().empty()) json["with"] = value.arguments();
+}
+
+void from_json(const Json& json, Message& value) {
+  value = json.is_string() ? Message(json.get<std::string>())
+                           : msg(json.at(message_key).get<std::string>(), json.value("with", Messages()));
+}
+
+void render_messages(Json& json) {
+  if (json.contains(message_key)) json = json.get<Message>().str();
+  if (!json.is_structured()) return;
+  for (Json& inner : json) render_messages(inner);
+}
+
+std::string dump(Json json, int indent) {
+  render_messages(json);
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string dump_stored(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 Json parse_object(std::string_view text) {
@@ -18,16 +41,28 @@ Json parse_object(std::string_view text) {
   return json.is_object() ? json : Json::object();
 }
 
+GPUVIGIL_DEFINE_JSON(Wording, name, before, after);
+
 void to_json(Json& json, const Change& value) {
+  // Programs match on these three fields, so a phrase in them is English whatever the user's language.
+  const auto field = [&](const std::string& plain, Message Wording::* part) {
+    const Message told = value.wording.value_or(Wording()).*part;
+    return told.is_literal() ? plain : told.str(Language::English);
+  };
   json = {{"kind", value.kind},
-          {"name", value.name},
-          {"before", or_null(value.before)},
-          {"after", or_null(value.after)},
+          {"name", field(value.name, &Wording::name)},
+          {"before", or_null(field(value.before, &Wording::before))},
+          {"after", or_null(field(value.after, &Wording::after))},
           {"where", or_null(value.where)},
           {"summary", describe(value)}};
+  if (value.wording) json["wording"] = *value.wording;
 }
+
 void from_json(const Json& json, Change& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, name, before, after, where);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, name, before, after, where, wording);
+  // Unless its messages have been rendered, the wording has the values of the other fields.
+  if (const Change worded = worded_change(value.kind, value.wording.value_or(Wording())); worded.wording)
+    value = worded;
 }
 
 void to_json(Json& json, const Fix& value) {

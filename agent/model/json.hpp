@@ -11,8 +11,13 @@ namespace gpuvigil {
 
 using Json = nlohmann::ordered_json;
 
-/// Bytes that are not UTF-8 become U+FFFD. A negative indent gives one line.
-std::string dump(const Json& json, int indent = -1);
+/// Makes prose in today's language of every message in a document.
+void render_messages(Json& json);
+/// For people and other programs, with its messages rendered. Bytes that are not UTF-8 become U+FFFD. A
+/// negative indent gives one line.
+std::string dump(Json json, int indent = -1);
+/// For gpuvigil's own files and pipes: one line, in which messages stay messages.
+std::string dump_stored(const Json& json);
 /// A text that is not a JSON object gives an empty object.
 Json parse_object(std::string_view text);
 
@@ -71,6 +76,8 @@ void take(const Json& json, const char* key, T& value) {
   static_assert(true)
 // NOLINTEND(bugprone-macro-parentheses)
 
+GPUVIGIL_DECLARE_JSON(Message)
+GPUVIGIL_DECLARE_JSON(Wording)
 GPUVIGIL_DECLARE_JSON(Environment)
 GPUVIGIL_DECLARE_JSON(Variables)
 GPUVIGIL_DECLARE_JSON(Hardware)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/messages.hpp"
 #include "model/platform.hpp"
 #include "model/text.hpp"
 
@@ -37,7 +38,7 @@ struct SearchStep {
   Source source = Source::Default;
   std::string path;
   Outcome outcome = Outcome::Absent;
-  std::string reason;  ///< For Skipped and Invalid.
+  Message reason;  ///< For Skipped and Invalid.
 };
 
 enum class FaultKind { Missing, Invalid, SymbolVersion, Function, ExecutableStack };
@@ -48,7 +49,7 @@ struct LinkFault {
   std::string name;       ///< The culprit, as it was asked for. Empty for a function that could be anyone's.
   std::string path;       ///< The culprit's file, unless it is missing.
   std::string needed_by;  ///< The file that asked for it.
-  std::string detail;     ///< What is wrong with the file, or the symbol version or function that it lacks.
+  Message detail;         ///< What is wrong with the file, or the symbol version or function that it lacks.
   std::string hidden;     ///< A copy further along the search that does not lack it.
 };
 

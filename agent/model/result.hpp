@@ -4,11 +4,13 @@
 #include <utility>
 #include <variant>
 
+#include "model/messages.hpp"
+
 namespace gpuvigil {
 
 /// An expected failure, in words that can be shown to the user.
 struct Error {
-  std::string message;
+  Message message;
 };
 
 /// A value, or the reason why there is none.

@@ -45,7 +45,7 @@ struct Variables {
   StringMap values;
   /// For each variable, the start-up files that mention it, with a digest of those lines.
   std::map<std::string, StringMap> set_in;
-  std::string doubt;  ///< Why a real terminal might have other values; empty if there is no doubt.
+  Message doubt;  ///< Why a real terminal might have other values; empty if there is no doubt.
 
   bool operator==(const Variables&) const = default;
 };
@@ -120,7 +120,7 @@ struct Framework {
   bool cudnn_from_table = false;  ///< The minor version is that of the official build, not from its files.
   bool exact_cudnn = false;       ///< It also refuses a later minor version.
   std::string cuda_extra;         ///< The extra of its package that installs CUDA, if it has one.
-  std::string doubt;              ///< Why its libraries could not be worked out, if so.
+  Message doubt;                  ///< Why its libraries could not be worked out, if so.
   Strings owners;                 ///< Every distribution that claims the folder, the last installed first.
   bool mixed = false;             ///< They have overwritten each other's files, to its harm.
   Strings parts;                  ///< The other packages that it consists of, such as jaxlib.
@@ -217,7 +217,7 @@ struct Snapshot {
   Strings leftovers;         ///< The folders that pip set aside and could not delete.
   Strings plugin_leftovers;  ///< Those of them that still register plugins of TensorBoard.
   std::vector<Copy> copies;
-  std::string probe_doubt;  ///< Why the load probe could not be run, if so.
+  Message probe_doubt;  ///< Why the load probe could not be run, if so.
   std::vector<LoadResult> loads;
   std::vector<RunReport> runs;
 

@@ -13,7 +13,7 @@ namespace gpuvigil {
 namespace {
 
 void report(const Json& record) {
-  os::write_text(os::Stream::Output, std::string("\n") + record_mark + dump(record) + "\n");
+  os::write_text(os::Stream::Output, std::string("\n") + record_mark + dump_stored(record) + "\n");
 }
 
 Gpu describe_device(const os::SharedLibrary& cuda, int ordinal) {
@@ -40,7 +40,7 @@ Driver ask_driver(const std::string& library) {
   const auto init = cuda->function<int(unsigned)>("cuInit");
   const auto get_version = cuda->function<int(int*)>("cuDriverGetVersion");
   const auto get_count = cuda->function<int(int*)>("cuDeviceGetCount");
-  if (init == nullptr) return {.ending = Ending::Failed, .message = say("driver.not-a-driver")};
+  if (init == nullptr) return {.ending = Ending::Failed, .message = msg("driver.not-a-driver")};
 
   Driver driver{.result = init(0)};
   if (int version = 0; get_version != nullptr && get_version(&version) == 0 && version > 0) {

@@ -14,7 +14,7 @@ namespace {
 Transcript run_script(const ProbeSetup& setup, const Strings& options, const std::string& script,
                       const Json& job) {
   const os::ScratchFolder scratch(setup.scratch);
-  if (scratch.path().empty()) return {.ending = Ending::Skipped, .message = say("probe.no-scratch")};
+  if (scratch.path().empty()) return {.ending = Ending::Skipped, .message = msg("probe.no-scratch")};
   for (const Asset& each : assets()) {
     if (!each.name.starts_with("agent/probe/")) continue;
     const auto written = os::write_file(paths::join(scratch.path(), paths::name(each.name)), each.content);
@@ -105,8 +105,9 @@ Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<
     // Without site-packages: only ctypes is needed, and no broken .pth file gets in the way.
     const Transcript transcript = run_script(setup, {"-S"}, "load_probe.py", job);
     if (transcript.records.empty() || transcript.ending == Ending::Skipped) {
-      return Error{
-          join({transcript.message, transcript.last_log.empty() ? "" : transcript.last_log.back()}, " ")};
+      return Error{transcript.last_log.empty()
+                       ? transcript.message
+                       : msg("both", {transcript.message, transcript.last_log.back()})};
     }
 
     size_t index = 0;

@@ -20,20 +20,20 @@ Transcript read_transcript(const os::Exit& exit, Duration patience) {
         {std::move(event), std::move(fields), std::exchange(transcript.last_log, {})});
   }
 
-  const auto ended = [&](Ending ending, std::string message) {
+  const auto ended = [&](Ending ending, Message message) {
     transcript.ending = ending;
     transcript.message = std::move(message);
     return transcript;
   };
   switch (exit.kind) {
-    case os::ExitKind::Crashed: return ended(Ending::Crashed, say("probe.crashed", {exit.reason}));
+    case os::ExitKind::Crashed: return ended(Ending::Crashed, msg("probe.crashed", {exit.reason}));
     case os::ExitKind::Exited:
-      return ended(Ending::Crashed, say("probe.exited", {std::to_string(exit.code)}));
+      return ended(Ending::Crashed, msg("probe.exited", {std::to_string(exit.code)}));
     case os::ExitKind::TimedOut:
-      return ended(Ending::Hung, say("probe.hung", {std::to_string(patience.count() / 1000)}));
-    case os::ExitKind::Flooded: return ended(Ending::Hung, say("probe.flooded"));
-    case os::ExitKind::Killed: return ended(Ending::Skipped, say("probe.killed"));
-    default: return ended(Ending::Skipped, say("probe.not-started", {exit.reason}));
+      return ended(Ending::Hung, msg("probe.hung", {std::to_string(patience.count() / 1000)}));
+    case os::ExitKind::Flooded: return ended(Ending::Hung, msg("probe.flooded"));
+    case os::ExitKind::Killed: return ended(Ending::Skipped, msg("probe.killed"));
+    default: return ended(Ending::Skipped, msg("probe.not-started", {exit.reason}));
   }
 }
 

@@ -23,7 +23,7 @@ struct Transcript {
   Strings last_log;  ///< What was printed after the last record.
   /// Ok if it reached its end. Otherwise this is the fate of the step that it had begun.
   Ending ending = Ending::Ok;
-  std::string message;
+  Message message;
 };
 
 Transcript read_transcript(const os::Exit& exit, Duration patience);

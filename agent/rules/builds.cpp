@@ -33,7 +33,7 @@ std::optional<Fix> torch_build(const Snapshot& snapshot, const Framework& torch)
   if (!best) return std::nullopt;
   const std::string range =
       distance(*best) == 0 ? "==" + before(torch.version, "+") : "==" + nearest(*best) + ".*";
-  return Fix{say("fix.release", {torch.title + " " + nearest(*best), best->cuda}),
+  return Fix{msg("fix.release", {torch.title + " " + nearest(*best), best->cuda}),
              install_torch(snapshot, range, best->name)};
 }
 
@@ -54,8 +54,8 @@ std::optional<Fix> wheel_build(const Snapshot& snapshot, const Framework& framew
   if (framework.module == "cupy") wanted = {"cupy-cuda12x", version};
   if (framework.module == "onnxruntime" && !framework.cuda_build) wanted = {"onnxruntime-gpu", version};
   if (!wanted.name.starts_with(framework.module)) return std::nullopt;
-  Fix fix{say("fix.cuda-build", {framework.title})};
-  if (framework.cuda_build) fix.summary = say("fix.release", {framework.label(), "12"});
+  Fix fix{msg("fix.cuda-build", {framework.title})};
+  if (framework.cuda_build) fix.summary = msg("fix.release", {framework.label(), "12"});
   if (!old_parts.empty()) fix.commands = uninstall(snapshot, installer, old_parts);
   append(fix.commands, install(snapshot, installer, {wanted}));
   return fix;
@@ -81,14 +81,14 @@ std::vector<Fix> suitable_build(const Snapshot& snapshot, const Framework& frame
     const Package* record = snapshot.conda_source(framework.module == "jax" ? "jaxlib" : framework.package);
     if (!framework.cuda_build && record != nullptr) {
       fixes.push_back(
-          {say("fix.cuda-build", {framework.title}),
+          {msg("fix.cuda-build", {framework.title}),
            install(snapshot, Installer::Conda, {{record->name, "=" + record->version + "=*cuda*"}})});
     }
   } else if (const auto fix = framework.module == "torch" ? torch_build(snapshot, framework)
                                                           : wheel_build(snapshot, framework)) {
     fixes.push_back(*fix);
   }
-  fixes.push_back({say("fix.guide", {framework.title}), {open_page(snapshot, framework.guide)}});
+  fixes.push_back({msg("fix.guide", {framework.title}), {open_page(snapshot, framework.guide)}});
   return fixes;
 }
 

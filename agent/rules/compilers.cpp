@@ -24,7 +24,7 @@ Fix install_compiler(const Snapshot& snapshot, const Framework& framework, const
   const std::string root = paths::join(paths::parent(framework.folder), paths::parent(wheel.folder));
   std::vector<Requirement> wanted = {{wheel.name, range}};
   if (major >= 13) wanted.push_back({"nvidia-nvvm", range});
-  Fix fix{say("fix.install", {wheel.name + range}),
+  Fix fix{msg("fix.install", {wheel.name + range}),
           install(snapshot, wheel_installer_of(snapshot, framework.package), wanted)};
   if (!has(framework.compiler.roots, root)) append(fix.commands, point_xla_to(snapshot, root));
   return fix;
@@ -47,8 +47,8 @@ void judge_libdevice(const Snapshot& snapshot, const Framework& framework, Verdi
   });
   if (framework.compiler.roots.empty() || !framework.compiler.libdevice.empty() || lacks_libraries) return;
   Finding finding = compiler_finding(snapshot, framework, "libdevice-missing", Severity::Error);
-  finding.summary = say("libdevice.summary", {framework.label()});
-  finding.evidence = {say("libdevice.roots", {listed(framework.compiler.roots)}), say("libdevice.effect")};
+  finding.summary = msg("libdevice.summary", {framework.label()});
+  finding.evidence = {msg("libdevice.roots", {listed(framework.compiler.roots)}), msg("libdevice.effect")};
   finding.fixes = {install_compiler(
       snapshot, framework,
       Version(framework.cuda_version)[0] >= 13 ? "==" + Version(framework.cuda_version).text(1) + ".*" : "")};
@@ -66,9 +66,9 @@ void judge_defect(const Snapshot& snapshot, const Framework& framework, const De
   if (!is_release(version) || !satisfies(version, defect.versions)) return;
   Finding finding = compiler_finding(snapshot, framework, "known-defect",
                                      defect.wrong_numbers ? Severity::Warning : Severity::Error);
-  const Strings words = {framework.label(), defect.component, version, defect.good};
-  finding.summary = defect.wrong_numbers ? say("defect.wrong-numbers", words) : say("defect.refused", words);
-  finding.evidence = {say(
+  const Messages words = {framework.label(), defect.component, version, defect.good};
+  finding.summary = defect.wrong_numbers ? msg("defect.wrong-numbers", words) : msg("defect.refused", words);
+  finding.evidence = {msg(
       "defect.file", {library != nullptr ? library->result().path : framework.compiler.ptxas, defect.good})};
   if (library == nullptr) {
     finding.fixes = {install_compiler(snapshot, framework, ">=" + defect.good)};
@@ -78,7 +78,7 @@ void judge_defect(const Snapshot& snapshot, const Framework& framework, const De
     const Requirement wanted{
         nvidia_wheel(defect.component, Version(framework.cuda_version)[0], snapshot.platform).name,
         ">=" + defect.good};
-    finding.fixes = {{say("fix.install", {wanted.name + wanted.range}),
+    finding.fixes = {{msg("fix.install", {wanted.name + wanted.range}),
                       install(snapshot, wheel_installer_of(snapshot, framework.package), {wanted})}};
   }
   soften_without_gpu(snapshot, finding);

@@ -43,16 +43,16 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
   const std::string has_version = loaded.text(std::min<size_t>(loaded.size(), 3));
   finding.summary =
       framework.exact_cudnn
-          ? say("cudnn-version.exact", {framework.label(), framework.cudnn_version, has_version})
-          : say("cudnn-version.at-least",
+          ? msg("cudnn-version.exact", {framework.label(), framework.cudnn_version, has_version})
+          : msg("cudnn-version.at-least",
                 {framework.label(), framework.cudnn_version, built.text(1), has_version});
-  finding.evidence = {say("cudnn-version.file", {result.name, result.real_path, has_version}),
+  finding.evidence = {msg("cudnn-version.file", {result.name, result.real_path, has_version}),
                       framework.module != "tensorflow"
-                          ? say("cudnn-version.effect")
-                          : say("cudnn-version.symptom",
+                          ? msg("cudnn-version.effect")
+                          : msg("cudnn-version.symptom",
                                 {as_number(loaded), as_number(built).substr(0, as_number(built).size() - 2),
                                  has_version, built.text(2)})};
-  if (framework.cudnn_from_table) finding.evidence.push_back(say("cudnn-version.table"));
+  if (framework.cudnn_from_table) finding.evidence.push_back(msg("cudnn-version.table"));
   finding.fixes = replace(snapshot, framework, {&cudnn});
   soften_without_gpu(snapshot, finding);
   verdict.findings.push_back(std::move(finding));
@@ -81,17 +81,17 @@ void judge_mixing(const Snapshot& snapshot, const Framework& framework, Verdict&
   if (parts.empty()) return;
   Finding finding = finding_about(snapshot, framework.package, "cudnn-mixed", Severity::Error);
   const std::string foreign = paths::parent(parts.front()->result().path);
-  finding.summary = say("cudnn-mixed.summary", {framework.label(), folder_of(reference), foreign});
+  finding.summary = msg("cudnn-mixed.summary", {framework.label(), folder_of(reference), foreign});
   for (const Library* part : parts) {
     depend_on(snapshot, *part, finding);
-    finding.evidence.push_back(say("cudnn-mixed.part", {part->name, part->result().real_path}));
+    finding.evidence.push_back(msg("cudnn-mixed.part", {part->name, part->result().real_path}));
   }
-  finding.evidence.push_back(say("cudnn-mixed.effect"));
+  finding.evidence.push_back(msg("cudnn-mixed.effect"));
   finding.fixes = take_off_path(snapshot, foreign);
   if (snapshot.on_windows()) {
     finding.fixes = replace(snapshot, framework, parts);
   } else {  // A run path outranks LD_LIBRARY_PATH, and only a preload outranks that.
-    Fix whole{say("fix.cudnn.whole", {foreign}), path_commands(snapshot, {foreign}, Place::First)};
+    Fix whole{msg("fix.cudnn.whole", {foreign}), path_commands(snapshot, {foreign}, Place::First)};
     whole.commands.push_back(
         set_for_environment(snapshot, "LD_PRELOAD", paths::join(foreign, framework.library("cudnn")->name))
             .back());

@@ -13,27 +13,27 @@ Finding missing(const Snapshot& snapshot, const Framework& framework, const Libr
   Finding finding = finding_about(snapshot, framework.package, "cupti-missing", Severity::Warning);
   const auto copies = usable_copies(snapshot, cupti);
   finding.summary = copies.empty()
-                        ? say("cupti.missing", {framework.label(), cupti.name})
-                        : say("cupti.off-path", {framework.label(), paths::parent(copies.front()->path)});
+                        ? msg("cupti.missing", {framework.label(), cupti.name})
+                        : msg("cupti.off-path", {framework.label(), paths::parent(copies.front()->path)});
   // Windows' toolkits from 11 on name the file by year, so no folder on PATH would help.
   const auto is_named = [&](const Copy* copy) { return library_name_in(copy->path) == cupti.name; };
   const Copy* other = first_where(snapshot.copies, [](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == "cupti";
   });
   if (snapshot.on_windows() && other != nullptr && std::ranges::none_of(copies, is_named)) {
-    finding.summary = say("cupti.renamed", {framework.label(), cupti.name,
+    finding.summary = msg("cupti.renamed", {framework.label(), cupti.name,
                                             copies.empty() ? other->path : copies.front()->path});
   }
   Strings names;
   for (const Resolution& attempt : cupti.attempts) names.push_back(attempt.name);
-  finding.evidence = {say("cupti.names", {framework.title, join(names, ", ")})};
+  finding.evidence = {msg("cupti.names", {framework.title, join(names, ", ")})};
   append(finding.evidence, whereabouts(snapshot, cupti));
   finding.evidence.push_back(framework.module == "tensorflow" && Version(framework.version) < Version("1.14")
-                                 ? say("cupti.effect.abort")
-                                 : say("cupti.effect"));
+                                 ? msg("cupti.effect.abort")
+                                 : msg("cupti.effect"));
   finding.fixes = supply(snapshot, framework, {&cupti});
   if (snapshot.on_windows() && other != nullptr && copies.empty()) {
-    finding.fixes.push_back({say("fix.cupti.other-major", {paths::name(other->path), cupti.name}),
+    finding.fixes.push_back({msg("fix.cupti.other-major", {paths::name(other->path), cupti.name}),
                              link_as(snapshot, framework, other->path, cupti.name)});
   }
   return finding;
@@ -45,25 +45,25 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
   const Version generation = cuda_of_cupti(result.soname);
   Finding finding = finding_about(snapshot, framework.package, "cupti-unusable", Severity::Warning);
   const bool other_major = !generation.empty() && generation[0] != Version(framework.cuda_version)[0];
-  if (const std::string problem = load_problem(snapshot, cupti); !problem.empty()) {
+  if (const Message problem = load_problem(snapshot, cupti); !problem.empty()) {
     finding.evidence = {problem};
     if (!result.fault) finding.depth = Depth::Load;
   } else if (load != nullptr && !load->missing_symbols.empty() && !other_major) {
-    finding.evidence = {say("cupti.entry-points", {result.path, listed(load->missing_symbols)})};
+    finding.evidence = {msg("cupti.entry-points", {result.path, listed(load->missing_symbols)})};
     finding.depth = Depth::Load;
   } else if (other_major) {
     finding.evidence = {
-        say("cupti.generation", {result.path, generation.text(1), framework.title, framework.cuda_version})};
+        msg("cupti.generation", {result.path, generation.text(1), framework.title, framework.cuda_version})};
   } else {
     return std::nullopt;
   }
-  finding.summary = say("cupti.unusable", {framework.label(), result.path});
-  finding.evidence.push_back(say("cupti.effect"));
+  finding.summary = msg("cupti.unusable", {framework.label(), result.path});
+  finding.evidence.push_back(msg("cupti.effect"));
   // On Windows such a copy is the usual workaround, and is known to serve in some pairings.
   if (other_major && snapshot.on_windows() && result.name == cupti.name &&
       load_problem(snapshot, cupti).empty() && (load == nullptr || load->missing_symbols.empty())) {
     finding.severity = Severity::Note;
-    finding.summary = say("cupti.workaround", {framework.label(), generation.text(1)});
+    finding.summary = msg("cupti.workaround", {framework.label(), generation.text(1)});
     finding.evidence.pop_back();
   }
   // A copy that answers only to the fallback name is outdone by any under the first.
@@ -74,14 +74,13 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
 
 }  // namespace
 
-Finding profiling_restricted(const Snapshot& snapshot, const std::string& package,
-                             const std::string& message) {
+Finding profiling_restricted(const Snapshot& snapshot, const std::string& package, const Message& message) {
   Finding finding = finding_about(snapshot, package, "profiling-restricted", Severity::Warning);
   finding.depth = Depth::Run;
   finding.inputs = {{ChangeKind::Driver, "*"}};
-  finding.summary = say("profiling.restricted", {finding.affected});
-  finding.evidence = {message, say("cupti.effect")};
-  if (snapshot.machine.hardware.profiling_restricted) finding.evidence.push_back(say("profiling.setting"));
+  finding.summary = msg("profiling.restricted", {finding.affected});
+  finding.evidence = {message, msg("cupti.effect")};
+  if (snapshot.machine.hardware.profiling_restricted) finding.evidence.push_back(msg("profiling.setting"));
   const Command on_linux = {
       "sudo", "sh", "-c",
       "echo options nvidia NVreg_RestrictProfilingToAdminUsers=0 > /etc/modprobe.d/nvidia-profiling.conf"};
@@ -95,7 +94,7 @@ Finding profiling_restricted(const Snapshot& snapshot, const std::string& packag
                               "/d",
                               "0",
                               "/f"};
-  finding.fixes = {{say("fix.profiling"),
+  finding.fixes = {{msg("fix.profiling"),
                     {snapshot.on_windows() || snapshot.machine.hardware.wsl ? on_windows : on_linux}}};
   return finding;
 }

@@ -15,14 +15,14 @@ constexpr int versions_differ = 803;
 constexpr int unknown_error = 999;
 constexpr int nvml_versions_differ = 18;
 
-std::string meaning_of(int result) {
+Message meaning_of(int result) {
   switch (result) {
-    case stub_library: return say("driver.result.stub");
-    case no_device: return say("driver.result.no-device");
-    case 802: return say("driver.result.not-ready");
-    case versions_differ: return say("driver.result.mismatch");
-    case 804: return say("driver.result.compat");
-    default: return say("driver.result.unknown");
+    case stub_library: return msg("driver.result.stub");
+    case no_device: return msg("driver.result.no-device");
+    case 802: return msg("driver.result.not-ready");
+    case versions_differ: return msg("driver.result.mismatch");
+    case 804: return msg("driver.result.compat");
+    default: return msg("driver.result.unknown");
   }
 }
 
@@ -36,12 +36,12 @@ bool blame_wrong_library(const Snapshot& snapshot, Finding& finding) {
   if (!not_windows_own && driver.result != stub_library && (driver.hidden.empty() || fixes.empty()))
     return false;
   if (!driver.hidden.empty())
-    finding.evidence.push_back(say("fault.hidden", {driver.library, driver.hidden}));
-  if (not_windows_own) finding.evidence.push_back(say("driver.wsl"));
+    finding.evidence.push_back(msg("fault.hidden", {driver.library, driver.hidden}));
+  if (not_windows_own) finding.evidence.push_back(msg("driver.wsl"));
   if (fixes.empty() && not_windows_own)
-    fixes = {{say("fix.driver.wsl"),
+    fixes = {{msg("fix.driver.wsl"),
               {{"sudo", "apt-get", "remove", "libnvidia-compute-*"}, {"sudo", "ldconfig"}}}};
-  if (fixes.empty()) fixes = {{say("fix.driver.stub", {driver.found_in}), {{"nvidia-smi"}}}};
+  if (fixes.empty()) fixes = {{msg("fix.driver.stub", {driver.found_in}), {{"nvidia-smi"}}}};
   finding.fixes = fixes;
   return true;
 }
@@ -53,33 +53,33 @@ void blame_kernel(const Snapshot& snapshot, Finding& finding) {
   const bool differ = has_module && !hardware.kernel_driver.empty() && !driver.version.empty() &&
                       Version(hardware.kernel_driver) != Version(driver.version);
   if (differ || driver.result == versions_differ || driver.nvml_result == nvml_versions_differ) {
-    finding.evidence.push_back(std::exchange(finding.summary, say("driver.upgraded")) + ".");
-    if (differ) finding.evidence.push_back(say("driver.upgraded.versions", {driver.version}));
-    finding.fixes = {{say("fix.driver.reboot"),
+    finding.evidence.push_back(msg("sentence", {std::exchange(finding.summary, msg("driver.upgraded"))}));
+    if (differ) finding.evidence.push_back(msg("driver.upgraded.versions", {driver.version}));
+    finding.fixes = {{msg("fix.driver.reboot"),
                       {snapshot.on_windows() ? Command{"shutdown", "/r"} : Command{"sudo", "reboot"}}}};
   } else if (has_module && hardware.has_gpu && hardware.kernel_driver.empty()) {
-    finding.summary = say("driver.no-module");
-    finding.evidence.push_back(say("driver.no-module.why"));
+    finding.summary = msg("driver.no-module");
+    finding.evidence.push_back(msg("driver.no-module.why"));
     finding.fixes = {
-        {say("fix.driver.module"), {{"sudo", "dkms", "autoinstall"}, {"sudo", "modprobe", "nvidia"}}}};
+        {msg("fix.driver.module"), {{"sudo", "dkms", "autoinstall"}, {"sudo", "modprobe", "nvidia"}}}};
   } else if (has_module && driver.result == unknown_error) {
-    finding.evidence.push_back(say("driver.suspend"));
+    finding.evidence.push_back(msg("driver.suspend"));
     finding.fixes = {
-        {say("fix.driver.uvm"), {{"sudo", "rmmod", "nvidia_uvm"}, {"sudo", "modprobe", "nvidia_uvm"}}}};
+        {msg("fix.driver.uvm"), {{"sudo", "rmmod", "nvidia_uvm"}, {"sudo", "modprobe", "nvidia_uvm"}}}};
   }
-  finding.fixes.push_back({say("fix.driver.restart"), {{"nvidia-smi"}}});
+  finding.fixes.push_back({msg("fix.driver.restart"), {{"nvidia-smi"}}});
 }
 
 void describe_failure(const Snapshot& snapshot, Finding& finding) {
   const Driver& driver = snapshot.machine.driver;
-  const std::string why =
-      driver.result != 0 ? say("driver.result", {std::to_string(driver.result), meaning_of(driver.result)})
-                         : driver.message;
+  const Message why = driver.result != 0
+                          ? msg("driver.result", {std::to_string(driver.result), meaning_of(driver.result)})
+                          : driver.message;
   finding.depth = Depth::Load;
-  finding.summary = say("driver.failed", {why});
-  finding.evidence = {say("driver.library", {driver.library})};
+  finding.summary = msg("driver.failed", {why});
+  finding.evidence = {msg("driver.library", {driver.library})};
   if (!snapshot.machine.hardware.kernel_driver.empty()) {
-    finding.evidence.push_back(say("driver.module", {snapshot.machine.hardware.kernel_driver}));
+    finding.evidence.push_back(msg("driver.module", {snapshot.machine.hardware.kernel_driver}));
   }
   if (!blame_wrong_library(snapshot, finding)) blame_kernel(snapshot, finding);
   // A login node or an image build has, by its nature, no device and at most a stub.
@@ -90,10 +90,10 @@ void describe_failure(const Snapshot& snapshot, Finding& finding) {
 
   const auto visible = snapshot.variables.values.find("CUDA_VISIBLE_DEVICES");
   if (driver.result != no_device || visible == snapshot.variables.values.end()) return;
-  finding.evidence.push_back(say("driver.hidden", {visible->second}));
+  finding.evidence.push_back(msg("driver.hidden", {visible->second}));
   if (driver.nvml_gpus > 0)
-    finding.summary = say("driver.hidden.summary", {visible->second, std::to_string(driver.nvml_gpus)});
-  finding.fixes = {{say("fix.driver.unhide"),
+    finding.summary = msg("driver.hidden.summary", {visible->second, std::to_string(driver.nvml_gpus)});
+  finding.fixes = {{msg("fix.driver.unhide"),
                     {snapshot.on_windows() ? set_here_command("CUDA_VISIBLE_DEVICES", "")
                                            : Command{"sh", "-c", "unset CUDA_VISIBLE_DEVICES"}}}};
   if (visible->second.empty() || visible->second == "-1") finding.severity = Severity::Note;  // On purpose.
@@ -112,7 +112,7 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
   const bool failed = driver.ending != Ending::Ok && driver.ending != Ending::Skipped;
   Finding finding =
       finding_about(snapshot, subject, failed ? "driver-failed" : "driver-missing", Severity::Note);
-  if (!finding.framework) finding.affected = say("driver.name");
+  if (!finding.framework) finding.affected = msg("driver.name");
   finding.inputs = {{ChangeKind::Driver, "*"},
                     {ChangeKind::Library, "lib:cuda"},
                     {ChangeKind::LoaderCache, "lib:cuda"},
@@ -121,11 +121,11 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
   if (failed) {
     describe_failure(snapshot, finding);
   } else if (driver.library.empty()) {
-    finding.summary = say("driver.missing");
-    const Strings file = {driver_file(snapshot.platform)};
-    finding.evidence = {snapshot.machine.hardware.has_gpu ? say("driver.missing.card", file)
-                                                          : say("driver.missing.no-card", file)};
-    if (!least.empty()) finding.evidence.push_back(say("driver.needed", {finding.affected, cuda, least}));
+    finding.summary = msg("driver.missing");
+    const Messages file = {driver_file(snapshot.platform)};
+    finding.evidence = {snapshot.machine.hardware.has_gpu ? msg("driver.missing.card", file)
+                                                          : msg("driver.missing.no-card", file)};
+    if (!least.empty()) finding.evidence.push_back(msg("driver.needed", {finding.affected, cuda, least}));
     finding.fixes = {driver_fix(snapshot, least)};
     finding.latent = !snapshot.machine.hardware.has_gpu;
     if (snapshot.machine.hardware.has_gpu) finding.severity = Severity::Error;
@@ -134,10 +134,10 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
     finding.inputs.push_back({ChangeKind::Driver, "*"});
     finding.inputs.push_back({ChangeKind::Library, "lib:cuda"});
     finding.depth = Depth::Load;
-    finding.summary = least.empty() ? say("driver.too-old.unknown", {finding.affected, cuda})
-                                    : say("driver.too-old", {finding.affected, least});
-    finding.evidence = {say("driver.supports", {driver.cuda_version, finding.affected, cuda}),
-                        say("driver.library", {driver.library})};
+    finding.summary = least.empty() ? msg("driver.too-old.unknown", {finding.affected, cuda})
+                                    : msg("driver.too-old", {finding.affected, least});
+    finding.evidence = {msg("driver.supports", {driver.cuda_version, finding.affected, cuda}),
+                        msg("driver.library", {driver.library})};
     finding.fixes = {driver_fix(snapshot, least)};
     const Framework* framework =
         first_where(snapshot.frameworks, [&](const Framework& each) { return each.package == subject; });

@@ -11,9 +11,9 @@ namespace {
 Finding missing_environment(const Snapshot& snapshot) {
   Finding finding = finding_about(snapshot, "python", "environment-missing", Severity::Note);
   finding.inconclusive = true;
-  finding.summary = say("environment-missing.summary", {snapshot.environment.path});
-  finding.evidence = {say("environment-missing.evidence")};
-  finding.fixes = {{say("fix.list-environments"), {{snapshot.tools.self, "envs"}}}};
+  finding.summary = msg("environment-missing.summary", {snapshot.environment.path});
+  finding.evidence = {msg("environment-missing.evidence")};
+  finding.fixes = {{msg("fix.list-environments"), {{snapshot.tools.self, "envs"}}}};
   return finding;
 }
 
@@ -24,17 +24,17 @@ Finding missing_interpreter(const Snapshot& snapshot) {
                                   snapshot.frameworks.empty() ? Severity::Note : Severity::Error);
   const std::string version = Version(snapshot.python_version).text(2);
   finding.affected = "Python " + version;
-  finding.summary = say("interpreter-missing.summary", {version});
-  finding.evidence = {say("interpreter-missing.evidence", {environment.python})};
+  finding.summary = msg("interpreter-missing.summary", {version});
+  finding.evidence = {msg("interpreter-missing.evidence", {environment.python})};
   // venv leaves links that exist as they are, so the dangling ones go first, if there is a Python to take
   // over.
   const std::string python = "python" + version;
   const std::string bin = paths::parent(environment.python);
-  finding.fixes = {{say("fix.interpreter", {version}),
+  finding.fixes = {{msg("fix.interpreter", {version}),
                     {{python, "--version"},
                      {"rm", "-f", bin + "/python", bin + "/python3", bin + "/" + python},
                      {python, "-m", "venv", environment.prefix}}},
-                   {say("fix.ignore"), {{snapshot.tools.self, "envs", "ignore", environment.path}}}};
+                   {msg("fix.ignore"), {{snapshot.tools.self, "envs", "ignore", environment.path}}}};
   if (snapshot.on_windows())
     finding.fixes[0].commands = {{"py", "-" + version, "-m", "venv", environment.prefix}};
   return finding;
@@ -51,11 +51,11 @@ Finding no_windows_gpu(const Snapshot& snapshot, const Framework& framework) {
   const TestedBuild last = tested_builds(framework.module, snapshot.platform).back();
   Finding finding = finding_about(snapshot, framework.package, "no-windows-gpu", Severity::Error);
   finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
-  finding.summary = say("no-windows-gpu.summary", {finding.affected, last.to});
-  finding.evidence = {say("cpu-build.evidence", {framework.folder}),
-                      say("library.effect.cpu", {framework.title})};
+  finding.summary = msg("no-windows-gpu.summary", {finding.affected, last.to});
+  finding.evidence = {msg("cpu-build.evidence", {framework.folder}),
+                      msg("library.effect.cpu", {framework.title})};
   finding.fixes = {move_to_release(snapshot, framework, {last}),
-                   {say("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
+                   {msg("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
   soften_without_gpu(snapshot, finding);
   return finding;
 }
@@ -88,20 +88,20 @@ const std::string* meant_for_gpu(const Snapshot& snapshot, const Framework& fram
 
 Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
   Finding finding = finding_about(snapshot, framework.package, "cpu-build", Severity::Note);
-  finding.summary = say("cpu-build.summary", {finding.affected});
-  finding.evidence = {say("cpu-build.evidence", {framework.folder})};
+  finding.summary = msg("cpu-build.summary", {finding.affected});
+  finding.evidence = {msg("cpu-build.evidence", {framework.folder})};
   finding.is_loss = true;
   finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
   if (const std::string* leftover = meant_for_gpu(snapshot, framework)) {
     finding.severity = Severity::Error;
-    finding.evidence.push_back(say("cpu-build.meant", {*leftover}));
+    finding.evidence.push_back(msg("cpu-build.meant", {*leftover}));
   }
   if (framework.module != "tensorflow") {
     finding.fixes = suitable_build(snapshot, framework);
     return finding;
   }
   const Installer installer = installer_of(snapshot, framework.package);
-  Fix fix{say("fix.cuda-build", {framework.title})};
+  Fix fix{msg("fix.cuda-build", {framework.title})};
   std::vector<TestedBuild> builds = tested_builds(framework.module, snapshot.platform);
   std::ranges::reverse(builds);
   if (snapshot.on_windows() && Version(Version(framework.version).text(2)) > Version(builds.front().to)) {

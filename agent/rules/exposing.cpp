@@ -83,8 +83,8 @@ std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& fold
           ? "set -gx LD_LIBRARY_PATH (string match -v -- " + shell_quote(*entry) + " $LD_LIBRARY_PATH)"
           : R"x(export LD_LIBRARY_PATH="$(printf '%s\n' "$LD_LIBRARY_PATH" | tr : '\n' | grep -vxF )x" +
                 shell_quote(*entry) + R"x( | paste -sd : -)")x";
-  return {{snapshot.tools.activation_file.empty() ? say("fix.path.drop.terminal", {*entry})
-                                                  : say("fix.path.drop", {*entry}),
+  return {{snapshot.tools.activation_file.empty() ? msg("fix.path.drop.terminal", {*entry})
+                                                  : msg("fix.path.drop", {*entry}),
            in_own_script(snapshot, append_line(script, line))}};
 }
 

@@ -30,7 +30,7 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
     return each.package == extension.package && each.dependency == host.module;
   });
   if (installer == Installer::Conda) {
-    finding.fixes.push_back({say("fix.upgrade", {extension.package}),
+    finding.fixes.push_back({msg("fix.upgrade", {extension.package}),
                              install(snapshot, installer, {{extension.package}}, Install::Upgrade)});
     return;
   }
@@ -38,7 +38,7 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
   const std::string other = (extension.cuda_releases.empty() ? "!=" : ">") +
                             before(snapshot.package(extension.package)->version, "+");
   finding.fixes.push_back(
-      {say("fix.extension.release", {extension.package, host.label()}),
+      {msg("fix.extension.release", {extension.package, host.label()}),
        install(snapshot, installer, {{extension.package, other}, {host.package, "==" + host.version}})});
   if (is_declared) {
     add_unmet_requirements(snapshot, finding);
@@ -46,18 +46,18 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
                  .empty()) {  // With no version of it on record, an installer cannot choose.
     const Strings from_source = {"--no-build-isolation", "--no-cache-dir", "--no-binary", extension.package};
     finding.fixes.insert(finding.fixes.begin(),
-                         {say("fix.extension.build", {extension.package, host.label()}),
+                         {msg("fix.extension.build", {extension.package, host.label()}),
                           install(snapshot, installer, {{extension.package}}, Install::Again, from_source)});
   }
 }
 
 Finding built_for_another(const Snapshot& snapshot, const Extension& extension, const Framework& host) {
   Finding finding = extension_finding(snapshot, extension, "extension-mismatch");
-  const Strings words = {finding.affected, host.label(), host.title};
+  const Messages words = {finding.affected, host.label(), host.title};
   const bool wants_cuda = extension.fault->kind == FaultKind::Missing && !host.cuda_build;
-  finding.summary = wants_cuda            ? say("extension.cpu-host", words)
-                    : extension.other_abi ? say("extension.abi", words)
-                                          : say("extension.other-release", words);
+  finding.summary = wants_cuda            ? msg("extension.cpu-host", words)
+                    : extension.other_abi ? msg("extension.abi", words)
+                                          : msg("extension.other-release", words);
   finding.evidence = {describe(*extension.fault)};
   if (wants_cuda) {
     finding.fixes = suitable_build(snapshot, host);
@@ -86,7 +86,7 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
     if (tells) user.cuda_version = major == "11" ? "11.8" : Version(major)[0] < 11 ? suffix_of(name) : major;
     if (library.component == "cudnn") user.cudnn_version = major;
   }
-  finding.summary = say("library.missing",
+  finding.summary = msg("library.missing",
                         {finding.affected, Version(user.cuda_version).text(1), listed(extension.missing, 3)});
   finding.evidence = {describe(*extension.fault)};
   finding.items.clear();
@@ -98,7 +98,7 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
     append(finding.evidence, whereabouts(snapshot, library));
   }
   if (host != nullptr && host->cuda_build)
-    finding.evidence.push_back(say("library.built-for.cuda", {host->label(), host->cuda_version}));
+    finding.evidence.push_back(msg("library.built-for.cuda", {host->label(), host->cuda_version}));
   finding.fixes = supply(snapshot, user, missing);
   soften_without_gpu(snapshot, finding);
   return finding;
@@ -106,13 +106,13 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
 
 Finding cannot_link(const Snapshot& snapshot, const Extension& extension) {
   Finding finding = extension_finding(snapshot, extension, "dependency-missing");
-  finding.summary = say("dependency.unusable", {finding.affected, paths::name(extension.fault->name)});
+  finding.summary = msg("dependency.unusable", {finding.affected, paths::name(extension.fault->name)});
   if (!component_of(extension.fault->name).empty())
     finding.inputs.push_back({ChangeKind::Package, "lib:" + component_of(extension.fault->name)});
   explain_fault(snapshot, *extension.fault, finding);
   add_unmet_requirements(snapshot, finding);
   finding.fixes.push_back(
-      {say("fix.reinstall", {extension.package}), reinstall(snapshot, *snapshot.package(extension.package))});
+      {msg("fix.reinstall", {extension.package}), reinstall(snapshot, *snapshot.package(extension.package))});
   return finding;
 }
 
@@ -127,9 +127,9 @@ std::optional<Finding> lacks_variant(const Snapshot& snapshot, const Extension& 
       std::ranges::any_of(extension.cuda_releases, serves))
     return std::nullopt;
   Finding finding = extension_finding(snapshot, extension, "extension-mismatch");
-  finding.summary = say("extension.no-variant", {finding.affected, host.cuda_version, host.label()});
-  finding.evidence = {say("extension.variants", {listed(extension.cuda_releases)}),
-                      say("library.effect.cpu", {extension.package})};
+  finding.summary = msg("extension.no-variant", {finding.affected, host.cuda_version, host.label()});
+  finding.evidence = {msg("extension.variants", {listed(extension.cuda_releases)}),
+                      msg("library.effect.cpu", {extension.package})};
   add_matching_fixes(snapshot, extension, host, finding);
   soften_without_gpu(snapshot, finding);
   return finding;

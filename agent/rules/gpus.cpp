@@ -52,28 +52,28 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
   finding.inputs.push_back({ChangeKind::Driver, "*"});
   const std::vector<TestedBuild> builds = builds_for(gpu, fit, framework.module, snapshot.platform);
   const bool has_table = framework.module == "tensorflow";
-  finding.summary = !has_table       ? say("gpu.no-code", {finding.affected, gpu.name})
-                    : builds.empty() ? say("gpu.unsupported", {finding.affected, gpu.name})
+  finding.summary = !has_table       ? msg("gpu.no-code", {finding.affected, gpu.name})
+                    : builds.empty() ? msg("gpu.unsupported", {finding.affected, gpu.name})
                     : fit == Fit::TooOld
-                        ? say("gpu.too-old", {finding.affected, gpu.name, builds.front().to})
-                        : say("gpu.too-new", {finding.affected, gpu.name, builds.front().from});
-  finding.evidence = {range.second.empty() ? say("gpu.floor", {gpu.name, gpu.capability, range.first.text(2),
+                        ? msg("gpu.too-old", {finding.affected, gpu.name, builds.front().to})
+                        : msg("gpu.too-new", {finding.affected, gpu.name, builds.front().from});
+  finding.evidence = {range.second.empty() ? msg("gpu.floor", {gpu.name, gpu.capability, range.first.text(2),
                                                                framework.cuda_version})
-                                           : say("gpu.range", {gpu.name, gpu.capability, range.first.text(2),
+                                           : msg("gpu.range", {gpu.name, gpu.capability, range.first.text(2),
                                                                range.second.text(2), framework.cuda_version}),
-                      !fails               ? say("gpu.effect.slow")
-                      : !has_table         ? say("gpu.effect.no-image")
-                      : fit == Fit::TooOld ? say("library.effect.cpu", {framework.title})
-                                           : say("gpu.effect.hang")};
+                      !fails               ? msg("gpu.effect.slow")
+                      : !has_table         ? msg("gpu.effect.no-image")
+                      : fit == Fit::TooOld ? msg("library.effect.cpu", {framework.title})
+                                           : msg("gpu.effect.hang")};
   if (!has_table) {
     finding.fixes = suitable_build(snapshot, framework);
   } else if (!builds.empty()) {
     finding.fixes = {move_to_release(snapshot, framework, builds)};
   } else if (fit == Fit::TooNew && snapshot.on_windows()) {
-    finding.fixes = {{say("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
+    finding.fixes = {{msg("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
   } else {
     finding.fixes = {
-        {say("fix.build", {framework.title, gpu.capability}), {open_page(snapshot, framework.guide)}}};
+        {msg("fix.build", {framework.title, gpu.capability}), {open_page(snapshot, framework.guide)}}};
   }
   verdict.findings.push_back(std::move(finding));
 }

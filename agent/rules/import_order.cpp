@@ -23,9 +23,9 @@ void judge_prelude(const Snapshot& snapshot, const Framework& framework, Verdict
   finding.inputs.push_back({ChangeKind::Variable, library_variable(snapshot.platform)});
   const std::string statement =
       prelude.call.empty() ? "import " + prelude.first : framework.module + "." + prelude.call + "()";
-  finding.summary = say("preload.summary", {framework.label(), statement});
-  finding.evidence = {say("preload.evidence", {listed(folders, 3)})};
-  finding.fixes = {{say("fix.preload", {statement}), path_commands(snapshot, folders)}};
+  finding.summary = msg("preload.summary", {framework.label(), statement});
+  finding.evidence = {msg("preload.evidence", {listed(folders, 3)})};
+  finding.fixes = {{msg("fix.preload", {statement}), path_commands(snapshot, folders)}};
   verdict.findings.push_back(std::move(finding));
 }
 
@@ -48,14 +48,14 @@ void judge_terminal_only(const Snapshot& snapshot, const Framework& framework, V
   }
   if (folders.empty() || !snapshot.expects_gpu()) return;
   Finding finding = finding_about(snapshot, framework.package, "terminal-only", Severity::Note);
-  finding.summary = say("terminal-only.summary", {framework.label()});
-  finding.evidence = {say("terminal-only.evidence", {listed(folders, 2), mentions->second.begin()->first})};
+  finding.summary = msg("terminal-only.summary", {framework.label()});
+  finding.evidence = {msg("terminal-only.evidence", {listed(folders, 2), mentions->second.begin()->first})};
   std::vector<Donor> donors;
   for (const std::string& folder : folders) add_donor(donors, folder, "cu");
   if (!framework.link_folder.empty())
-    finding.fixes.push_back({say("fix.link", {framework.title}), expose(snapshot, framework, donors)});
+    finding.fixes.push_back({msg("fix.link", {framework.title}), expose(snapshot, framework, donors)});
   finding.fixes.push_back(
-      {say("fix.from-terminal"), {{snapshot.tools.self, "check", "--env", snapshot.environment.path}}});
+      {msg("fix.from-terminal"), {{snapshot.tools.self, "check", "--env", snapshot.environment.path}}});
   verdict.findings.push_back(std::move(finding));
 }
 
@@ -67,15 +67,15 @@ void judge_library_clashes(const Snapshot& snapshot, const Framework& framework,
     finding.items.push_back(each.package);
     finding.inputs.push_back({ChangeKind::Package, each.package});
     if (each.fault) {
-      finding.summary = say("import-order.clash", {framework.label(), each.package, paths::name(each.path)});
-      append(finding.evidence, {describe(*each.fault), say("import-order.clash.effect")});
-      finding.fixes.push_back({say("fix.separate", {each.package}),
+      finding.summary = msg("import-order.clash", {framework.label(), each.package, paths::name(each.path)});
+      append(finding.evidence, {describe(*each.fault), msg("import-order.clash.effect")});
+      finding.fixes.push_back({msg("fix.separate", {each.package}),
                                uninstall(snapshot, installer_of(snapshot, each.package), {each.package})});
     } else {
-      finding.summary = say("import-order.runtime", {framework.label(), each.package});
+      finding.summary = msg("import-order.runtime", {framework.label(), each.package});
       finding.evidence.push_back(
-          say("import-order.runtime.effect", {each.path, each.version, framework.module}));
-      finding.fixes.push_back(set_aside_fix(snapshot, each.path));
+          msg("import-order.runtime.effect", {each.path, each.version, framework.module}));
+      finding.fixes.push_back(set_aside_fix(snapshot, {each.path}));
     }
   }
   if (!finding.items.empty()) verdict.findings.push_back(std::move(finding));
@@ -95,13 +95,13 @@ void judge_openmp(const Snapshot& snapshot, const Framework& framework, Verdict&
                                   stopped ? Severity::Error : Severity::Warning);
   finding.depth = Depth::Run;
   finding.inputs.clear();
-  finding.summary = say("openmp.summary", {framework.label()});
-  for (const std::string& path : copies) finding.evidence.push_back(say("openmp.copy", {path}));
-  finding.evidence.push_back(say("openmp.effect"));
+  finding.summary = msg("openmp.summary", {framework.label()});
+  for (const std::string& path : copies) finding.evidence.push_back(msg("openmp.copy", {path}));
+  finding.evidence.push_back(msg("openmp.effect"));
   // The second copy comes with a NumPy that is built on MKL, which the wheels are not.
   const Package* numpy = snapshot.package("numpy");
   finding.fixes = {
-      {say("fix.openmp"),
+      {msg("fix.openmp"),
        install(snapshot, wheel_installer_of(snapshot, "numpy"),
                {{"numpy", numpy != nullptr ? "==" + before(numpy->version, "+") : ""}}, Install::Again)}};
   verdict.findings.push_back(std::move(finding));

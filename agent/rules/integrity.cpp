@@ -27,7 +27,7 @@ std::vector<Finding*> consequences_of(const LostFiles& lost, Verdict& verdict) {
 }
 
 void judge_lost(const Snapshot& snapshot, const LostFiles& lost, Verdict& verdict) {
-  const std::string evidence = say("files-missing.evidence", {lost.package, listed(lost.files, 3)});
+  const Message evidence = msg("files-missing.evidence", {lost.package, listed(lost.files, 3)});
   const std::vector<Finding*> consequences = consequences_of(lost, verdict);
   for (Finding* finding : consequences) {
     finding->evidence.insert(finding->evidence.begin(), evidence);
@@ -41,12 +41,12 @@ void judge_lost(const Snapshot& snapshot, const LostFiles& lost, Verdict& verdic
                                                         : Severity::Error);
   // Whatever shared the files has taken them along.
   finding.inputs.push_back({ChangeKind::Package, before(lost.package, "-") + "*"});
-  finding.summary = lost.module.empty() ? say("files-missing.summary", {finding.affected})
-                                        : say("files-missing.module", {finding.affected});
-  finding.evidence = {evidence, say("files-missing.why")};
+  finding.summary = lost.module.empty() ? msg("files-missing.summary", {finding.affected})
+                                        : msg("files-missing.module", {finding.affected});
+  finding.evidence = {evidence, msg("files-missing.why")};
   const Package* package = snapshot.package(lost.package) != nullptr ? snapshot.package(lost.package)
                                                                      : snapshot.conda_package(lost.package);
-  finding.fixes = {{say("fix.reinstall", {lost.package}), reinstall(snapshot, *package)}};
+  finding.fixes = {{msg("fix.reinstall", {lost.package}), reinstall(snapshot, *package)}};
   verdict.findings.push_back(std::move(finding));
 }
 
@@ -72,16 +72,16 @@ void judge_shared(const Snapshot& snapshot, const SharedFiles& shared, Verdict& 
   Finding finding = finding_about(snapshot, victim != nullptr ? victim->package : loser, "files-shared",
                                   victim != nullptr ? Severity::Warning : Severity::Note);
   for (const std::string& package : shared.packages) finding.inputs.push_back({ChangeKind::Package, package});
-  finding.summary = say("files-shared.summary", {shared.packages.front(), loser});
-  finding.evidence = {say("files-shared.evidence", {listed(shared.files, 3)})};
+  finding.summary = msg("files-shared.summary", {shared.packages.front(), loser});
+  finding.evidence = {msg("files-shared.evidence", {listed(shared.files, 3)})};
   const std::string& kept = victim != nullptr ? loser : shared.packages.front();
   const std::string& dropped = victim != nullptr ? shared.packages.front() : loser;
-  Fix fix{say("fix.files-shared", {dropped, kept}),
+  Fix fix{msg("fix.files-shared", {dropped, kept}),
           uninstall(snapshot, installer_of(snapshot, dropped), {dropped})};
   append(fix.commands, reinstall(snapshot, *snapshot.package(kept)));
   finding.fixes = {fix};
   if (victim != nullptr) {
-    finding.evidence.push_back(say("files-shared.generation", {victim->label(), victim->cuda_version}));
+    finding.evidence.push_back(msg("files-shared.generation", {victim->label(), victim->cuda_version}));
     soften_without_gpu(snapshot, finding);
   }
   verdict.findings.push_back(std::move(finding));

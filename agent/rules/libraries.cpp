@@ -36,37 +36,37 @@ void conclude(const Snapshot& snapshot, const Framework& framework, const Librar
               Finding& finding) {
   const RunReport* run = snapshot.run_of(framework.module);
   if (any_needed_for(libraries, Need::Import)) {
-    finding.evidence.push_back(say("library.effect.import", {framework.title}));
+    finding.evidence.push_back(msg("library.effect.import", {framework.title}));
     if (run != nullptr && run->passed("import")) refute(finding);
     return;
   }
   const bool falls_back = any_needed_for(libraries, Need::Gpu);
-  finding.evidence.push_back(falls_back ? say("library.effect.cpu", {framework.title})
+  finding.evidence.push_back(falls_back ? msg("library.effect.cpu", {framework.title})
                              : libraries.front()->component.starts_with("cudnn")
-                                 ? say("library.effect.abort", {framework.title})
-                                 : say("library.effect.operation", {framework.title}));
+                                 ? msg("library.effect.abort", {framework.title})
+                                 : msg("library.effect.operation", {framework.title}));
   soften_without_gpu(snapshot, finding);
   if (falls_back && run != nullptr && !run->gpus.empty()) refute(finding);
 }
 
-std::string cudnn_summary(const Snapshot& snapshot, const Framework& framework, const Library& cudnn) {
-  const Strings words = {framework.label(), Version(framework.cudnn_version).text(1)};
+Message cudnn_summary(const Snapshot& snapshot, const Framework& framework, const Library& cudnn) {
+  const Messages words = {framework.label(), Version(framework.cudnn_version).text(1)};
   if (const auto copies = usable_copies(snapshot, cudnn); !copies.empty()) {
-    return say("cudnn.off-path", {words[0], words[1], paths::parent(copies.front()->path)});
+    return msg("cudnn.off-path", {words[0], words[1], paths::parent(copies.front()->path)});
   }
   const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == "cudnn" && copy.soname != cudnn.name;
   });
-  if (other != nullptr) return say("cudnn.other-major", {words[0], words[1], suffix_of(other->soname)});
-  return say("cudnn.absent", words);
+  if (other != nullptr) return msg("cudnn.other-major", {words[0], words[1], suffix_of(other->soname)});
+  return msg("cudnn.absent", words);
 }
 
-std::string missing_summary(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
-  const std::string names = listed(names_of(missing), 3);
+Message missing_summary(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
+  const Message names = listed(names_of(missing), 3);
   if (!found_by_new_terminal(snapshot, missing).empty())
     return snapshot.on_windows()
-               ? say("library.stale", {framework.label(), names, "PATH"})
-               : say("library.stale.desktop", {framework.label(), names, "LD_LIBRARY_PATH"});
+               ? msg("library.stale", {framework.label(), names, "PATH"})
+               : msg("library.stale.desktop", {framework.label(), names, "LD_LIBRARY_PATH"});
   const Strings path = paths::split_list(value_of(snapshot.variables.values, "PATH"));
   const auto is_on_path = [&](const Library* each) {
     return std::ranges::any_of(usable_copies(snapshot, *each), [&](const Copy* copy) {
@@ -74,14 +74,14 @@ std::string missing_summary(const Snapshot& snapshot, const Framework& framework
     });
   };
   if (snapshot.windows_python.packaged && std::ranges::any_of(missing, is_on_path))
-    return say("library.store", {framework.label(), names});
+    return msg("library.store", {framework.label(), names});
   if (missing.size() == 1 && missing[0]->component == "cudnn")
     return cudnn_summary(snapshot, framework, *missing[0]);
   if (missing[0]->component.starts_with("cudnn_") && usable_copies(snapshot, *missing[0]).empty())
-    return say("cudnn.incomplete", {framework.label(), names});
+    return msg("cudnn.incomplete", {framework.label(), names});
   const bool all_on_disk = std::ranges::none_of(
       missing, [&](const Library* each) { return usable_copies(snapshot, *each).empty(); });
-  if (all_on_disk) return say("library.off-path", {framework.label(), names});
+  if (all_on_disk) return msg("library.off-path", {framework.label(), names});
 
   // What is installed is told by the runtime's name, since other names are shared between generations.
   const Version cuda(framework.cuda_version);
@@ -95,8 +95,8 @@ std::string missing_summary(const Snapshot& snapshot, const Framework& framework
       installed.push_back(major);
   }
   return installed.empty()
-             ? say("library.missing", {framework.label(), needed, names})
-             : say("library.missing.installed", {framework.label(), needed, names, listed(installed)});
+             ? msg("library.missing", {framework.label(), needed, names})
+             : msg("library.missing.installed", {framework.label(), needed, names, listed(installed)});
 }
 
 /// CUDA 11.1 renamed cuSOLVER, which builds for 11.0 then miss. Its functions did not change.
@@ -110,12 +110,12 @@ void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, co
   if (framework.module != "tensorflow" || framework.cuda_version != "11.0" || renamed == nullptr ||
       !has(names_of(missing), old_name))
     return;
-  finding.evidence.push_back(say("cusolver.renamed", {old_name, new_name}));
+  finding.evidence.push_back(msg("cusolver.renamed", {old_name, new_name}));
   std::vector<TestedBuild> later = tested_builds(framework.module, snapshot.platform);
   std::erase_if(later, [](const TestedBuild& each) { return each.cuda != "11.2"; });
   finding.fixes.push_back(move_to_release(snapshot, framework, later));
   if (const auto link = link_as(snapshot, framework, renamed->path, old_name); !link.empty()) {
-    finding.fixes.push_back({say("fix.cusolver.link", {new_name}), link});
+    finding.fixes.push_back({msg("fix.cusolver.link", {new_name}), link});
   }
 }
 
@@ -125,24 +125,24 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
   Libraries installable;
   for (const Library* library : missing) {
     if (library->component == "cuda") {
-      finding.evidence.push_back(say("library.driver", {library->name}));
+      finding.evidence.push_back(msg("library.driver", {library->name}));
     } else {
       installable.push_back(library);
-      for (const std::string& line : whereabouts(snapshot, *library)) add_once(finding.evidence, line);
+      for (const Message& line : whereabouts(snapshot, *library)) add_once(finding.evidence, line);
     }
   }
   finding.evidence.push_back(
       framework.cudnn_version.empty()
-          ? say("library.built-for.cuda", {framework.label(), framework.cuda_version})
-          : say("library.built-for", {framework.label(), framework.cuda_version, framework.cudnn_version}));
+          ? msg("library.built-for.cuda", {framework.label(), framework.cuda_version})
+          : msg("library.built-for", {framework.label(), framework.cuda_version, framework.cudnn_version}));
   for (const Toolkit& toolkit : snapshot.machine.toolkits) {
-    finding.evidence.push_back(say("library.toolkit", {toolkit.version, toolkit.root}));
+    finding.evidence.push_back(msg("library.toolkit", {toolkit.version, toolkit.root}));
   }
   const std::string variable = library_variable(snapshot.platform);
   const std::string library_path = value_of(snapshot.variables.values, variable);
-  finding.evidence.push_back(snapshot.windows_python.packaged ? say("library.store.evidence")
-                             : library_path.empty()           ? say("library.no-path", {variable})
-                                                    : say("library.path", {variable, library_path}));
+  finding.evidence.push_back(snapshot.windows_python.packaged ? msg("library.store.evidence")
+                             : library_path.empty()           ? msg("library.no-path", {variable})
+                                                    : msg("library.path", {variable, library_path}));
 
   if (!installable.empty()) finding.fixes = supply(snapshot, framework, installable);
   if (installable.size() < missing.size())
@@ -150,7 +150,7 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
         driver_fix(snapshot, least_driver(Version(framework.cuda_version), snapshot.platform)));
   if (snapshot.windows_python.packaged) {
     const std::string version = Version(snapshot.python_version).text(2);
-    finding.fixes.push_back({say("fix.other-python", {version}),
+    finding.fixes.push_back({msg("fix.other-python", {version}),
                              {{"winget", "install", "--exact", "--id", "Python.Python." + version}}});
   }
   add_cusolver_fixes(snapshot, framework, missing, finding);
@@ -170,15 +170,15 @@ Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework,
     const Library* culprit = fault ? framework.library(component_of(fault->name)) : nullptr;
     add_once(culprits, culprit != nullptr && has(broken, culprit) ? culprit : library);
   }
-  const Strings words = {framework.label(), listed(names_of(culprits), 3)};
+  const Messages words = {framework.label(), listed(names_of(culprits), 3)};
   const std::optional<LinkFault>& fault = culprits.front()->result().fault;
   const bool too_old = fault && fault->path == culprits.front()->result().path &&
                        (fault->kind == FaultKind::Function || fault->kind == FaultKind::SymbolVersion);
-  finding.summary = too_old ? say("library.too-old", words) : say("library.unloadable", words);
+  finding.summary = too_old ? msg("library.too-old", words) : msg("library.unloadable", words);
   if (fault && !fault->hidden.empty() && too_old) {
     finding.code = "shadowed-library";
-    finding.summary = say("library.shadowed", {words[0], words[1], paths::parent(fault->path)});
-    finding.evidence.push_back(say("fault.hidden", {fault->path, fault->hidden}));
+    finding.summary = msg("library.shadowed", {words[0], words[1], paths::parent(fault->path)});
+    finding.evidence.push_back(msg("fault.hidden", {fault->path, fault->hidden}));
   }
   finding.fixes = replace(snapshot, framework, culprits);
   conclude(snapshot, framework, broken, finding);
@@ -189,10 +189,10 @@ Finding optional_finding(const Snapshot& snapshot, const Framework& framework, c
   Finding finding = library_finding(snapshot, framework, lost, "optional-library-lost");
   finding.severity = Severity::Note;
   finding.latent = true;
-  finding.summary = say("optional.summary", {framework.label(), listed(names_of(lost))});
-  finding.evidence = {say("optional.evidence", {framework.title})};
+  finding.summary = msg("optional.summary", {framework.label(), listed(names_of(lost))});
+  finding.evidence = {msg("optional.evidence", {framework.title})};
   finding.fixes = {
-      {say("fix.why"), {{snapshot.tools.self, "why", lost[0]->name, "--env", snapshot.environment.path}}}};
+      {msg("fix.why"), {{snapshot.tools.self, "why", lost[0]->name, "--env", snapshot.environment.path}}}};
   return finding;
 }
 
@@ -206,9 +206,9 @@ void judge_tensorrt(const Snapshot& snapshot, const Framework& framework, Librar
   if (lost.empty()) return;
   Finding finding = library_finding(snapshot, framework, lost, "tensorrt-off-path");
   finding.severity = framework.module == "onnxruntime" ? Severity::Warning : Severity::Note;
-  finding.summary = say("library.off-path", {framework.label(), listed(names_of(lost), 3)});
+  finding.summary = msg("library.off-path", {framework.label(), listed(names_of(lost), 3)});
   finding.evidence = whereabouts(snapshot, *lost.front());
-  finding.evidence.push_back(say("optional.evidence", {framework.title}));
+  finding.evidence.push_back(msg("optional.evidence", {framework.title}));
   finding.fixes = supply(snapshot, framework, lost);
   soften_without_gpu(snapshot, finding);
   verdict.findings.push_back(std::move(finding));
@@ -222,10 +222,10 @@ void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& 
   finding.depth = Depth::Load;
   finding.inconclusive = true;
   finding.inputs.clear();
-  finding.summary = say("probe-hung.library", {framework.label(), paths::name(hung->path)});
-  finding.evidence = {say("fault.probe", {hung->path, hung->message}), say("probe-hung.slow")};
+  finding.summary = msg("probe-hung.library", {framework.label(), paths::name(hung->path)});
+  finding.evidence = {msg("fault.probe", {hung->path, hung->message}), msg("probe-hung.slow")};
   finding.fixes = {
-      {say("fix.by-hand"),
+      {msg("fix.by-hand"),
        {{snapshot.environment.python, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", hung->path}}}};
   verdict.findings.push_back(std::move(finding));
 }

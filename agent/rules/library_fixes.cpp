@@ -75,13 +75,13 @@ std::vector<Fix> point_on_linux(const Snapshot& snapshot, const Framework& frame
                                 const std::vector<Donor>& to_link) {
   std::vector<Fix> fixes;
   if (!framework.link_folder.empty()) {
-    fixes.push_back({say("fix.link", {framework.title}), expose(snapshot, framework, to_link)});
+    fixes.push_back({msg("fix.link", {framework.title}), expose(snapshot, framework, to_link)});
     append(fixes.back().commands, chosen.renames);
   }
   if (!chosen.donors.empty() && chosen.renamed.empty() && (!chosen.crowded() || fixes.empty())) {
-    const Strings names = {listed(chosen.folders(), 2)};
-    const Fix by_path{snapshot.tools.activation_file.empty() ? say("fix.path.terminal", names)
-                                                             : say("fix.path.environment", names),
+    const Messages names = {listed(chosen.folders(), 2)};
+    const Fix by_path{snapshot.tools.activation_file.empty() ? msg("fix.path.terminal", names)
+                                                             : msg("fix.path.environment", names),
                       path_commands(snapshot, chosen.folders())};
     fixes.insert(chosen.from_wheels() ? fixes.end() : fixes.begin(), by_path);
   }
@@ -89,12 +89,12 @@ std::vector<Fix> point_on_linux(const Snapshot& snapshot, const Framework& frame
 }
 
 std::vector<Fix> point_on_windows(const Snapshot& snapshot, const Selection& chosen, const Strings& folders) {
-  if (folders.empty()) return {{say("fix.copy", {listed(chosen.renamed)}), chosen.renames}};
+  if (folders.empty()) return {{msg("fix.copy", {listed(chosen.renamed)}), chosen.renames}};
   std::vector<Fix> fixes = {
-      {say("fix.path.startup", {listed(folders, 2)}), path_commands(snapshot, folders)}};
+      {msg("fix.path.startup", {listed(folders, 2)}), path_commands(snapshot, folders)}};
   if (!ignores_path(snapshot, chosen.linked) && !chosen.crowded() && !chosen.from_wheels()) {
     fixes.insert(fixes.begin(),
-                 {say("fix.path.user", {listed(folders, 2)}), {user_path_command(snapshot, "add", folders)}});
+                 {msg("fix.path.user", {listed(folders, 2)}), {user_path_command(snapshot, "add", folders)}});
   }
   for (Fix& fix : fixes) append(fix.commands, chosen.renames);
   return fixes;
@@ -114,7 +114,7 @@ std::vector<Fix> point_to_copies(const Snapshot& snapshot, const Framework& fram
 Fix restart_terminal(const Snapshot& snapshot, const Strings& folders) {
   const std::string line =
       R"(export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}")" + shell_quote(join(folders, ":"));
-  return {say("fix.restart"),
+  return {msg("fix.restart"),
           {snapshot.on_windows() ? extend_path_here_command(folders) : Command{"sh", "-c", line}}};
 }
 
@@ -133,7 +133,7 @@ std::vector<Fix> unshadow(const Snapshot& snapshot, const Libraries& wrong) {
   }
   std::vector<Fix> fixes = take_off_path(snapshot, paths::parent(wrong.front()->result().path));
   if (!fixes.empty() && !snapshot.tools.activation_file.empty()) {
-    fixes.insert(fixes.begin(), {say("fix.path.first", {listed(folders, 2)}),
+    fixes.insert(fixes.begin(), {msg("fix.path.first", {listed(folders, 2)}),
                                  path_commands(snapshot, folders, Place::First)});
   }
   return fixes;
@@ -146,7 +146,7 @@ std::vector<Fix> supply_dependency(const Snapshot& snapshot, const Framework& fr
   if (!fault || fault->kind != FaultKind::Missing) return {};
   if (fault->name == "libcuda.so") {  // WSL 2 lists only libcuda.so.1 in the loader's cache.
     const std::string folder = paths::join(snapshot.environment.prefix, "driver-link");
-    Fix fix{say("fix.driver.link"),
+    Fix fix{msg("fix.driver.link"),
             {{"mkdir", "-p", folder},
              {"ln", "-sf", paths::join(snapshot.machine.driver.found_in, "libcuda.so.1"),
               folder + "/libcuda.so"}}};
@@ -155,9 +155,9 @@ std::vector<Fix> supply_dependency(const Snapshot& snapshot, const Framework& fr
   }
   if (lower(fault->name) != "zlibwapi.dll") return {};
   if (snapshot.environment.kind == EnvironmentKind::Conda)
-    return {{say("fix.install", {"zlib"}), install(snapshot, Installer::Conda, {{"zlib-wapi"}})}};
+    return {{msg("fix.install", {"zlib"}), install(snapshot, Installer::Conda, {{"zlib-wapi"}})}};
   const NvidiaWheel wheel = nvidia_wheel("cudnn", Version(framework.cuda_version)[0], snapshot.platform);
-  Fix fix{say("fix.cudnn.zlib"),
+  Fix fix{msg("fix.cudnn.zlib"),
           install(snapshot, wheel_installer_of(snapshot, framework.package), {{wheel.name, ">=8.9.5,<9"}})};
   append(fix.commands, path_commands(snapshot, {paths::join(paths::parent(framework.folder), wheel.folder)}));
   return {fix};
@@ -166,7 +166,6 @@ std::vector<Fix> supply_dependency(const Snapshot& snapshot, const Framework& fr
 /// Nothing can be put ahead of the program's folder and System32, so a wrong file there has to go.
 std::vector<Fix> replace_on_windows(const Snapshot& snapshot, const Framework& framework,
                                     const Libraries& wrong) {
-  Fix set_aside;
   Libraries still_wanted;
   Strings files;
   for (const Library* library : wrong) {
@@ -175,13 +174,10 @@ std::vector<Fix> replace_on_windows(const Snapshot& snapshot, const Framework& f
     const std::string folder = paths::parent(result.path);
     const bool ahead = paths::same(folder, paths::parent(snapshot.windows_python.program)) ||
                        paths::is_within(folder, value_of(snapshot.variables.values, "SYSTEMROOT"));
-    if (ahead) {
-      append(set_aside.commands, set_aside_fix(snapshot, result.path).commands);
-      files.push_back(result.path);
-    }
+    if (ahead) files.push_back(result.path);
     if (!ahead || result.shadowed.empty()) still_wanted.push_back(library);
   }
-  if (!files.empty()) set_aside.summary = set_aside_fix(snapshot, listed(files, 2)).summary;
+  Fix set_aside = set_aside_fix(snapshot, files);
   if (still_wanted.empty()) return {set_aside};
   const bool installed_here = std::ranges::all_of(still_wanted, [&](const Library* library) {
     return paths::is_within(library->result().path, snapshot.environment.prefix);
@@ -190,7 +186,7 @@ std::vector<Fix> replace_on_windows(const Snapshot& snapshot, const Framework& f
                                             : supply(snapshot, framework, still_wanted).back();
   if (files.empty()) return {fix};
   append(set_aside.commands, fix.commands);
-  return {{say("undo.and", {set_aside.summary, fix.summary}), set_aside.commands}};
+  return {{msg("undo.and", {set_aside.summary, fix.summary}), set_aside.commands}};
 }
 
 }  // namespace
@@ -253,7 +249,7 @@ std::vector<Fix> supply(const Snapshot& snapshot, const Framework& framework, co
   if (fixes.empty()) return {install_libraries(snapshot, framework, missing)};
   if (absent.empty()) return fixes;
   Fix both = install_libraries(snapshot, framework, absent);
-  both.summary = say("fix.both", {both.summary});
+  both.summary = msg("fix.both", {both.summary});
   append(both.commands, (snapshot.on_windows() ? fixes.back() : fixes.front()).commands);
   return {both};
 }
@@ -279,7 +275,7 @@ std::vector<Fix> replace(const Snapshot& snapshot, const Framework& framework, c
   });
   if (shadows) {
     append(fix.commands, path_commands(snapshot, {framework.link_folder}, Place::First));
-    fix.summary = say("fix.in-front", {fix.summary});
+    fix.summary = msg("fix.in-front", {fix.summary});
   }
   return {fix};
 }

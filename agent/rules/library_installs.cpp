@@ -169,19 +169,19 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
   if (!declared.empty())
     append(fix.commands, install(snapshot, wheel_installer_of(snapshot, framework.package), declared));
   if (absent.empty())
-    return {declared.empty() ? say("fix.reinstall", {listed(providers)})
-                             : say("fix.dependencies", {framework.label()}),
+    return {declared.empty() ? msg("fix.reinstall", {listed(providers)})
+                             : msg("fix.dependencies", {framework.label()}),
             fix.commands};
 
   const Version cuda(framework.cuda_version);
   const Strings families = families_of(absent);
   const bool only_cudnn = families == Strings{"cudnn"};
-  const std::string what =
-      only_cudnn ? "cuDNN " + Version(framework.cudnn_version).text(framework.exact_cudnn ? 2 : 1)
-                 : say("fix.install.cuda", {cuda.text(cuda >= Version("11.2") ? 1 : 2)});
-  fix.summary = say("fix.install", {what});
+  const Message what = only_cudnn
+                           ? "cuDNN " + Version(framework.cudnn_version).text(framework.exact_cudnn ? 2 : 1)
+                           : msg("fix.install.cuda", {cuda.text(cuda >= Version("11.2") ? 1 : 2)});
+  fix.summary = msg("fix.install", {what});
   if (cuda < Version("9.2") || cuda[0] > 13) {  // No package is known to have them.
-    return {say("fix.download", {what}),
+    return {msg("fix.download", {what}),
             {open_page(snapshot, only_cudnn ? "https://developer.nvidia.com/rdp/cudnn-archive"
                                             : "https://developer.nvidia.com/cuda-toolkit-archive")}};
   }

@@ -28,20 +28,20 @@ Finding built_for_numpy1(const Snapshot& snapshot, const NumpyUse& use) {
   const bool mixed = !use.floor.empty();
   Finding finding = numpy_finding(snapshot, use, "numpy-abi", mixed ? Severity::Warning : Severity::Error);
   finding.items = {"numpy1"};
-  finding.summary = mixed ? say("numpy-abi.partly", {finding.affected, snapshot.numpy_version})
-                          : say("numpy-abi.summary", {finding.affected, snapshot.numpy_version});
-  finding.evidence = {say("numpy-abi.files", {listed(use.numpy1_files, 3)}), say("numpy-abi.symptom")};
+  finding.summary = mixed ? msg("numpy-abi.partly", {finding.affected, snapshot.numpy_version})
+                          : msg("numpy-abi.summary", {finding.affected, snapshot.numpy_version});
+  finding.evidence = {msg("numpy-abi.files", {listed(use.numpy1_files, 3)}), msg("numpy-abi.symptom")};
 
   const NumpyUse* needs_two = first_where(snapshot.numpy_uses, [](const NumpyUse& each) {
     return each.numpy1_files.empty() && Version(each.floor)[0] >= 2;
   });
-  if (needs_two != nullptr) finding.evidence.push_back(say("numpy-abi.conflict", {needs_two->package}));
+  if (needs_two != nullptr) finding.evidence.push_back(msg("numpy-abi.conflict", {needs_two->package}));
   const bool numpy1_exists = Version(snapshot.python_version) < Version("3.13");
-  if (numpy1_exists) finding.fixes.push_back({say("fix.numpy1"), install_numpy(snapshot, numpy1_range(use))});
+  if (numpy1_exists) finding.fixes.push_back({msg("fix.numpy1"), install_numpy(snapshot, numpy1_range(use))});
   // A newer framework would want another CUDA, which is no small fix.
   if (!finding.framework || !numpy1_exists) {
     const Fix upgrade{
-        say("fix.upgrade-for-numpy2", {use.package}),
+        msg("fix.upgrade-for-numpy2", {use.package}),
         install(snapshot, installer_of(snapshot, use.package), {{use.package}}, Install::Upgrade)};
     finding.fixes.insert(needs_two != nullptr ? finding.fixes.begin() : finding.fixes.end(), upgrade);
   }
@@ -51,10 +51,10 @@ Finding built_for_numpy1(const Snapshot& snapshot, const NumpyUse& use) {
 Finding numpy_too_old(const Snapshot& snapshot, const NumpyUse& use) {
   Finding finding = numpy_finding(snapshot, use, "numpy-abi", Severity::Error);
   finding.items = {"floor"};
-  finding.summary = say("numpy-abi.too-old", {finding.affected, use.floor, snapshot.numpy_version});
-  finding.evidence = {say("numpy-abi.floor", {use.floor_file, use.floor})};
+  finding.summary = msg("numpy-abi.too-old", {finding.affected, use.floor, snapshot.numpy_version});
+  finding.evidence = {msg("numpy-abi.floor", {use.floor_file, use.floor})};
   const bool stay_on_one = Version(use.floor)[0] == 1 && Version(snapshot.numpy_version)[0] == 1;
-  finding.fixes = {{say("fix.newer-numpy", {use.floor}),
+  finding.fixes = {{msg("fix.newer-numpy", {use.floor}),
                     install_numpy(snapshot, ">=" + use.floor + (stay_on_one ? ",<2" : ""))}};
   return finding;
 }
@@ -62,10 +62,10 @@ Finding numpy_too_old(const Snapshot& snapshot, const NumpyUse& use) {
 Finding old_pybind11(const Snapshot& snapshot, const NumpyUse& use) {
   Finding finding = numpy_finding(snapshot, use, "numpy-abi", Severity::Note);
   finding.items = {"pybind11"};
-  finding.summary = say("numpy-abi.pybind11", {finding.affected, snapshot.numpy_version});
-  finding.evidence = {say("numpy-abi.pybind11-files", {listed(use.pybind11_files, 3)})};
+  finding.summary = msg("numpy-abi.pybind11", {finding.affected, snapshot.numpy_version});
+  finding.evidence = {msg("numpy-abi.pybind11-files", {listed(use.pybind11_files, 3)})};
   finding.fixes = {
-      {say("fix.upgrade-for-numpy2", {use.package}),
+      {msg("fix.upgrade-for-numpy2", {use.package}),
        install(snapshot, installer_of(snapshot, use.package), {{use.package}}, Install::Upgrade)}};
   return finding;
 }
@@ -75,10 +75,10 @@ void judge_absence(const Snapshot& snapshot, Verdict& verdict) {
   for (const NumpyUse& use : snapshot.numpy_uses) {
     Finding finding = numpy_finding(snapshot, use, "numpy-missing", Severity::Error);
     if (!finding.framework || use.package == "torch") continue;
-    finding.summary = say("numpy-missing.summary", {finding.affected});
-    finding.evidence = {say("numpy-missing.evidence", {listed(snapshot.site_folders, 3)})};
+    finding.summary = msg("numpy-missing.summary", {finding.affected});
+    finding.evidence = {msg("numpy-missing.evidence", {listed(snapshot.site_folders, 3)})};
     const std::string range = use.numpy1_files.empty() ? ">=" + use.floor : numpy1_range(use);
-    finding.fixes = {{say("fix.install", {"NumPy"}),
+    finding.fixes = {{msg("fix.install", {"NumPy"}),
                       install(snapshot, wheel_installer_of(snapshot, use.package), {{"numpy", range}})}};
     verdict.findings.push_back(std::move(finding));
   }

@@ -15,7 +15,7 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
     const std::string name = owner == "tensorflow-intel" ? framework.module : owner;
     labels.push_back(join({owner, version}, " "));
     finding.inputs.push_back({ChangeKind::Package, owner});
-    Fix fix{say("fix.keep-one", {name, version}), uninstall_framework(snapshot, framework)};
+    Fix fix{msg("fix.keep-one", {name, version}), uninstall_framework(snapshot, framework)};
     append(fix.commands, install(snapshot, installer_of(snapshot, owner), {{name, "==" + version}}));
     // The one that was installed last is what the user last asked for, unless it cannot use the GPU.
     const bool for_cpu = owner != name || owner.ends_with("-cpu") || owner == "onnxruntime";
@@ -24,33 +24,33 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
     finding.fixes.insert(last_was_for_cpu && !for_cpu ? finding.fixes.begin() : finding.fixes.end(),
                          std::move(fix));
   }
-  finding.summary = say("clash.summary", {listed(labels)});
+  finding.summary = msg("clash.summary", {listed(labels)});
   finding.evidence = {
-      say("clash.evidence", {framework.folder}),
-      framework.module == "tensorflow" ? say("clash.symptom") : say("library.effect.cpu", {framework.title})};
+      msg("clash.evidence", {framework.folder}),
+      framework.module == "tensorflow" ? msg("clash.symptom") : msg("library.effect.cpu", {framework.title})};
   if (framework.module != "tensorflow") soften_without_gpu(snapshot, finding);
   return finding;
 }
 
 Finding dependency_missing(const Snapshot& snapshot, const Framework& framework, const LinkFault& fault) {
   Finding finding = finding_about(snapshot, framework.package, "dependency-missing", Severity::Error);
-  const Strings words = {finding.affected, paths::name(fault.name.empty() ? fault.needed_by : fault.name)};
-  finding.summary = fault.name.empty()                     ? say("dependency.symbol", words)
-                    : framework.fault_need != Need::Import ? say("dependency.gpu", words)
-                    : fault.kind == FaultKind::Missing     ? say("dependency.missing", words)
-                                                           : say("dependency.unusable", words);
+  const Messages words = {finding.affected, paths::name(fault.name.empty() ? fault.needed_by : fault.name)};
+  finding.summary = fault.name.empty()                     ? msg("dependency.symbol", words)
+                    : framework.fault_need != Need::Import ? msg("dependency.gpu", words)
+                    : fault.kind == FaultKind::Missing     ? msg("dependency.missing", words)
+                                                           : msg("dependency.unusable", words);
   explain_fault(snapshot, fault, finding);
   if (finding.fixes.empty() || snapshot.on_windows())
     finding.inputs.clear();  // Any change could be the cause.
   if (const Package* package = snapshot.package(framework.package);
       finding.fixes.empty() && package != nullptr) {
     add_unmet_requirements(snapshot, finding);
-    finding.fixes.push_back({say("fix.reinstall", {package->name}), reinstall(snapshot, *package)});
+    finding.fixes.push_back({msg("fix.reinstall", {package->name}), reinstall(snapshot, *package)});
   }
   if (framework.fault_need != Need::Import) soften_without_gpu(snapshot, finding);
   if (fault.name.empty()) return finding;
   finding.fixes.push_back(
-      {say("fix.why"), {{snapshot.tools.self, "why", fault.name, "--env", snapshot.environment.path}}});
+      {msg("fix.why"), {{snapshot.tools.self, "why", fault.name, "--env", snapshot.environment.path}}});
   return finding;
 }
 
@@ -73,21 +73,21 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
     by_owner[owner_of_leftover(snapshot, path)].push_back(path);
   for (const auto& [owner, folders] : by_owner) {
     Finding finding = finding_about(snapshot, owner, "pip-leftovers", Severity::Note);
-    Fix fix{say("fix.leftovers")};
+    Fix fix{msg("fix.leftovers")};
     Strings names;
     for (const std::string& folder : folders) {
       names.push_back(paths::name(folder));
-      finding.evidence.push_back(say("leftovers.folder", {folder}));
+      finding.evidence.push_back(msg("leftovers.folder", {folder}));
       if (has(snapshot.plugin_leftovers, folder)) {
         finding.severity = Severity::Warning;
         finding.items.emplace_back("plugins");
-        add_once(finding.evidence, say("leftovers.plugins"));
+        add_once(finding.evidence, msg("leftovers.plugins"));
       }
       fix.commands.push_back(snapshot.on_windows() ? remove_folder_command(folder)
                                                    : Command{"rm", "-r", folder});
     }
-    finding.summary = say("leftovers.summary", {listed(names, 4)});
-    finding.evidence.push_back(say("leftovers.why"));
+    finding.summary = msg("leftovers.summary", {listed(names, 4)});
+    finding.evidence.push_back(msg("leftovers.why"));
     finding.fixes = {fix};
     verdict.findings.push_back(std::move(finding));
   }

@@ -29,7 +29,7 @@ Fix new_environment(const Snapshot& snapshot, const Framework& framework, const 
   const char* python = !snapshot.on_windows() ? "bin/python" : by_conda ? "python.exe" : "Scripts/python.exe";
   Command install = {paths::join(prefix, python), "-m", "pip", "install"};
   for (const Requirement& each : requirements_of(build)) install.push_back(each.name + each.range);
-  return {say("fix.release.python", {framework.title + " " + build.to, build.oldest_python, version,
+  return {msg("fix.release.python", {framework.title + " " + build.to, build.oldest_python, version,
                                      Version(snapshot.python_version).text(2)}),
           {create, install}};
 }
@@ -54,7 +54,7 @@ Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
   });
   if (build == nullptr) return new_environment(snapshot, framework, builds.front());
 
-  Fix fix{say("fix.release", {framework.title + " " + build->to, build->cuda})};
+  Fix fix{msg("fix.release", {framework.title + " " + build->to, build->cuda})};
   if (installer_of(snapshot, framework.package) == Installer::Conda && !snapshot.on_windows()) {
     fix.commands = install(snapshot, Installer::Conda, {{framework.module, "=" + build->to + ".*=cuda*"}});
     return fix;

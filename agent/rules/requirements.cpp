@@ -6,11 +6,11 @@
 namespace gpuvigil {
 namespace {
 
-std::string describe(const UnmetRequirement& unmet) {
-  const Strings words = {unmet.package, unmet.dependency + unmet.range, unmet.installed};
-  return !unmet.declared           ? say("requirement.undeclared", words)
-         : unmet.installed.empty() ? say("requirement.absent", words)
-                                   : say("requirement.other", words);
+Message describe(const UnmetRequirement& unmet) {
+  const Messages words = {unmet.package, unmet.dependency + unmet.range, unmet.installed};
+  return !unmet.declared           ? msg("requirement.undeclared", words)
+         : unmet.installed.empty() ? msg("requirement.absent", words)
+                                   : msg("requirement.other", words);
 }
 
 Fix meet(const Snapshot& snapshot, const std::string& package, const std::vector<UnmetRequirement>& unmet) {
@@ -20,7 +20,7 @@ Fix meet(const Snapshot& snapshot, const std::string& package, const std::vector
     wanted.push_back({each.dependency, each.range});
     names.push_back(each.dependency + each.range);
   }
-  return {say("fix.install", {listed(names, 3)}),
+  return {msg("fix.install", {listed(names, 3)}),
           install(snapshot, wheel_installer_of(snapshot, package), wanted)};
 }
 
@@ -36,11 +36,11 @@ void judge_plugin(const Snapshot& snapshot, const Framework& jax, Verdict& verdi
     // Before 0.5 they could differ: 0.4.35 came with the jaxlib of 0.4.34.
     if (Version(part->version) == Version(library->version) || Version(library->version) < Version("0.5"))
       continue;
-    finding.summary = say("version-mismatch.summary", {name, part->version, library->version});
+    finding.summary = msg("version-mismatch.summary", {name, part->version, library->version});
   }
   if (finding.summary.empty()) return;
-  finding.evidence = {say("version-mismatch.effect")};
-  finding.fixes = {{say("fix.same-version", {library->version}),
+  finding.evidence = {msg("version-mismatch.effect")};
+  finding.fixes = {{msg("fix.same-version", {library->version}),
                     install(snapshot, installer_of(snapshot, "jaxlib"), wanted)}};
   soften_without_gpu(snapshot, finding);
   verdict.findings.push_back(std::move(finding));
@@ -53,7 +53,7 @@ void add_unmet_requirements(const Snapshot& snapshot, Finding& finding) {
   std::erase_if(unmet, [&](const UnmetRequirement& each) { return each.root != finding.subject; });
   if (unmet.empty()) return;
   for (size_t i = 0; i < std::min<size_t>(unmet.size(), 5); ++i)
-    finding.evidence.push_back(describe(unmet[i]) + ".");
+    finding.evidence.push_back(msg("sentence", {describe(unmet[i])}));
   finding.fixes.push_back(meet(snapshot, finding.subject, unmet));
 }
 
@@ -72,8 +72,8 @@ void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
   for (const auto& [package, unmet] : by_package) {
     Finding finding = finding_about(snapshot, package, "requirement-unmet", Severity::Note);
     finding.summary = describe(unmet.front());
-    for (const UnmetRequirement& each : unmet) finding.evidence.push_back(describe(each) + ".");
-    finding.evidence.push_back(say("requirement.harmless"));
+    for (const UnmetRequirement& each : unmet) finding.evidence.push_back(msg("sentence", {describe(each)}));
+    finding.evidence.push_back(msg("requirement.harmless"));
     finding.fixes = {meet(snapshot, package, unmet)};
     verdict.findings.push_back(std::move(finding));
   }

@@ -13,7 +13,8 @@ Finding finding_about(const Snapshot& snapshot, const std::string& package, std:
   finding.inputs = {{ChangeKind::Package, package}, {ChangeKind::Python, "*"}};
   if (const Package* source = snapshot.conda_source(package); source != nullptr && source->name != package)
     finding.inputs.push_back({ChangeKind::Package, normalise_name(source->name)});
-  if (const Package* installed = snapshot.package(package)) finding.affected += " " + installed->version;
+  if (const Package* installed = snapshot.package(package))
+    finding.affected = package + " " + installed->version;
   for (const Framework& framework : snapshot.frameworks) {
     if (framework.package != package) continue;
     finding.affected = framework.label();
@@ -26,30 +27,30 @@ Finding finding_about(const Snapshot& snapshot, const std::string& package, std:
 void soften_without_gpu(const Snapshot& snapshot, Finding& finding) {
   if (snapshot.expects_gpu()) return;
   finding.severity = Severity::Note;
-  finding.evidence.push_back(say("note.no-gpu"));
+  finding.evidence.push_back(msg("note.no-gpu"));
 }
 
 void refute(Finding& finding) {
   finding.severity = Severity::Note;
   finding.depth = Depth::Run;
   finding.items.clear();
-  finding.evidence.insert(finding.evidence.begin(), say("note.refuted"));
+  finding.evidence.insert(finding.evidence.begin(), msg("note.refuted"));
 }
 
 void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::string& package,
-                     const std::string& reason, const Strings& codes) {
+                     const Message& reason, const Strings& codes) {
   Finding finding = finding_about(snapshot, package, "not-checked", Severity::Note);
   finding.inconclusive = true;
-  finding.summary = say("not-checked.summary", {finding.affected});
+  finding.summary = msg("not-checked.summary", {finding.affected});
   finding.evidence = {reason};
   const std::string& path = snapshot.environment.path;
   if (reason != snapshot.variables.doubt) {
-    finding.fixes = {{say("fix.check-again"), {{snapshot.tools.self, "check", "--depth", "run"}}}};
+    finding.fixes = {{msg("fix.check-again"), {{snapshot.tools.self, "check", "--depth", "run"}}}};
     if (!path.empty()) append(finding.fixes[0].commands[0], {"--env", path});
   } else if (snapshot.environment.trusted) {
-    finding.fixes = {{say("fix.capture"), {{snapshot.tools.self, "envs", "add", "--capture", path}}}};
+    finding.fixes = {{msg("fix.capture"), {{snapshot.tools.self, "envs", "add", "--capture", path}}}};
   } else {
-    finding.fixes = {{say("fix.trust"), {{snapshot.tools.self, "envs", "trust", path}}}};
+    finding.fixes = {{msg("fix.trust"), {{snapshot.tools.self, "envs", "trust", path}}}};
   }
   verdict.findings.push_back(std::move(finding));
   append(verdict.unchecked, codes);
@@ -69,35 +70,35 @@ void depend_on(const Snapshot& snapshot, const Library& library, Finding& findin
   }
 }
 
-std::string load_problem(const Snapshot& snapshot, const Library& library) {
+Message load_problem(const Snapshot& snapshot, const Library& library) {
   const Resolution& result = library.result();
   if (result.fault) return describe(*result.fault);
   const LoadResult* load = snapshot.load_of(result.path);
   if (load == nullptr || (load->ending != Ending::Failed && load->ending != Ending::Crashed)) return {};
   // The probe binds every symbol at once, also those of a later driver that the library would never call.
-  if (const std::string symbol = after(load->message, "undefined symbol: cu");
+  if (const std::string symbol = after(load->message.str(), "undefined symbol: cu");
       !symbol.empty() && symbol[0] >= 'A' && symbol[0] <= 'Z')
     return {};
-  return say("fault.probe", {result.path, load->message});
+  return msg("fault.probe", {result.path, load->message});
 }
 
-Strings whereabouts(const Snapshot& snapshot, const Library& library) {
-  Strings evidence;
+Messages whereabouts(const Snapshot& snapshot, const Library& library) {
+  Messages evidence;
   const std::vector<const Copy*> copies = usable_copies(snapshot, library);
   if (!copies.empty()) {
     const std::string& path = copies.front()->path;
     evidence.push_back(library_name_in(path) == library.name
-                           ? say("library.elsewhere", {library.name, path})
-                           : say("library.equivalent", {library.name, path}));
+                           ? msg("library.elsewhere", {library.name, path})
+                           : msg("library.equivalent", {library.name, path}));
   }
   for (const MistypedEntry& entry : snapshot.mistyped) {
     if (std::ranges::any_of(
             copies, [&](const Copy* copy) { return paths::same(paths::parent(copy->path), entry.meant); })) {
-      evidence.push_back(say("library.mistyped", {entry.variable, entry.entry, entry.meant}));
+      evidence.push_back(msg("library.mistyped", {entry.variable, entry.entry, entry.meant}));
     }
   }
   if (!found_by_new_terminal(snapshot, {&library}).empty())
-    evidence.push_back(say("library.newer", {library_variable(snapshot.platform)}));
+    evidence.push_back(msg("library.newer", {library_variable(snapshot.platform)}));
   if (!copies.empty()) return evidence;
   const Copy* same_name =
       first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
@@ -105,15 +106,15 @@ Strings whereabouts(const Snapshot& snapshot, const Library& library) {
     return !copy.borrowed && component_of(copy.soname) == library.component;
   });
   if (same_name != nullptr && same_name->borrowed) {
-    evidence.push_back(say("library.borrowed", {library.name, same_name->path}));
+    evidence.push_back(msg("library.borrowed", {library.name, same_name->path}));
   } else if (same_name != nullptr) {
-    evidence.push_back(say("library.other-generation",
+    evidence.push_back(msg("library.other-generation",
                            {library.name, same_name->path, std::to_string(same_name->generation)}));
   } else if (other != nullptr) {
     evidence.push_back(
-        say("library.other-version", {library.name, other->soname, paths::parent(other->path)}));
+        msg("library.other-version", {library.name, other->soname, paths::parent(other->path)}));
   } else {
-    evidence.push_back(say("library.nowhere", {library.name}));
+    evidence.push_back(msg("library.nowhere", {library.name}));
   }
   return evidence;
 }
@@ -123,25 +124,28 @@ Command open_page(const Snapshot& snapshot, const std::string& address) {
 }
 
 Fix driver_fix(const Snapshot& snapshot, const std::string& least_version) {
-  const Strings driver = {least_version.empty() ? say("driver.name")
-                                                : say("driver.at-least", {least_version})};
-  if (!snapshot.on_windows()) return {say("fix.driver.install", driver), {{"nvidia-smi"}}};
-  return {say("fix.driver.download", driver), {open_page(snapshot, "https://www.nvidia.com/drivers")}};
+  const Messages driver = {least_version.empty() ? msg("driver.name")
+                                                 : msg("driver.at-least", {least_version})};
+  if (!snapshot.on_windows()) return {msg("fix.driver.install", driver), {{"nvidia-smi"}}};
+  return {msg("fix.driver.download", driver), {open_page(snapshot, "https://www.nvidia.com/drivers")}};
 }
 
 std::vector<Fix> visual_cpp_fixes(const Snapshot& snapshot) {
-  return {{say("fix.visual-cpp"), {{"winget", "install", "--exact", "--id", "Microsoft.VCRedist.2015+.x64"}}},
-          {say("fix.visual-cpp.download"),
+  return {{msg("fix.visual-cpp"), {{"winget", "install", "--exact", "--id", "Microsoft.VCRedist.2015+.x64"}}},
+          {msg("fix.visual-cpp.download"),
            {open_page(snapshot, "https://learn.microsoft.com/cpp/windows/latest-supported-vc-redist")}}};
 }
 
-Fix set_aside_fix(const Snapshot& snapshot, const std::string& path) {
-  const bool protected_folder =
-      std::ranges::any_of(Strings{"SYSTEMROOT", "PROGRAMFILES"}, [&](const std::string& variable) {
-        return paths::is_within(path, value_of(snapshot.variables.values, variable));
-      });
-  return {protected_folder ? say("fix.set-aside.elevated", {path}) : say("fix.set-aside", {path}),
-          {rename_file_command(path, paths::name(path) + ".unused")}};
+Fix set_aside_fix(const Snapshot& snapshot, const Strings& files) {
+  const bool needs_rights = std::ranges::any_of(files, [&](const std::string& path) {
+    return paths::is_within(path, value_of(snapshot.variables.values, "SYSTEMROOT")) ||
+           paths::is_within(path, value_of(snapshot.variables.values, "PROGRAMFILES"));
+  });
+  const Messages names = {listed(files, 2)};
+  Fix fix{needs_rights ? msg("fix.set-aside.elevated", names) : msg("fix.set-aside", names)};
+  for (const std::string& path : files)
+    fix.commands.push_back(rename_file_command(path, paths::name(path) + ".unused"));
+  return fix;
 }
 
 }  // namespace gpuvigil

@@ -39,16 +39,16 @@ void refute(Finding& finding);
 
 /// Says that something could not be checked, and why. Findings with `codes` stay as they were.
 void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::string& package,
-                     const std::string& reason, const Strings& codes);
+                     const Message& reason, const Strings& codes);
 
 /// Makes the finding depend on all that decides which file a library's name leads to.
 void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding);
 
 /// What the loader would stumble over, in words.
-std::string describe(const LinkFault& fault);
+Message describe(const LinkFault& fault);
 
 /// Why a library that was found does not load, from its files or from the load probe; else empty.
-std::string load_problem(const Snapshot& snapshot, const Library& library);
+Message load_problem(const Snapshot& snapshot, const Library& library);
 
 /// Makes the finding depend on what decides a fault's outcome, and gives it the evidence and the fixes that
 /// hold whichever package has the fault.
@@ -59,18 +59,17 @@ void explain_fault(const Snapshot& snapshot, const LinkFault& fault, Finding& fi
 void add_unmet_requirements(const Snapshot& snapshot, Finding& finding);
 
 /// Evidence of where a missing library lies instead, and of the mistyped entry that would find it.
-Strings whereabouts(const Snapshot& snapshot, const Library& library);
+Messages whereabouts(const Snapshot& snapshot, const Library& library);
 
 /// For a profiler that the driver has refused, with what it said.
-Finding profiling_restricted(const Snapshot& snapshot, const std::string& package,
-                             const std::string& message);
+Finding profiling_restricted(const Snapshot& snapshot, const std::string& package, const Message& message);
 
 /// A command that shows a web page.
 Command open_page(const Snapshot& snapshot, const std::string& address);
 /// Installs NVIDIA's driver, of that version or later if one is given.
 Fix driver_fix(const Snapshot& snapshot, const std::string& least_version);
 std::vector<Fix> visual_cpp_fixes(const Snapshot& snapshot);
-/// For Windows: renames a DLL so that it is no longer loaded, and nothing is lost.
-Fix set_aside_fix(const Snapshot& snapshot, const std::string& path);
+/// For Windows: renames DLLs so that they are no longer loaded, and nothing is lost.
+Fix set_aside_fix(const Snapshot& snapshot, const Strings& files);
 
 }  // namespace gpuvigil

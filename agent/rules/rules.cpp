@@ -56,9 +56,9 @@ const Strings& finding_codes() {
   return codes;
 }
 
-Finding scan_failure(const Environment& environment, const std::string& error) {
+Finding scan_failure(const Environment& environment, const Message& error) {
   Verdict verdict;
-  add_not_checked({.environment = environment}, verdict, "python", say("notice.scan-failed", {error}), {});
+  add_not_checked({.environment = environment}, verdict, "python", msg("notice.scan-failed", {error}), {});
   return verdict.findings.front();
 }
 

@@ -11,6 +11,6 @@ Verdict judge(const Snapshot& snapshot);
 const Strings& finding_codes();
 
 /// Stands in for the findings of a scan that did not finish.
-Finding scan_failure(const Environment& environment, const std::string& error);
+Finding scan_failure(const Environment& environment, const Message& error);
 
 }  // namespace gpuvigil

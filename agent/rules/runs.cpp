@@ -92,13 +92,13 @@ class RunJudge {
   }
 
   Fix by_hand(const std::string& statement) const {
-    return {say("fix.by-hand"), {{snapshot_.environment.python, "-c", statement}}};
+    return {msg("fix.by-hand"), {{snapshot_.environment.python, "-c", statement}}};
   }
 
   void judge_failure(const RunStep& step) {
-    const std::string doing = say("step." + step.name);
+    const Message doing = msg("step." + step.name);
     if (Finding* known = explanation_of(step)) {
-      known->evidence.push_back(say("run.confirmed", {doing, step.message}));
+      known->evidence.push_back(msg("run.confirmed", {doing, step.message}));
       append(verdict_.unchecked, all_codes());
       verdict_.run_obscured = verdict_.run_obscured || step.name != "profile";
       return;
@@ -123,10 +123,10 @@ class RunJudge {
                                 step.ending != Ending::Hung;
     Finding finding = start_finding(code, stops_training ? Severity::Error : Severity::Warning);
     finding.inconclusive = step.ending == Ending::Hung;
-    finding.summary = say("run.failed", {finding.affected, doing, step.message});
-    finding.evidence = step.log.empty() ? Strings{step.message} : step.log;
+    finding.summary = msg("run.failed", {finding.affected, doing, step.message});
+    finding.evidence = step.log.empty() ? Messages{step.message} : Messages(step.log.begin(), step.log.end());
     if (finding.inconclusive) {
-      finding.evidence.push_back(say("probe-hung.slow"));
+      finding.evidence.push_back(msg("probe-hung.slow"));
       append(verdict_.unchecked, all_codes());
     }
     // Installing it again, as it is, brings in what its own metadata says that it needs.
@@ -140,14 +140,14 @@ class RunJudge {
     }
     if (step.name == "import" && step.ending == Ending::Failed && package != nullptr) {
       finding.fixes.push_back(
-          {say("fix.dependencies", {finding.affected}),
+          {msg("fix.dependencies", {finding.affected}),
            install(snapshot_, installer_of(snapshot_, package_), {{package_, "==" + package->version}})});
     }
     if (step.name == "import") {
       finding.fixes.push_back(by_hand("import " + run_.module));
     } else {
       finding.fixes.push_back(
-          {say("fix.check-again"),
+          {msg("fix.check-again"),
            {{snapshot_.tools.self, "check", "--depth", "run", "--env", snapshot_.environment.path}}});
     }
     verdict_.findings.push_back(std::move(finding));
@@ -158,14 +158,14 @@ class RunJudge {
     if (Finding* known = earlier({"cuda-library-missing", "library-unloadable", "driver-too-old",
                                   "gpu-unsupported", "shadowed-library", "dependency-missing",
                                   "version-mismatch", "known-defect", "cudnn-version"})) {
-      known->evidence.push_back(say("run.confirmed.no-gpu"));
+      known->evidence.push_back(msg("run.confirmed.no-gpu"));
       verdict_.unchecked.emplace_back("gpu-not-listed");
       return;
     }
     if (!snapshot_.variables.doubt.empty()) return;
     Finding finding = start_finding("gpu-not-listed", Severity::Error);
-    finding.summary = say("run.no-gpu", {finding.affected});
-    finding.evidence = {say("run.no-gpu.evidence", {snapshot_.machine.driver.gpus[0].name,
+    finding.summary = msg("run.no-gpu", {finding.affected});
+    finding.evidence = {msg("run.no-gpu.evidence", {snapshot_.machine.driver.gpus[0].name,
                                                     snapshot_.machine.driver.gpus[0].capability})};
     const StringMap listings = {
         {"tensorflow",
@@ -186,13 +186,13 @@ class RunJudge {
     for (const std::string& path : run_.mapped) {
       const Library* library = framework_->library(component_of(paths::name(path)));
       if (library == nullptr || paths::among(run_.mapped, library->result().real_path)) continue;
-      finding.evidence.push_back(say("run.unexpected.evidence", {path, library->name}));
+      finding.evidence.push_back(msg("run.unexpected.evidence", {path, library->name}));
       if (finding.fixes.empty())
         finding.fixes = {
-            {say("fix.why"),
+            {msg("fix.why"),
              {{snapshot_.tools.self, "why", library->name, "--env", snapshot_.environment.path}}}};
     }
-    finding.summary = say("run.unexpected", {finding.affected});
+    finding.summary = msg("run.unexpected", {finding.affected});
     if (!finding.evidence.empty()) verdict_.findings.push_back(std::move(finding));
   }
 

@@ -12,16 +12,16 @@ std::vector<Command> install_plugin(const Snapshot& snapshot, const std::string&
   return install(snapshot, wheel_installer_of(snapshot, "tensorboard"), {{plugin_package, range}});
 }
 
-std::string plugin_label(const std::string& range) {
-  return range.starts_with("==") ? trim(range, "=.*") : say("version.or-later", {trim(range, ">=")});
+Message plugin_label(const std::string& range) {
+  return range.starts_with("==") ? trim(range, "=.*") : msg("version.or-later", {trim(range, ">=")});
 }
 
 Finding plugin_missing(const Snapshot& snapshot, const Framework& tensorflow, const std::string& range) {
   Finding finding = finding_about(snapshot, "tensorboard", "profile-plugin-missing", Severity::Note);
-  finding.summary = say("plugin.missing", {plugin_label(range), tensorflow.label()});
-  finding.evidence = {say("plugin.missing.symptom")};
+  finding.summary = msg("plugin.missing", {plugin_label(range), tensorflow.label()});
+  finding.evidence = {msg("plugin.missing.symptom")};
   finding.fixes = {
-      {say("fix.install", {say("plugin.name", {plugin_label(range)})}), install_plugin(snapshot, range)}};
+      {msg("fix.install", {msg("plugin.name", {plugin_label(range)})}), install_plugin(snapshot, range)}};
   return finding;
 }
 
@@ -29,11 +29,11 @@ Finding plugin_mismatch(const Snapshot& snapshot, const Framework& tensorflow, c
   const TensorBoard& tensorboard = snapshot.tensorboard;
   Finding finding = finding_about(snapshot, tensorboard.plugin, "profile-plugin-mismatch", Severity::Warning);
   append(finding.inputs, {{ChangeKind::Package, tensorflow.package}, {ChangeKind::Package, "xprof"}});
-  finding.summary = say("plugin.mismatch", {finding.affected, tensorflow.label(), plugin_label(range)});
-  finding.evidence = {say("plugin.mismatch.symptom")};
+  finding.summary = msg("plugin.mismatch", {finding.affected, tensorflow.label(), plugin_label(range)});
+  finding.evidence = {msg("plugin.mismatch.symptom")};
   if (!tensorboard.unloadable_extension.empty())
-    finding.evidence.push_back(say("plugin.mismatch.file", {tensorboard.unloadable_extension}));
-  Fix fix{say("fix.plugin", {plugin_label(range)})};
+    finding.evidence.push_back(msg("plugin.mismatch.file", {tensorboard.unloadable_extension}));
+  Fix fix{msg("fix.plugin", {plugin_label(range)})};
   // xprof would stay, and register a second plugin of the same name.
   if (snapshot.package("xprof") != nullptr && range.starts_with("=="))
     fix.commands = uninstall(snapshot, installer_of(snapshot, "xprof"), {"xprof"});
@@ -46,9 +46,9 @@ Finding lacks_pkg_resources(const Snapshot& snapshot) {
   Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-broken", Severity::Note);
   finding.is_loss = true;
   finding.inputs.push_back({ChangeKind::Package, "setuptools"});
-  finding.summary = say("tensorboard.pkg-resources", {finding.affected});
-  finding.evidence = {say("tensorboard.pkg-resources.why")};
-  finding.fixes = {{say("fix.install", {"setuptools<82"}),
+  finding.summary = msg("tensorboard.pkg-resources", {finding.affected});
+  finding.evidence = {msg("tensorboard.pkg-resources.why")};
+  finding.fixes = {{msg("fix.install", {"setuptools<82"}),
                     install(snapshot, installer_of(snapshot, "setuptools"), {{"setuptools", "<82"}})}};
   return finding;
 }
@@ -58,13 +58,13 @@ Finding command_elsewhere(const Snapshot& snapshot) {
   Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-elsewhere",
                                   tensorboard.active ? Severity::Warning : Severity::Note);
   finding.inputs.push_back({ChangeKind::Variable, "PATH"});
-  finding.summary = say("tensorboard.elsewhere", {tensorboard.command_owner});
-  finding.evidence = {say("tensorboard.elsewhere.symptom", {tensorboard.command})};
+  finding.summary = msg("tensorboard.elsewhere", {tensorboard.command_owner});
+  finding.evidence = {msg("tensorboard.elsewhere.symptom", {tensorboard.command})};
   if (snapshot.package("tensorboard") == nullptr) {
-    finding.fixes = {{say("fix.install", {"TensorBoard"}),
+    finding.fixes = {{msg("fix.install", {"TensorBoard"}),
                       install(snapshot, wheel_installer_of(snapshot, "tensorflow"), {{"tensorboard"}})}};
   } else {
-    finding.fixes = {{say("fix.own-tensorboard"),
+    finding.fixes = {{msg("fix.own-tensorboard"),
                       {{snapshot.environment.python, "-m", "tensorboard.main", "--logdir", "logs"}}}};
   }
   return finding;

@@ -14,17 +14,17 @@ std::string for_sed(const std::string& text, std::string_view special) {
 
 Fix correction(const Snapshot& snapshot, const MistypedEntry& entry) {
   if (snapshot.on_windows())
-    return {say("fix.path.user", {entry.meant}), {user_path_command(snapshot, "add", {entry.meant})}};
+    return {msg("fix.path.user", {entry.meant}), {user_path_command(snapshot, "add", {entry.meant})}};
   if (!entry.file.empty() && !entry.meant.empty() && !contains(entry.meant, entry.entry)) {
     const std::string script = "/" + entry.variable + "/s:" + for_sed(entry.entry, "\\$.*[]^") + ":" +
                                for_sed(entry.meant, "\\&") + ":";
-    return {say("fix.correct-file", {entry.file}),
+    return {msg("fix.correct-file", {entry.file}),
             {{"sed", "--follow-symlinks", "-i.before-fix", script, entry.file}}};
   }
   Strings entries = split(value_of(snapshot.variables.values, entry.variable), ':');
   std::ranges::replace(entries, entry.entry, entry.meant);
   std::erase(entries, "");
-  return {say("fix.correct-terminal"),
+  return {msg("fix.correct-terminal"),
           {{"sh", "-c", "export " + entry.variable + "=" + shell_quote(join(entries, ":"))}}};
 }
 
@@ -39,27 +39,27 @@ void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
     Finding& finding = by_variable[entry.variable];
     if (finding.code.empty()) {
       finding = {.code = "bad-path-entry", .subject = lower(entry.variable), .affected = entry.variable};
-      finding.summary = say("bad-path.summary", {entry.variable, entry.entry});
+      finding.summary = msg("bad-path.summary", {entry.variable, entry.entry});
       finding.inputs = {{ChangeKind::Variable, entry.variable}};
     }
     if (entry.holds_cuda && snapshot.expects_gpu()) finding.severity = Severity::Warning;
     finding.items.push_back(entry.entry);
-    finding.evidence.push_back(entry.meant.empty() ? say("bad-path.nothing", {entry.entry})
-                               : entry.holds_cuda  ? say("bad-path.cuda", {entry.entry, entry.meant})
-                                                   : say("bad-path.meant", {entry.entry, entry.meant}));
-    if (!entry.file.empty()) add_once(finding.evidence, say("bad-path.file", {entry.file}));
+    finding.evidence.push_back(entry.meant.empty() ? msg("bad-path.nothing", {entry.entry})
+                               : entry.holds_cuda  ? msg("bad-path.cuda", {entry.entry, entry.meant})
+                                                   : msg("bad-path.meant", {entry.entry, entry.meant}));
+    if (!entry.file.empty()) add_once(finding.evidence, msg("bad-path.file", {entry.file}));
     finding.fixes.push_back(correction(snapshot, entry));
   }
   for (const auto& [variable, root] : snapshot.environment.is_machine() ? snapshot.misrooted : StringMap()) {
     Finding& finding =
         by_variable[variable] = {.code = "bad-variable", .subject = lower(variable), .affected = variable};
     if (snapshot.expects_gpu()) finding.severity = Severity::Warning;
-    finding.summary = say("bad-variable.summary", {variable});
-    finding.evidence = {say("bad-variable.evidence", {value_of(snapshot.variables.values, variable)})};
+    finding.summary = msg("bad-variable.summary", {variable});
+    finding.evidence = {msg("bad-variable.evidence", {value_of(snapshot.variables.values, variable)})};
     finding.items = {variable};
     finding.inputs = {{ChangeKind::Variable, variable}};
     finding.fixes = {
-        {say("fix.set-variable", {variable, root}), set_for_environment(snapshot, variable, root)}};
+        {msg("fix.set-variable", {variable, root}), set_for_environment(snapshot, variable, root)}};
   }
   for (auto& each : by_variable) verdict.findings.push_back(std::move(each.second));
 }

@@ -9,11 +9,11 @@ namespace {
 Finding stray_note(const Snapshot& snapshot, const Copy& stray) {
   const std::string name = library_name_in(stray.path);
   Finding finding = finding_about(snapshot, lower(name), "stray-library", Severity::Note);
-  finding.summary = stray.soname == name ? say("stray.copied", {stray.path, stray.version})
-                                         : say("stray.renamed", {stray.path, stray.version, stray.soname});
-  finding.evidence = {say("stray.risk")};
-  finding.fixes = {set_aside_fix(snapshot, stray.path)};
-  finding.fixes[0].summary = say("fix.if-unused", {finding.fixes[0].summary});
+  finding.summary = stray.soname == name ? msg("stray.copied", {stray.path, stray.version})
+                                         : msg("stray.renamed", {stray.path, stray.version, stray.soname});
+  finding.evidence = {msg("stray.risk")};
+  finding.fixes = {set_aside_fix(snapshot, {stray.path})};
+  finding.fixes[0].summary = msg("fix.if-unused", {finding.fixes[0].summary});
   return finding;
 }
 
@@ -31,7 +31,6 @@ const Copy* victim_of(const Snapshot& snapshot, const Resolution& winner) {
 void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   Finding finding = finding_about(snapshot, framework.package, "shadowed-library", Severity::Warning);
   finding.items.clear();
-  Fix fix;
   Strings files;
   for (const Library& library : framework.libraries) {
     const Resolution& winner = library.result();
@@ -41,24 +40,22 @@ void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict
     if (library.need != Need::Profiling && library.need != Need::Optional) finding.severity = Severity::Error;
     finding.items.push_back(library.component);
     depend_on(snapshot, library, finding);
-    finding.evidence.push_back(say(
+    finding.evidence.push_back(msg(
         "shadowed.evidence", {winner.path, winner.soname, winner.version, victim->path, victim->version}));
     files.push_back(winner.path);
-    append(fix.commands, set_aside_fix(snapshot, winner.path).commands);
   }
   if (files.empty()) return;
-  finding.summary = say("shadowed.summary", {finding.affected, listed(files, 2)});
-  fix.summary = set_aside_fix(snapshot, listed(files, 2)).summary;
-  finding.fixes = {fix};
+  finding.summary = msg("shadowed.summary", {finding.affected, listed(files, 2)});
+  finding.fixes = {set_aside_fix(snapshot, files)};
   soften_without_gpu(snapshot, finding);
   verdict.findings.push_back(std::move(finding));
 }
 
 Finding wsl_note(const Snapshot& snapshot, const std::string& distribution) {
   Finding finding = finding_about(snapshot, lower(distribution), "wsl-not-watched", Severity::Note);
-  finding.summary = say("wsl.summary", {distribution});
-  finding.evidence = {say("wsl.why"), say("wsl.steps")};
-  finding.fixes = {{say("fix.wsl.enter", {distribution}), {{"wsl", "--distribution", distribution}}}};
+  finding.summary = msg("wsl.summary", {distribution});
+  finding.evidence = {msg("wsl.why"), msg("wsl.steps")};
+  finding.fixes = {{msg("fix.wsl.enter", {distribution}), {{"wsl", "--distribution", distribution}}}};
   return finding;
 }
 
@@ -71,7 +68,7 @@ void judge_windows(const Snapshot& snapshot, Verdict& verdict) {
     // A finding is known by its subject, so a second file of that name joins the first.
     if (Finding* first =
             first_where(verdict.findings, [&](const Finding& each) { return each.same_as(note); })) {
-      first->evidence.insert(first->evidence.begin(), note.summary + ".");
+      first->evidence.insert(first->evidence.begin(), msg("sentence", {note.summary}));
       append(first->fixes, note.fixes);
     } else {
       verdict.findings.push_back(std::move(note));

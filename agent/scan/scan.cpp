@@ -336,7 +336,7 @@ Scan scan(const ScanRequest& request, Memo& memo) { return Scanner(request, memo
 
 Result<Done> unless_it_hangs(const ScanRequest& request, const std::function<void()>& work) {
   const auto folder = os::first_hang(seconds(request.load_timeout_seconds), work);
-  if (folder) return Error{say("notice.folder-hangs", {*folder})};
+  if (folder) return Error{msg("notice.folder-hangs", {*folder})};
   return Done{};
 }
 

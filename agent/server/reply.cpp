@@ -5,7 +5,7 @@
 
 namespace gpuvigil {
 
-Reply error_reply(int status, const std::string& message) {
+Reply error_reply(int status, const Message& message) {
   return {.status = status, .body = dump({{"error", message}})};
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "model/messages.hpp"
 #include "model/text.hpp"
 
 namespace gpuvigil {
@@ -12,7 +13,7 @@ struct Reply {
   std::string body;
 };
 
-Reply error_reply(int status, const std::string& message);
+Reply error_reply(int status, const Message& message);
 
 /// Zero unless the whole text is a number.
 int whole_number(const std::string& text);

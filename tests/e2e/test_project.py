@@ -21,7 +21,7 @@ def slots(text):
 
 
 def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
-    used = {name for text in SOURCES.values() for name in re.findall(r'say\(\s*"([^"]+)"', text)}
+    used = {name for text in SOURCES.values() for name in re.findall(r'(?:say|msg)\(\s*"([^"]+)"', text)}
     steps = {f"step.{name}" for name in ("import", "devices", "array", "compute", "profile")}
     meanings = {f"explain.{name}{end}" for name in MEANINGS for end in ("", ".why")}
     assert used - {"step.", "explain."} | steps | meanings == set(catalogue("en"))
@@ -49,7 +49,7 @@ def test_every_code_is_registered_and_has_a_section_in_the_docs():
     rules = "".join(
         text for path, text in SOURCES.items() if path.parent.name == "rules" and path.stem != "rules"
     )
-    raised = set(re.findall(r'(?<!say\()"((?:[a-z]+-)+(?:[a-z]+))"', rules)) - {
+    raised = set(re.findall(r'(?<!msg\()"((?:[a-z]+-)+(?:[a-z]+))"', rules)) - {
         "conda-forge",
         "nvidia-smi",
         "xdg-open",

@@ -38,7 +38,7 @@ TEST_CASE("blame names only the changes that the rule depends on") {
   broken.variables.values["PATH"] = "/new";
   const Finding finding = after_change(past_of(with_numpy("1.26.4")), broken).at(0);
   CHECK(finding.regression);
-  CHECK(describe(finding.cause->changes, 9) == "numpy 1.26.4 → 2.1.3");
+  CHECK(describe(finding.cause->changes, 9).str() == "numpy 1.26.4 → 2.1.3");
   CHECK(shell_line(finding.fixes.at(0).commands) == "/env/bin/python -m pip install numpy==1.26.4");
 }
 
@@ -95,7 +95,7 @@ TEST_CASE("an edit of the search path is blamed only if it moved the library") {
   const Change harmless{ChangeKind::Variable, "LD_LIBRARY_PATH", "/cuda:/ros", "/cuda"};
   const Change guilty{ChangeKind::Variable, "LD_LIBRARY_PATH", "/cuda/:/ros", "/ros"};
   CHECK(blame(finding, {harmless, lost}, {}).changes.size() == 1);
-  CHECK(describe(blame(finding, {guilty, lost}, {}).changes, 9) == "LD_LIBRARY_PATH lost /cuda/");
+  CHECK(describe(blame(finding, {guilty, lost}, {}).changes, 9).str() == "LD_LIBRARY_PATH lost /cuda/");
 }
 
 }  // namespace

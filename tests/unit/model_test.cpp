@@ -1,3 +1,4 @@
+#include "model/json.hpp"
 #include "model/messages.hpp"
 #include "model/names.hpp"
 #include "model/version.hpp"
@@ -42,7 +43,15 @@ TEST_CASE("times go to text and back") {
 
 TEST_CASE("an argument of a message is never read as part of it") {
   CHECK(say("list.and", {"{1}", "b"}) == "{1} and b");
-  CHECK(listed({"a", "b", "c", "d"}, 2) == "a, b and 2 more");
+  CHECK(listed(Strings{"a", "b", "c", "d"}, 2).str() == "a, b and 2 more");
+}
+
+TEST_CASE("a message is stored by its id, and told in the language of whoever reads it") {
+  const Message message = msg("change.removed", {listed(Strings{"a", "b"}), "1"});
+  const auto stored = Json::parse(dump_stored(message)).get<Message>();
+  CHECK(stored.str(Language::English) == "a and b 1 was removed");
+  CHECK(contains(stored.str(Language::Chinese), "a 和 b"));
+  CHECK(dump(message) == R"("a and b 1 was removed")");
 }
 
 TEST_CASE("NVIDIA's libraries are told from others") {

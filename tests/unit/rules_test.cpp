@@ -73,7 +73,7 @@ TEST_CASE("B27: an update of glibc is the change that is blamed") {
   after.packages.push_back({"requests", "2.0"});
   after.frameworks[0].import_fault = {FaultKind::ExecutableStack, "libctranslate2.so.4"};
   const Finding finding = judge(after).findings.at(0);
-  CHECK(describe(blame(finding, diff(before, after), {}).changes, 9) == "glibc 2.40 → 2.41");
+  CHECK(describe(blame(finding, diff(before, after), {}).changes, 9).str() == "glibc 2.40 → 2.41");
   CHECK(shell_line(finding.fixes.at(0).commands) == "/env/bin/python -m pip install --upgrade ctranslate2");
 }
 

@@ -5,7 +5,9 @@
 namespace gpuvigil {
 namespace {
 
-std::string complaint(const std::string& text) { return parse_settings(text, "s.toml").error().message; }
+std::string complaint(const std::string& text) {
+  return parse_settings(text, "s.toml").error().message.str();
+}
 
 TEST_CASE("settings are read as people save them") {
   const auto settings =
@@ -30,8 +32,8 @@ TEST_CASE("a wrong setting is named with its line") {
 
 TEST_CASE_FIXTURE(Workshop, "a settings file may be absent, but not huge or a folder") {
   CHECK(load_settings(path("absent"))->run_probes);
-  CHECK(contains(load_settings(write("huge", std::string(2 << 20, ' '))).error().message, "1 MiB"));
-  CHECK(contains(load_settings(path(".")).error().message, "not a file"));
+  CHECK(contains(load_settings(write("huge", std::string(2 << 20, ' '))).error().message.str(), "1 MiB"));
+  CHECK(contains(load_settings(path(".")).error().message.str(), "not a file"));
 }
 
 }  // namespace

@@ -84,7 +84,8 @@ struct Computer {
   std::string fault_of(const std::string& name) {
     const auto fault = start().open(name).fault;
     return fault
-               ? join({name_of(fault->kind), fault->name, paths::name(fault->needed_by), fault->detail}, "|")
+               ? join({name_of(fault->kind), fault->name, paths::name(fault->needed_by), fault->detail.str()},
+                      "|")
                : "";
   }
 };
@@ -127,7 +128,7 @@ TEST_CASE_FIXTURE(Computer, "a packaged Python ignores PATH in every call, and s
   put("C:/One/a.dll");
   python.packaged = true;
   CHECK(winner("a.dll").empty());
-  CHECK(contains(start().open("a.dll").trace.back().reason, "Microsoft Store"));
+  CHECK(contains(start().open("a.dll").trace.back().reason.str(), "Microsoft Store"));
   python.dll_folders = {R"(C:\One)"};
   CHECK(winner("a.dll") == "c:/one");
 }
@@ -168,7 +169,7 @@ TEST_CASE("a damaged DLL is refused or read within its bounds") {
   const auto read = [](const std::string& bytes) {
     return PeFile::parse(std::make_unique<MemoryFile>(bytes));
   };
-  CHECK(read(sound.substr(0, 520)).error().message == "it is cut short at 520 bytes");
+  CHECK(read(sound.substr(0, 520)).error().message.str() == "it is cut short at 520 bytes");
   std::mt19937 random(2);
   int parsed = 0;
   for (int round = 0; round < 2000; ++round) {

@@ -8,7 +8,7 @@ namespace gpuvigil::os {
 
 bool load_sd_bus() {
   const auto library = SharedLibrary::load("libsystemd.so.0");
-  std::string problem = library ? "" : library.error().message;
+  std::string problem = library ? "" : library.error().message.str();
   const auto find = [&]<class Signature>(Signature*& pointer, const std::string& name) {
     if (!problem.empty()) return;
     pointer = library->function<Signature>(name.c_str());

@@ -44,8 +44,8 @@ TEST_CASE_FIXTURE(Built, "the NumPy ABI is found without section headers too") {
 
 TEST_CASE_FIXTURE(Built, "a damaged ELF file is refused or read within its bounds") {
   const std::string sound = build("");
-  CHECK(parse(sound.substr(0, 3000)).error().message == "it is cut short at 3000 bytes");
-  CHECK(parse("").error().message == "it is empty");
+  CHECK(parse(sound.substr(0, 3000)).error().message.str() == "it is cut short at 3000 bytes");
+  CHECK(parse("").error().message.str() == "it is empty");
 
   std::mt19937 random(1);
   int parsed = 0;

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Workshop, "the way to a path is watched through links, as far 
 
 TEST_CASE_FIXTURE(Workshop, "a pipe in place of the settings file is refused, not waited on") {
   sh("mkfifo pipe");
-  CHECK(contains(load_settings(path("pipe")).error().message, "not a file"));
+  CHECK(contains(load_settings(path("pipe")).error().message.str(), "not a file"));
 }
 
 }  // namespace
