@@ -47,7 +47,7 @@ function changesView(changes) {
   /** @param {Change} change */
   const titleOf = (change) => titles[change.kind] ?? t("Python, driver and system");
   return [...new Set(changes.map(titleOf))].map((title) => {
-    const rows = changes.filter((change) => titleOf(change) === title).map((change) => [change.name || change.kind, ...sidesOf(change)]);
+    const rows = changes.filter((change) => titleOf(change) === title).map((change) => [change.wording?.name ?? (change.name || change.kind), ...sidesOf({ ...change, ...change.wording })]);
     return card(title, element("div", { class: "differences" }, table([t("Name"), t("Left"), t("Right")], rows)));
   });
 }

@@ -58,7 +58,7 @@ async function headerOf(environment) {
   const period = periodFor(health);
   const ignore = async () => (await act("environments/ignore", { path })) && location.assign(address("settings"));
   return [
-    element("p", { class: "row kicker" }, badge(status), element("span", { class: "muted" }, since(environment, health[path]))),
+    element("p", { class: "row kicker" }, badge(environment.gone ? "gone" : status), element("span", { class: "muted" }, since(environment, health[path]))),
     element("h1", {}, name),
     element(
       "section",

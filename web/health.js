@@ -5,7 +5,7 @@ import { stateName } from "./widgets.js";
 
 const cells = 30;
 const hour = 3_600_000;
-const worstFirst = ["broken", "warning", "unknown", "ok"];
+const worstFirst = ["broken", "warning", "unknown", "gone", "ok"];
 
 /** @typedef {{span: number, label: string}} Period */
 
@@ -36,7 +36,7 @@ export function healthStrip(changes = [], { span, label }) {
   for (let cell = cells; cell >= 0; --cell) {
     const start = now - cell * step;
     const during = changes.filter((_, i) => times[i] <= start + step && (times[i + 1] ?? Infinity) > start);
-    const status = worstFirst.find((each) => during.some((change) => change.status === each));
+    const status = worstFirst.find((each) => during.some((change) => (change.gone ? "gone" : change.status) === each));
     troubled ||= status !== undefined && status !== "ok";
     /** @type {import("./dom.js").Handler} */
     const onpointerenter = ({ target }) => (target.title = `${timeText(start)}: ${status ? stateName(status) : t("not watched")}`);

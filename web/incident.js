@@ -22,7 +22,7 @@ function stage(state, title, at, ...children) {
  * @param {Incident} incident
  * @returns {HTMLElement}
  */
-function story({ findings, changes, opened_at: openedAt, resolved_at: resolvedAt }) {
+function story({ findings, changes, gone, opened_at: openedAt, resolved_at: resolvedAt }) {
   const lastGood = findings[0].finding.cause?.last_good;
   const unsure = findings.every(({ finding }) => !finding.cause?.narrowed) && changes.length > 1;
   return element(
@@ -37,7 +37,9 @@ function story({ findings, changes, opened_at: openedAt, resolved_at: resolvedAt
       openedAt,
       list(changes.map((change) => change.summary), "plain"),
     ),
-    resolvedAt
+    gone
+      ? stage("gone", t("Deleted"), resolvedAt, aside(t("The environment was deleted while it was broken.")))
+      : resolvedAt
       ? stage("ok", t("Resolved"), resolvedAt, aside(t("The fault is no longer found.")))
       : stage("unknown", t("Still open"), null, aside(t("It closes by itself once the fault is gone."))),
   );
@@ -47,7 +49,7 @@ function story({ findings, changes, opened_at: openedAt, resolved_at: resolvedAt
 export async function incidentView(report) {
   /** @type {Incident} */
   const incident = (await get(`incidents/${encodeURIComponent(place().view.split("/")[1])}`)).incident;
-  const sections = incident.findings.map(({ environment: path, name, open, finding }) => {
+  const sections = incident.findings.map(({ environment: path, name, open, closure, finding }) => {
     const holder = path ? report.environments.find((each) => each.path === path) : report.machine;
     const now = open ? holder?.findings.find((each) => each.code === finding.code && each.subject === finding.subject) : undefined;
     return element(
@@ -57,6 +59,7 @@ export async function incidentView(report) {
         "div",
         { class: "row" },
         element("h2", {}, open ? t("What broke in {0}", name) : t("What was broken in {0}", name)),
+        closure === "gone" && badge("gone"),
         path && holder && element("a", { class: "path", href: address("environment", { path }) }, path),
       ),
       wholeFinding(now ?? finding, { fixes: open, path: now && path }),
@@ -66,7 +69,7 @@ export async function incidentView(report) {
     element(
       "p",
       { class: "row kicker" },
-      incident.resolved_at ? badge("ok", t("resolved")) : badge("broken", t("open")),
+      incident.gone ? badge("gone") : incident.resolved_at ? badge("ok", t("resolved")) : badge("broken", t("open")),
       element("span", { class: "muted" }, t("Incident {0}", incident.id)),
     ),
     element("h1", {}, incident.summary),

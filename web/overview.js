@@ -110,7 +110,7 @@ export function trustOffer({ path, trusted }, discovers) {
  * @returns {HTMLElement}
  */
 function environmentRow(environment, health, period, folded) {
-  const { path, name, status, findings } = environment;
+  const { path, name, status, gone, findings } = environment;
   const problems = findings.filter(needsAttention);
   const notes = findings.length - problems.length;
   const href = address("environment", { path });
@@ -120,7 +120,7 @@ function environmentRow(environment, health, period, folded) {
     element(
       "div",
       { class: "title" },
-      badge(status),
+      badge(gone ? "gone" : status),
       element(
         "div",
         {},

@@ -15,7 +15,7 @@ const mostEvents = 1000;
 function eventView({ kind, at, name, environment, summary, scan, incident, changes }) {
   const attributes = { "data-key": `${kind} ${scan} ${incident}` };
   if (kind !== "changed") {
-    const mark = kind === "opened" ? badge("broken", t("broke")) : badge("ok", t("resolved"));
+    const mark = kind === "opened" ? badge("broken", t("broke")) : kind === "gone" ? badge("gone") : badge("ok", t("resolved"));
     return element("li", attributes, moment(at), mark, element("a", { href: address(`incidents/${incident}`) }, summary));
   }
   const all = () => [list(changes.map((change) => change.summary))];

@@ -1,7 +1,7 @@
 // The API's documents, as far as the dashboard reads them. schema/report.schema.json has them whole.
 
 /** @typedef {"ok" | "warning" | "broken" | "unknown"} Status */
-/** @typedef {{kind: string, name: string, before: string | null, after: string | null, summary: string}} Change */
+/** @typedef {{kind: string, name: string, before: string | null, after: string | null, summary: string, wording?: {name: string, before: string, after: string}}} Change */
 /** @typedef {{at: string, changes: Change[], likely: boolean, narrowed: boolean, last_good: string | null}} Cause */
 
 /**
@@ -38,6 +38,7 @@
  * @property {string} path
  * @property {string} name
  * @property {Status} status
+ * @property {boolean} gone
  * @property {string} python_version
  * @property {string} kind
  * @property {boolean} trusted
@@ -76,13 +77,14 @@
  * @property {string} summary
  * @property {string} opened_at
  * @property {string | null} resolved_at
+ * @property {boolean} gone
  * @property {Change[]} changes
- * @property {{environment: string, name: string, open: boolean, finding: Finding}[]} findings
+ * @property {{environment: string, name: string, open: boolean, closure: string, finding: Finding}[]} findings
  */
 
 /**
  * @typedef {object} TimelineEvent
- * @property {"changed" | "opened" | "resolved"} kind
+ * @property {"changed" | "opened" | "resolved" | "gone"} kind
  * @property {string} at
  * @property {string} name
  * @property {string} environment
@@ -92,7 +94,7 @@
  * @property {Change[]} changes
  */
 
-/** @typedef {{at: string, status: Status}[]} Health */
+/** @typedef {{at: string, status: Status, gone: boolean}[]} Health */
 /** @typedef {{scan: number, at: string, summary: string}} Scan */
 /** @typedef {{module: string, steps: {name: string, ending: string, message: string}[]}} Run */
 

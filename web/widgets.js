@@ -36,6 +36,7 @@ export function stateName(state) {
     warning: t("warning"),
     broken: t("broken"),
     unknown: t("unknown"),
+    gone: t("gone"),
     error: t("error"),
     note: t("note"),
   };

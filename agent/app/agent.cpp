@@ -4,7 +4,7 @@
 
 #include "history/blame.hpp"
 #include "history/journal.hpp"
-#include "inventory/environment.hpp"
+#include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
@@ -28,7 +28,7 @@ constexpr Duration toast_gathering = 1s;  // For the other environments that one
 bool may_pass(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings, [](const Finding& each) {
     return each.depth == Depth::Load &&
-           (each.inconclusive || (each.code == "driver-failed" && each.is_problem()));
+           (each.inconclusive || (each.code == Code::DriverFailed && each.is_problem()));
   });
 }
 
@@ -164,7 +164,7 @@ void Agent::scan_failed(const std::string& key, const Message& error) {
     notices_[key] = message.str();
   } else {
     std::vector<Finding>& findings = reports_[key].findings;
-    std::erase_if(findings, [](const Finding& each) { return each.code == "not-checked"; });
+    std::erase_if(findings, [](const Finding& each) { return each.code == Code::NotChecked; });
     findings.push_back(scan_failure(environments_.at(key), error));
   }
 }
@@ -223,23 +223,23 @@ void Agent::took_environments(std::vector<Environment> environments) {
     library_folders_.erase(path);
     scheduler_.remove(path);
     bool gone = false;
-    if (os::despite_hangs([&] { gone = !identify_environment(os::real_disk(), path); }).empty() && gone)
-      with_history([&] { Journal(database_).record_gone(path, os::now()); });
+    if (os::despite_hangs([&] { gone = !identify_or_refused(os::real_disk(), path); }).empty() && gone)
+      with_history([&] { tracker_.take_gone(path, os::now()); });
   }
   with_history([&] { Journal(database_).set_watched(paths); });
 }
 
 void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
   const Snapshot& snapshot = result.snapshot;
-  Tracker::Outcome outcome;
+  Tracker::Taken outcome;
   bool hold = false;
   const bool recorded = with_history([&] {
     hold = !ticket.held && !ticket.deep && tracker_.only_lost_packages(snapshot);
     if (hold) return;
     if (snapshot.exists) {
-      outcome = tracker_.take(snapshot, ticket.since);
+      outcome = tracker_.take(snapshot, ticket.since, os::now());
     } else {
-      Journal(database_).record_gone(ticket.key, os::now());
+      tracker_.take_gone(ticket.key, os::now());
     }
     notices_.erase("history");
   });
@@ -257,7 +257,7 @@ void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
   const bool can_run =
       options_.settings.run_probes && snapshot.depth == Depth::Load && !snapshot.frameworks.empty();
   if (can_run && (outcome.needs_run || ticket.fresh)) scheduler_.request_deep(ticket);
-  drop_spent_mutes(snapshot.environment.path, outcome.findings);
+  update_mutes(snapshot.environment.path, outcome.findings);
   show(snapshot, std::move(outcome.findings), os::now());
 }
 
@@ -337,9 +337,7 @@ void Agent::announce() {
   with_history([this] {
     for (const Announcement& announcement : tracker_.incident_news()) {
       const Incident& incident = announcement.incident.value();
-      spdlog::info("{}", announcement.news == News::Broke
-                             ? incident.headline()
-                             : say("incident.resolved", {incident.affected(), incident.places()}));
+      spdlog::info("{}", announcement.news == News::Broke ? incident.headline() : incident.ending());
       on_announcement(announcement);
     }
   });

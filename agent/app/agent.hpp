@@ -62,7 +62,7 @@ class Agent {
   void rescan_all();
   const std::vector<Finding>* findings_in(const std::string& path) const;
   Result<Done> choose(const std::function<void(Choices&)>& edit);
-  void drop_spent_mutes(const std::string& path, const std::vector<Finding>& findings);
+  void update_mutes(const std::string& path, const std::vector<Finding>& findings);
   void reload_settings();
   void state_changed();
   void announce();

@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "app/agent.hpp"
+#include "model/names.hpp"
 
 namespace gpuvigil {
 
@@ -31,12 +32,11 @@ Result<Done> Agent::set_ignored(const std::string& path, bool ignored) {
 
 Result<Done> Agent::mute(const Mute& which) {
   const std::vector<Finding>* findings = findings_in(which.environment);
-  const Finding wanted{.code = which.code, .subject = which.subject};
+  const auto code = from_name<Code>(which.code);
   const Finding* finding =
-      findings == nullptr ? nullptr
-                          : first_where(*findings, [&](const Finding& each) { return each.same_as(wanted); });
+      findings != nullptr && code ? finding_for(*findings, {*code, which.subject}) : nullptr;
   if (finding == nullptr) return Error{"there is no such finding now"};
-  const Mute mute{which.environment, which.code, which.subject, finding->signature};
+  const Mute mute = mute_of(which.environment, *finding);
   return choose([&](Choices& choices) { add_once(choices.muted, mute); });
 }
 
@@ -49,18 +49,36 @@ Result<Done> Agent::unmute(const Mute& which) {
   });
 }
 
-/// So that a fault which was mended and comes back is heard of. A mute of something that only a terminal
-/// sees is not the agent's to drop.
-void Agent::drop_spent_mutes(const std::string& path, const std::vector<Finding>& findings) {
+/// A mute ends with its finding, so that a fault which comes back or changes is heard of. A mute of something
+/// that only a terminal sees is not the agent's to drop.
+void Agent::update_mutes(const std::string& path, const std::vector<Finding>& findings) {
   const std::vector<Finding>* before = findings_in(path);
-  const auto is_spent = [&](const Mute& mute) {
-    const auto covered = [&](const Finding& each) { return mute.covers(path, each); };
-    return before != nullptr && std::ranges::any_of(*before, covered) &&
-           std::ranges::none_of(findings, covered);
+  const auto covered_in = [&](const std::vector<Finding>& some, const Mute& mute) {
+    return first_where(some, [&](const Finding& each) { return mute.covers(path, each); });
   };
-  if (std::erase_if(options_.choices.muted, is_spent) == 0) return;
-  const auto saved =
-      edit_choices(options_.folders, [&](Choices& choices) { std::erase_if(choices.muted, is_spent); });
+  const auto update = [&](Choices& choices) {
+    for (Mute& mute : choices.muted) {
+      // One from release 0.1.0 does not say how its finding failed.
+      if (const Finding* finding = covered_in(findings, mute)) mute.symptom = finding->symptom;
+    }
+    std::erase_if(choices.muted, [&](const Mute& mute) {
+      return before != nullptr && covered_in(*before, mute) != nullptr &&
+             covered_in(findings, mute) == nullptr;
+    });
+  };
+  const std::vector<Mute> mutes = options_.choices.muted;
+  update(options_.choices);
+  if (options_.choices.muted == mutes) return;
+  for (const Finding& finding : findings) {
+    const auto was_for_it = [&](const Mute& mute) {
+      return mute.environment == path && mute.code == name_of(finding.code) &&
+             mute.subject == finding.subject;
+    };
+    if (finding.regression && std::ranges::any_of(mutes, was_for_it) &&
+        std::ranges::none_of(options_.choices.muted, was_for_it))
+      tracker_.announce_again(finding.incident);
+  }
+  const auto saved = edit_choices(options_.folders, update);
   if (!saved) spdlog::warn("{}", saved.error().message.str());
 }
 

@@ -7,7 +7,6 @@
 #include "fix/plan.hpp"
 #include "history/diff.hpp"
 #include "history/journal.hpp"
-#include "os/system.hpp"
 #include "rules/rules.hpp"
 
 namespace gpuvigil {
@@ -28,31 +27,35 @@ bool touches_gpu_stack(const Snapshot& snapshot, const Change& change) {
 }
 
 std::vector<Change> changes_since(const Past& past, Depth depth, const Snapshot& snapshot) {
-  const std::optional<Baseline>& baseline = past.baselines.at(static_cast<size_t>(depth));
-  return baseline ? diff(baseline->snapshot, snapshot) : std::vector<Change>();
+  const std::optional<Baseline>& baseline = past.at(depth).last;
+  return baseline && snapshot.is_readable() ? diff(baseline->snapshot, snapshot) : std::vector<Change>();
 }
 
 }  // namespace
 
 bool Tracker::only_lost_packages(const Snapshot& snapshot) const {
   const auto standing = History(database_).standing(snapshot.environment.path);
-  if (!standing) return false;
+  if (!standing || !snapshot.is_readable()) return false;
   std::vector<Change> changes = diff(standing->snapshot, snapshot);
   std::erase_if(changes, [](const Change& each) { return each.kind != ChangeKind::Package; });
   return !changes.empty() &&
          std::ranges::all_of(changes, [](const Change& each) { return each.after.empty(); });
 }
 
-Tracker::Outcome Tracker::take(const Snapshot& snapshot, Time since) {
+void Tracker::take_gone(const std::string& environment, Time now) {
+  harmless_.erase(environment);
+  for (const std::int64_t id : Journal(database_).record_gone(environment, now)) resolved_[id] = {};
+}
+
+Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now) {
   const std::string& path = snapshot.environment.path;
-  const Time now = os::now();
   const Past past = History(database_).past(path);
   const Verdict verdict = judge(snapshot);
   const std::vector<Change> changes = changes_since(past, Depth::Read, snapshot);
-  std::vector<Finding> findings = advance(past, snapshot, verdict, now);
-  complete_fixes(findings, snapshot);
+  Advance advanced = advance(past, snapshot, verdict, now);
+  if (snapshot.is_readable()) complete_fixes(advanced.findings, snapshot);
   Recorded recorded =
-      Journal(database_).record({snapshot, verdict, std::move(findings), changes, now, since});
+      Journal(database_).record({snapshot, verdict, past, std::move(advanced), changes, now, since});
   if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8).str());
 
   append(opened_, recorded.opened);
@@ -69,21 +72,25 @@ Tracker::Outcome Tracker::take(const Snapshot& snapshot, Time since) {
   }
 
   const auto from_run = [](const Finding& each) { return each.depth == Depth::Run; };
-  const bool needs_run = !past.baselines.back() || std::ranges::any_of(recorded.findings, from_run) ||
+  const auto is_back = [&](const Finding& each) {
+    return from_run(each) && has_subject(snapshot, each.check());
+  };
+  const bool needs_run = !past.at(Depth::Run).last || std::ranges::any_of(past.dormant, is_back) ||
+                         std::ranges::any_of(recorded.findings, from_run) ||
                          !changes_since(past, Depth::Run, snapshot).empty();
   return {std::move(recorded.findings), needs_run};
 }
 
 News Tracker::recovery_of(const Incident& incident) const {
+  if (incident.is_gone()) return News::Gone;
   for (const IncidentFinding& each : incident.findings) {
+    if (each.closure >= Closure::Gone) continue;
     const auto standing = History(database_).standing(each.environment);
-    const std::string& subject = each.finding.subject;
     const auto has_problem = [&](const Finding& other) {
-      return other.subject == subject && other.is_problem();
+      return other.subject == each.finding.subject && other.is_problem();
     };
-    if (!standing || std::ranges::any_of(standing->findings, has_problem)) return News::PartlyRecovered;
-    const bool is_package = !each.environment.empty() && subject != "python" && !subject.ends_with("path");
-    if (is_package && standing->snapshot.package(subject) == nullptr) return News::PartlyRecovered;
+    if (each.closure == Closure::Removed || !standing || std::ranges::any_of(standing->findings, has_problem))
+      return News::PartlyRecovered;
   }
   return News::Recovered;
 }

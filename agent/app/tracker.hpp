@@ -14,14 +14,17 @@ class Tracker {
  public:
   explicit Tracker(Database& database) : database_(database) {}
 
-  struct Outcome {
+  struct Taken {
     std::vector<Finding> findings;
     bool needs_run = false;  ///< Something changed since the `run` probe last saw the environment.
   };
 
   /// Whether packages were removed since the last scan, and none installed.
   bool only_lost_packages(const Snapshot& snapshot) const;
-  Outcome take(const Snapshot& snapshot, Time since);
+  Taken take(const Snapshot& snapshot, Time since, Time now);
+  void take_gone(const std::string& environment, Time now);
+  /// Has an open incident announced once more.
+  void announce_again(std::int64_t incident) { add_once(opened_, incident); }
 
   bool has_incident_news() const { return !opened_.empty() || !resolved_.empty(); }
   /// Each incident that was opened or resolved since the last call, once.

@@ -5,6 +5,7 @@
 #include "cli/output.hpp"
 #include "inventory/discovery.hpp"
 #include "inventory/environment.hpp"
+#include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
@@ -42,7 +43,7 @@ Result<Environment> named_environment(const std::string& typed) {
   std::optional<Environment> environment;
   // Long enough for a disk to spin up, or a share to be mounted.
   const auto hung = os::first_hang(std::chrono::seconds(15),
-                                   [&] { environment = identify_environment(os::real_disk(), path); });
+                                   [&] { environment = identify_or_refused(os::real_disk(), path); });
   if (hung) return Error{say("notice.folder-hangs", {*hung})};
   if (!environment) {
     if (paths::folded(path).starts_with("//wsl"))
@@ -56,7 +57,16 @@ Result<Environment> named_environment(const std::string& typed) {
 
 std::string environment_key(const std::string& typed) {
   const auto environment = named_environment(typed);
-  return environment ? environment->path : paths::tidy(absolute_path(typed));
+  if (environment) return environment->path;
+  // As far as the path still exists, its links are followed, as they were when it was whole.
+  std::string rest;
+  std::string path = paths::tidy(absolute_path(typed));
+  os::despite_hangs([&] {
+    for (; !os::real_disk().is_folder(path) && paths::parent(path) != path; path = paths::parent(path))
+      rest = paths::name(path) + "/" + rest;
+    if (const std::string real = os::real_disk().real_path(path); !real.empty()) path = real;
+  });
+  return paths::tidy(paths::join(path, rest));
 }
 
 Result<std::vector<Environment>> chosen_environments(const Context& context, const Strings& named) {

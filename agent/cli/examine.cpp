@@ -12,21 +12,27 @@ namespace {
 
 std::vector<Finding> findings_of(const Snapshot& snapshot, Past past) {
   const Verdict verdict = judge(snapshot);
-  std::erase_if(past.findings, [&](const Finding& old) { return old.depth > snapshot.depth; });
+  for (auto* findings : {&past.findings, &past.dormant})
+    std::erase_if(*findings, [&](const Finding& old) { return old.depth > snapshot.depth; });
   // This terminal's variables may differ from those in the history without anything having changed.
-  for (std::optional<Baseline>& baseline : past.baselines) {
-    if (baseline && value_of(baseline->snapshot.variables.values, library_variable(snapshot.platform)) !=
-                        value_of(snapshot.variables.values, library_variable(snapshot.platform))) {
-      baseline.reset();
-    } else if (baseline) {
-      baseline->snapshot.variables = snapshot.variables;
+  const std::string variable = library_variable(snapshot.platform);
+  const auto align = [&](Baseline& baseline) {
+    const bool comparable = value_of(baseline.snapshot.variables.values, variable) ==
+                            value_of(snapshot.variables.values, variable);
+    baseline.snapshot.variables = snapshot.variables;
+    return comparable;
+  };
+  for (Baselines& baselines : past.baselines) {
+    if (baselines.last && !align(*baselines.last)) baselines.last.reset();
+    for (auto& [check, held] : baselines.skipped) {
+      if (held && !align(*held)) held.reset();
     }
+    for (auto& [subject, held] : baselines.removed) align(held);
   }
-  std::vector<Finding> findings = advance(past, snapshot, verdict, os::now());
+  std::vector<Finding> findings = advance(past, snapshot, verdict, os::now()).findings;
   // Only what this scan saw is reported.
-  std::erase_if(findings, [&](const Finding& kept) {
-    return std::ranges::none_of(verdict.findings, [&](const Finding& each) { return each.same_as(kept); });
-  });
+  std::erase_if(findings,
+                [&](const Finding& kept) { return finding_for(verdict.findings, kept.check()) == nullptr; });
   complete_fixes(findings, snapshot);
   return findings;
 }
@@ -48,7 +54,7 @@ Standing Examiner::examine(const Environment& environment, Depth depth, const Va
   request.assume_gpu = assume_gpu_;
   Past past;
   with_history([&](const History& history) { past = history.past(environment.path); });
-  if (const auto& last = past.baselines.front())
+  if (const auto& last = past.at(Depth::Read).last)
     request.known_folders = library_folders_of(last->snapshot, past.findings);
   Scan done;
   if (const auto ended = unless_it_hangs(request, [&] { done = scan(request, memo_); }); !ended)

@@ -24,7 +24,7 @@ void print_plan(const FixTarget& target) {
   int number = 0;
   for (const Step& step : target.steps()) {
     for (const Finding& finding : step.findings)
-      print("  [" + finding.code + "] " + finding.summary.str(),
+      print("  [" + name_of(finding.code) + "] " + finding.summary.str(),
             finding.severity == Severity::Error ? Style::Red : Style::Yellow);
     print("   " + std::to_string(++number) + ". " +
           (step.fix.automatic ? step.fix.summary.str() : say("apply.by-hand", {step.fix.summary})));

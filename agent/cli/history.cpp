@@ -20,7 +20,7 @@ void print_event(const History& history, const Event& event) {
   const bool change = event.kind == EventKind::Changed;
   const std::string number =
       change ? "scan " + std::to_string(event.scan) : "incident " + std::to_string(event.incident);
-  const std::array styles = {Style::Plain, Style::Red, Style::Green};
+  const std::array styles = {Style::Plain, Style::Red, Style::Green, Style::Dim};
   print(when(event.at) + "  " + padded(name_of(event.kind), 9) + padded(number, 13) +
             (change ? display_name(event.environment) + ": " : "") + event.summary,
         styles.at(static_cast<size_t>(event.kind)));

@@ -65,8 +65,8 @@ Exit mute(const Arguments& arguments) {
     std::vector<Finding> findings = standing.findings;
     if (const auto known = examiner.remembered(path)) append(findings, known->findings);
     for (const Finding& finding : findings) {
-      if (!is_meant(arguments, finding.code, finding.subject)) continue;
-      mutes.push_back({path, finding.code, finding.subject, finding.signature});
+      if (!is_meant(arguments, name_of(finding.code), finding.subject)) continue;
+      mutes.push_back(mute_of(path, finding));
       add_once(labels, label_of(mutes.back()));
     }
   }

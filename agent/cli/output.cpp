@@ -55,6 +55,7 @@ std::string describe_machine(const MachineReport& machine) {
 }
 
 std::string describe_environment(const EnvironmentReport& environment) {
+  if (environment.is_gone()) return environment.path + " (gone)";
   if (!environment.checked_at) return environment.path + " (not checked yet)";
   Strings parts;
   if (!environment.python_version.empty()) parts.push_back("Python " + environment.python_version);
@@ -64,7 +65,7 @@ std::string describe_environment(const EnvironmentReport& environment) {
   }
   if (!environment.trusted) parts.emplace_back("not trusted, so only read");
   for (const RunReport& run : environment.runs) {
-    if (run.passed("compute")) parts.emplace_back("computed 1 + 2 on the GPU");
+    if (run.passed(ProbeStep::Compute)) parts.emplace_back("computed 1 + 2 on the GPU");
   }
   return environment.path + (parts.empty() ? "" : " (" + join(parts, ", ") + ")");
 }
@@ -123,7 +124,7 @@ void print_commands(const Fix& fix, const Finding& finding) {
 
 void print_finding(const Finding& finding, Detail detail) {
   const std::array styles = {Style::Dim, Style::Yellow, Style::Red};
-  print("  " + (finding.muted ? "muted" : name_of(finding.severity)) + " [" + finding.code + "] " +
+  print("  " + (finding.muted ? "muted" : name_of(finding.severity)) + " [" + name_of(finding.code) + "] " +
             finding.summary.str(),
         finding.muted ? Style::Dim : styles.at(static_cast<size_t>(finding.severity)));
   if (detail == Detail::Problems && !finding.needs_attention()) return;

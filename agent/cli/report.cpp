@@ -57,7 +57,7 @@ void print_block(const std::string& title, const Strings& lines) {
 Strings finding_lines(const std::vector<Finding>& findings) {
   Strings lines;
   for (const Finding& finding : findings) {
-    lines.push_back(name_of(finding.severity) + " [" + finding.code + "] " + finding.summary.str());
+    lines.push_back(name_of(finding.severity) + " [" + name_of(finding.code) + "] " + finding.summary.str());
     if (finding.cause)
       lines.push_back(std::string(finding.cause->likely ? "  likely cause: " : "  cause: ") +
                       describe(finding.cause->changes, 8).str());

@@ -9,6 +9,7 @@
 #include "cli/context.hpp"
 #include "cli/output.hpp"
 #include "desktop/presenter.hpp"
+#include "history/history.hpp"
 #include "integrations/metrics.hpp"
 #include "integrations/prompt_news.hpp"
 #include "integrations/regression_command.hpp"
@@ -49,6 +50,19 @@ void start_logging(const Folders& folders) {
   spdlog::set_default_logger(logger);
 }
 
+/// The path under which the history knows an environment that is no longer there; empty if it does not.
+std::string remembered_path(const Folders& folders, const std::string& typed) {
+  auto database = open_history(folders);
+  if (!database || !database->has_value()) return {};
+  const std::string path = environment_key(typed);
+  Strings candidates = {path};
+  if (lower(paths::name(path)).starts_with("python"))
+    append(candidates, {paths::parent(path), paths::parent(paths::parent(path))});
+  const std::string* known = first_where(
+      candidates, [&](const std::string& each) { return History(database->value()).knows(each); });
+  return known != nullptr ? *known : "";
+}
+
 Result<AgentOptions> options_from(const Arguments& arguments) {
   const auto context = Context::load();
   if (!context) return context.error();
@@ -57,10 +71,12 @@ Result<AgentOptions> options_from(const Arguments& arguments) {
       arguments.assume_gpu};
   for (const std::string& typed : arguments.environments) {
     const auto named = named_environment(typed);
-    if (!named && !(arguments.at_login && paths::is_absolute(typed))) return named.error();
-    // At login nobody reads an error. One that was deleted, or is not mounted yet, is shown as missing.
+    // One that was deleted, or is not mounted yet, is shown as gone. At login nobody would read an error.
+    std::string path = named ? named->path : remembered_path(context->folders, typed);
+    if (path.empty() && arguments.at_login && paths::is_absolute(typed)) path = typed;
+    if (path.empty()) return named.error();
     add_once(options.environments,
-             named ? *named : Environment{.path = typed, .prefix = typed, .trusted = true});
+             named ? *named : Environment{.path = path, .prefix = path, .trusted = true});
   }
   return options;
 }
@@ -115,7 +131,7 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     refresh_news(options.folders, report);
   };
   agent.on_announcement = [&](const Announcement& news) {
-    if (settings.notify) desktop->notify(tag_for(news), toast_for(news, actions));
+    if (settings.notify && news.news != News::Gone) desktop->notify(tag_for(news), toast_for(news, actions));
     note_news(options.folders, news);
     if (news.news == News::Broke) command.tell(news.incident.value());
   };

@@ -124,12 +124,14 @@ os::Toast toast_for(const Announcement& announcement, const DesktopActions& acti
   } else if (announcement.news == News::Broke) {
     describe_incident(*incident, toast);
   } else if (announcement.news == News::Recovered) {
+    Incident mended = *incident;
+    std::erase_if(mended.findings, [](const IncidentFinding& each) { return each.closure >= Closure::Gone; });
     // Without the version, which the fix may have changed.
-    const Finding& first = incident->findings.front().finding;
+    const Finding& first = mended.findings.front().finding;
     const std::string affected = first.affected.str();
-    toast.title = say("toast.recovered",
-                      {first.affected.is_literal() ? affected.substr(0, affected.rfind(' ')) : affected,
-                       incident->places()});
+    toast.title = say(
+        "toast.recovered",
+        {first.affected.is_literal() ? affected.substr(0, affected.rfind(' ')) : affected, mended.places()});
     if (std::ranges::any_of(announcement.changes,
                             [](const Change& each) { return each.kind == ChangeKind::Variable; })) {
       toast.body += "\n" + say("toast.restart");

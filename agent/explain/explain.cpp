@@ -19,11 +19,11 @@ bool accounts_for(const Finding& finding, const Reading& reading) {
   for (const Message& line : finding.evidence) text_of_finding += "\n" + line.str();
   const std::string told = Log(text_of_finding).squeezed();
   const auto is_told = [&](const std::string& text) { return contains(told, lower(text)); };
-  if (reading.finding.code == "harmless-message") return false;
+  if (reading.finding.code == Code::HarmlessMessage) return false;
   if (finding.depth == Depth::Run && std::ranges::any_of(reading.lines, is_told)) return true;
   if (!has(reading.related, finding.code)) return false;
   // The driver's findings do not depend on the name that it was asked for by.
-  return reading.libraries.empty() || finding.code.starts_with("driver-") ||
+  return reading.libraries.empty() || is_driver_fault(finding.code) ||
          std::ranges::any_of(reading.libraries, is_told);
 }
 
@@ -85,7 +85,7 @@ Message whereabouts_of(const std::string& name, const std::vector<Standing>& sta
 Finding untied(const Reading& reading, const std::vector<Standing>& standings,
                const std::function<std::vector<Event>(const std::string&)>& events_of) {
   Finding finding = reading.finding;
-  if (finding.code == "harmless-message" || finding.code == "out-of-memory") return finding;
+  if (finding.code == Code::HarmlessMessage || finding.code == Code::OutOfMemory) return finding;
   Strings names;
   Command check = {standings.empty() ? "gpuvigil" : standings.front().snapshot.tools.self, "check", "--depth",
                    "run"};

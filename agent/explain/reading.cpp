@@ -69,7 +69,7 @@ Reading reading_of(const std::string& name, const Json& meaning, std::vector<Mat
   Reading reading{.finding = {.code = meaning.at("code"),
                               .severity = meaning.at("severity"),
                               .subject = meaning.value("subject", "log")},
-                  .related = meaning.value("related", Strings())};
+                  .related = meaning.value("related", std::vector<Code>())};
   std::vector<Span> spans;
   Messages notes;
   Messages values;
@@ -156,7 +156,7 @@ std::vector<Reading> read_log(const Log& log) {
   const std::vector<Span> unknown = unexplained_errors(log, claims);
   if (unknown.empty() && !readings.empty()) return readings;
   Reading& rest = readings.emplace_back(
-      Reading{.finding = {.code = "not-recognised", .subject = "log", .inconclusive = true}});
+      Reading{.finding = {.code = Code::NotRecognised, .subject = "log", .inconclusive = true}});
   rest.finding.summary = unknown.empty() ? msg("log.unknown.nothing") : msg("log.unknown");
   add_quotes(rest, log, unknown);
   rest.finding.evidence.push_back(msg("log.unknown.why"));

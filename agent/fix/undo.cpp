@@ -11,8 +11,7 @@ namespace gpuvigil {
 namespace {
 
 std::string title_of(const Snapshot& snapshot, const std::string& package) {
-  const Framework* framework =
-      first_where(snapshot.frameworks, [&](const Framework& each) { return each.package == package; });
+  const Framework* framework = snapshot.framework_of(package);
   if (framework != nullptr) return framework->title;
   return package == "numpy" ? "NumPy" : package;
 }
@@ -172,7 +171,7 @@ std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
 std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot) {
   // A guess among several suspects is not enough to change packages on.
   if (!finding.cause || (finding.cause->likely && !finding.cause->narrowed)) return std::nullopt;
-  if (finding.code == "pip-leftovers") return std::nullopt;  // They outlive any change of version.
+  if (finding.code == Code::PipLeftovers) return std::nullopt;  // They outlive any change of version.
   std::optional<Fix> undo = undo_packages(snapshot, finding);
   const bool packages_undone = undo.has_value();
   bool complete = true;

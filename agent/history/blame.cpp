@@ -59,7 +59,54 @@ void drop_bystanders(std::vector<Change>& changes) {
   }
 }
 
+const Change* change_of_same_thing(const std::vector<Change>& changes, const Change& model) {
+  return first_where(changes, [&](const Change& each) {
+    return each.kind == model.kind && each.name == model.name &&
+           (model.kind != ChangeKind::Toolkit ||
+            each.wording.value_or(Wording()).name == model.wording.value_or(Wording()).name);
+  });
+}
+
+std::vector<Change> joined(const std::vector<Change>& first, const std::vector<Change>& later,
+                           const std::vector<Change>& also) {
+  std::vector<Change> all;
+  for (const Change& change : first) {
+    const Change* again = change_of_same_thing(later, change);
+    if (again == nullptr || again->is_reinstall()) {
+      all.push_back(change);
+    } else if (again->after != change.before) {
+      const Wording start = change.wording.value_or(Wording{change.name, change.before});
+      const Wording end = again->wording.value_or(Wording{.after = again->after});
+      all.push_back(worded_change(change.kind, {start.name, start.before, end.after}));
+      all.back().where = again->where;
+    }
+  }
+  for (const Change& change : also) {
+    if (change_of_same_thing(first, change) == nullptr) all.push_back(change);
+  }
+  return all;
+}
+
 }  // namespace
+
+bool continues(const Cause& cause, const std::vector<Change>& later) {
+  return std::ranges::any_of(cause.changes, [&](const Change& change) {
+    const Change* again = change_of_same_thing(later, change);
+    return again != nullptr && again->after != change.before;
+  });
+}
+
+Cause followed(const Cause& cause, const std::vector<Change>& later, const Cause& also) {
+  Cause whole = cause;
+  whole.changes = joined(cause.changes, later, also.changes);
+  whole.dependants = joined(cause.dependants, later, also.dependants);
+  whole.narrowed = cause.narrowed && also.narrowed;
+  if (!whole.changes.empty()) return whole;
+  // All that was blamed has been taken back and the fault is still there, so no way back is known to work.
+  whole = cause;
+  whole.last_good.reset();
+  return whole;
+}
 
 Cause blame(const Finding& finding, std::vector<Change> changes, Time at) {
   const auto drop_reinstalls = [](std::vector<Change>& some) {

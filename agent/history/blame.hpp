@@ -15,6 +15,13 @@ Cause blame(const Finding& finding, std::vector<Change> changes, Time at);
 std::vector<Change> dependants_of(std::vector<Change> blamed, const std::vector<Change>& changes,
                                   const Snapshot& snapshot);
 
+/// Whether one of the `later` changes alters a blamed thing again, without putting it back as it was.
+bool continues(const Cause& cause, const std::vector<Change>& later);
+
+/// The cause from the last good state up to now: each of its changes is joined with the `later` one of the
+/// same thing, and dropped if that took it back. The changes of `also` are added.
+Cause followed(const Cause& cause, const std::vector<Change>& later, const Cause& also);
+
 /// With no earlier scan to compare: what was installed after the affected package, if that could
 /// explain the finding.
 std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot);

@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 
+#include "history/upgrade.hpp"
 #include "model/assets.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
@@ -66,20 +67,46 @@ void Database::migrate(Access access) {
     throw DatabaseError("it has format " + std::to_string(version) +
                         ", from a newer gpuvigil; this one knows up to " + std::to_string(migrations.size()));
   }
-  if (version < migrations.size() && access == Access::Read) {
-    throw DatabaseError("it has an older format, which `gpuvigil run` brings up to date");
-  }
   if (access == Access::Write) {
     const std::string verdict = run("PRAGMA quick_check(1)").at(0).text(0);
     if (verdict != "ok") throw DatabaseError(verdict, true);
   }
-  for (size_t i = version; i < migrations.size(); ++i) {
-    transaction([&] {
+  if (version == migrations.size()) return;
+  if (access == Access::Read) switch_to_private_copy();
+  if (access == Access::Write && version > 0) keep_copy(version);
+  transaction([&] {
+    for (size_t i = version; i < migrations.size(); ++i) {
       if (sqlite3_exec(connection_.get(), migrations[i].c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
         fail();
-      return run("PRAGMA user_version = " + std::to_string(i + 1));
-    });
-  }
+      if (i == 1) turn_sentences_into_messages(*this);
+    }
+    return run("PRAGMA user_version = " + std::to_string(migrations.size()));
+  });
+}
+
+/// The copy gets its name only once it is whole.
+void Database::keep_copy(size_t format) {
+  const std::string copy = path_ + ".format-" + std::to_string(format);
+  const std::string partial = copy + ".partial";
+  os::remove_tree(partial);
+  os::remove_tree(partial + "-journal");
+  run("VACUUM INTO ?", {partial});
+  os::remove_tree(copy);
+  if (const auto renamed = os::rename_path(partial, copy); !renamed)
+    throw DatabaseError(renamed.error().message.str());
+}
+
+/// An agent of the older release may still be writing the file, so a reader must leave its format alone.
+void Database::switch_to_private_copy() {
+  sqlite3* opened = nullptr;
+  sqlite3_open(":memory:", &opened);
+  const std::shared_ptr<sqlite3> copy(opened, sqlite3_close_v2);
+  sqlite3_backup* backup = sqlite3_backup_init(opened, "main", connection_.get(), "main");
+  const int result = backup != nullptr ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+  sqlite3_backup_finish(backup);
+  if (result != SQLITE_DONE) throw DatabaseError(sqlite3_errstr(result));
+  statements_.clear();
+  connection_ = copy;
 }
 
 std::vector<Database::Row> Database::run(const std::string& sql, const std::vector<Value>& values) {

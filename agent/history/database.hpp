@@ -46,7 +46,9 @@ class Database {
     std::vector<Value> values_;
   };
 
-  /// For writing, creates the file and applies the migrations in schema/migrations that it lacks.
+  /// For writing, creates the file and applies the migrations in schema/migrations that it lacks, after it
+  /// has
+  /// copied the file to NAME.format-N. A reader applies them to a private copy.
   /// A file from a newer version is refused and left alone; for a damaged one it starts afresh.
   static Result<Database> open(const std::string& path, Access access);
   /// Gives the file another name, and begins a new one.
@@ -74,6 +76,8 @@ class Database {
   explicit Database(std::string path) : path_(std::move(path)) {}
   void connect(Access access);
   void migrate(Access access);
+  void keep_copy(size_t format);
+  void switch_to_private_copy();
   void roll_back();
   [[noreturn]] void fail() const;
 

@@ -5,6 +5,7 @@
 #include "history/decoding.hpp"
 #include "history/snapshot_store.hpp"
 #include "model/messages.hpp"
+#include "rules/rules.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -20,18 +21,36 @@ T decode(const std::string& text) {
 
 Past History::past(const std::string& environment) const {
   Past past;
-  for (const auto& row : database_.run("SELECT findings FROM environments WHERE path = ?", {environment})) {
+  for (const auto& row :
+       database_.run("SELECT findings, dormant FROM environments WHERE path = ?", {environment})) {
     past.findings = decode<std::vector<Finding>>(row.text(0));
+    past.dormant = decode<std::vector<Finding>>(row.text(1));
   }
   std::map<std::int64_t, Snapshot> snapshots;
-  for (const auto& row : database_.run(
-           "SELECT depth, snapshot, checked, at FROM baselines WHERE environment = ?", {environment})) {
+  const auto baseline_in = [&](const Database::Row& row) {
     const std::int64_t id = row.number(1);
     if (!snapshots.contains(id)) snapshots[id] = load_snapshot(database_, id);
-    past.baselines.at(static_cast<size_t>(row.number(0))) = {snapshots[id], split(row.text(2), ' '),
-                                                             time_at(row, 3)};
+    return Baseline{snapshots[id], time_at(row, 2), id};
+  };
+  for (const auto& row : database_.run(
+           "SELECT depth, snapshot, at, checked FROM baselines WHERE environment = ?", {environment}))
+    past.baselines.at(static_cast<size_t>(row.number(0))) = {baseline_in(row), split(row.text(3), ' ')};
+  for (const auto& row :
+       database_.run("SELECT depth, snapshot, at, code, subject FROM held_baselines WHERE environment = ?",
+                     {environment})) {
+    Baselines& baselines = past.baselines.at(static_cast<size_t>(row.number(0)));
+    if (const auto code = from_name<Code>(row.text(3))) {
+      baselines.skipped[{*code, row.text(4)}] =
+          row.number(1) != 0 ? std::optional(baseline_in(row)) : std::nullopt;
+    } else {
+      baselines.removed[row.text(4)] = baseline_in(row);
+    }
   }
   return past;
+}
+
+bool History::knows(const std::string& environment) const {
+  return !database_.run("SELECT 1 FROM environments WHERE path = ?", {environment}).empty();
 }
 
 std::optional<Standing> History::standing(const std::string& environment) const {
@@ -57,10 +76,16 @@ Report History::report() const {
   Report report;
   if (const auto machine = standing(""))
     report.machine = report_machine(machine->snapshot, machine->findings);
-  for (const std::string& path : watched()) {
-    if (const auto each = standing(path)) {
-      report.environments.push_back(report_environment(each->snapshot, each->findings, each->checked_at));
-    }
+  for (const auto& row : database_.run(
+           "SELECT path, present, checked_at, findings FROM environments WHERE watched AND path != ''")) {
+    // There is no snapshot of one that is gone, or that could never be read.
+    const Snapshot bare{.environment = {.path = row.text(0), .trusted = true}, .exists = row.number(1) != 0};
+    const Standing each =
+        standing(row.text(0))
+            .value_or(Standing{bare,
+                               bare.exists ? decode<std::vector<Finding>>(row.text(3)) : judge(bare).findings,
+                               time_at(row, 2)});
+    report.environments.push_back(report_environment(each.snapshot, each.findings, each.checked_at));
   }
   report.sort();
   return report;
@@ -71,14 +96,15 @@ std::optional<Incident> History::incident(std::int64_t id) const { return incide
 std::optional<Incident> History::incident_from(const std::string& column, std::int64_t id) const {
   const auto rows = database_.run(
       "SELECT opened_at, resolved_at, environment, " + column +
-          ", open FROM incidents "
+          ", closure FROM incidents "
           "JOIN incident_findings ON incident = id WHERE id = ? ORDER BY environment, subject, code",
       {id});
   if (rows.empty()) return std::nullopt;
   Incident incident{.id = id, .opened_at = time_at(rows[0], 0)};
   if (rows[0].number(1) != 0) incident.resolved_at = time_at(rows[0], 1);
   for (const auto& row : rows)
-    incident.findings.push_back({row.text(2), decode<Finding>(row.text(3)), row.number(4) != 0});
+    incident.findings.push_back({row.text(2), decode<Finding>(row.text(3)),
+                                 from_name<Closure>(row.text(4)).value_or(Closure::Mended)});
   std::ranges::stable_sort(incident.findings, [](const IncidentFinding& a, const IncidentFinding& b) {
     return std::tie(a.finding.severity, a.finding.framework) >
            std::tie(b.finding.severity, b.finding.framework);
@@ -114,9 +140,7 @@ std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std
       event.incident = subject;
       event.environment = found.findings.front().environment;
       event.changes = found.changes();
-      event.summary = event.kind == EventKind::Opened
-                          ? found.headline()
-                          : say("incident.resolved", {found.affected(), found.places()});
+      event.summary = event.kind == EventKind::Opened ? found.headline() : found.ending();
       if (event.kind == EventKind::Opened) awaited.erase(subject);
     }
     events.push_back(std::move(event));
@@ -131,9 +155,10 @@ std::map<std::string, Health> History::health(Time since) const {
                      "(SELECT max(rowid) FROM health WHERE at < ?1 GROUP BY environment) ORDER BY rowid",
                      {since.time_since_epoch().count()})) {
     Health& changes = health[row.text(0)];
-    while (!changes.empty() && changes.back().first > time_at(row, 1))
+    while (!changes.empty() && changes.back().at > time_at(row, 1))
       changes.pop_back();  // The clock was set back.
-    changes.emplace_back(time_at(row, 1), from_name<Status>(row.text(2)).value_or(Status::Unknown));
+    changes.push_back(
+        {time_at(row, 1), from_name<Status>(row.text(2)).value_or(Status::Unknown), row.text(2) == "gone"});
   }
   return health;
 }
@@ -141,9 +166,11 @@ std::map<std::string, Health> History::health(Time since) const {
 std::vector<Change> History::changes_of(std::int64_t scan) const {
   std::vector<Change> changes;
   for (const auto& row : database_.run(
-           "SELECT kind, name, before, after, place FROM changes WHERE scan = ? ORDER BY rowid", {scan})) {
+           "SELECT kind, name, before, after, place, wording FROM changes WHERE scan = ? ORDER BY rowid",
+           {scan})) {
     changes.push_back({from_name<ChangeKind>(row.text(0)).value_or(ChangeKind::Package), row.text(1),
                        row.text(2), row.text(3), row.text(4)});
+    if (!row.text(5).empty()) changes.back().wording = decode<Wording>(row.text(5));
   }
   return changes;
 }

@@ -32,8 +32,15 @@ struct ScanEntry {
   std::vector<Change> changes;
 };
 
-/// The times at which an environment's status became another, the oldest first.
-using Health = std::vector<std::pair<Time, Status>>;
+/// A time at which an environment's status became another.
+struct HealthChange {
+  Time at;
+  Status status = Status::Unknown;
+  bool gone = false;
+};
+
+/// The oldest first.
+using Health = std::vector<HealthChange>;
 
 enum class Events { All, Changes, Incidents };
 
@@ -45,6 +52,8 @@ class History {
   Past past(const std::string& environment) const;
   /// Nothing for an environment that was never scanned or is gone.
   std::optional<Standing> standing(const std::string& environment) const;
+  /// Whether an agent has ever recorded the environment.
+  bool knows(const std::string& environment) const;
   /// Those that the agent watched when it last ran.
   Strings watched() const;
   /// The state in which the agent last left things.

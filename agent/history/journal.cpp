@@ -43,9 +43,15 @@ bool overlap(const std::vector<Change>& some, const std::vector<Change>& others)
 
 }  // namespace
 
-void Journal::save_events(EventKind kind, const std::vector<std::int64_t>& incidents, Time at) {
-  for (const std::int64_t id : incidents)
-    database_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, NULL)", {stored(at), name_of(kind), id});
+void Journal::save_event(EventKind kind, std::int64_t incident, Time at) {
+  database_.run("INSERT INTO events VALUES (NULL, ?, ?, ?, NULL)", {stored(at), name_of(kind), incident});
+}
+
+void Journal::save_health(const std::string& environment, const std::string& status, Time at) {
+  database_.run(
+      "INSERT INTO health SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
+      "(SELECT status FROM health WHERE environment = ?1 ORDER BY rowid DESC LIMIT 1)",
+      {environment, stored(at), status});
 }
 
 void Journal::save_scan(const std::string& environment, Time at, std::int64_t snapshot,
@@ -56,23 +62,48 @@ void Journal::save_scan(const std::string& environment, Time at, std::int64_t sn
   if (!changes.empty())
     database_.run("INSERT INTO events VALUES (NULL, ?, 'changed', ?, ?)", {stored(at), scan, environment});
   for (const Change& change : changes) {
-    database_.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
-                  {scan, name_of(change.kind), change.name, change.before, change.after, change.where});
+    database_.run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)",
+                  {scan, name_of(change.kind), change.name, change.before, change.after, change.where,
+                   change.wording ? dump_stored(*change.wording) : ""});
   }
 }
 
-void Journal::save_baselines(const Entry& entry, std::int64_t snapshot) {
-  Strings checked = finding_codes();
-  std::erase_if(checked, [&](const std::string& code) { return has(entry.verdict.unchecked, code); });
-  // A run that was obscured is no baseline: what it hid would later be blamed on the change that mends it.
-  const Depth reached = entry.verdict.run_obscured ? Depth::Load : entry.snapshot.depth;
-  const auto replaced = database_.run("SELECT snapshot FROM baselines WHERE environment = ?",
-                                      {entry.snapshot.environment.path});
-  for (std::int64_t depth = 0; depth <= static_cast<int>(reached); ++depth) {
-    database_.run("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)",
-                  {entry.snapshot.environment.path, depth, snapshot, stored(entry.at), join(checked, " ")});
-  }
+void Journal::save_baselines(const std::string& environment, std::int64_t depth, const Baselines& baselines) {
+  database_.run(
+      "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)",
+      {environment, depth, baselines.last->id, stored(baselines.last->at), join(baselines.known_codes, " ")});
+  database_.run("DELETE FROM held_baselines WHERE environment = ? AND depth = ?", {environment, depth});
+  const auto hold = [&](const std::string& code, const std::string& subject, const Baseline& held) {
+    database_.run("INSERT INTO held_baselines VALUES (?, ?, ?, ?, nullif(?, 0), ?)",
+                  {environment, depth, code, subject, held.id, stored(held.at)});
+  };
+  for (const auto& [check, held] : baselines.skipped)
+    hold(name_of(check.code), check.subject, held.value_or(Baseline()));
+  for (const auto& [subject, held] : baselines.removed) hold("", subject, held);
+}
+
+void Journal::save_snapshot_of(const Entry& entry) {
+  const std::string& path = entry.snapshot.environment.path;
+  const Baseline scan{entry.snapshot, entry.at, save_snapshot(database_, entry.snapshot)};
+  const bool is_new = !entry.past.at(Depth::Read).last ||
+                      database_.run("SELECT 1 FROM environments WHERE path = ? AND present", {path}).empty();
+  std::vector<Change> changes = own_changes(entry.snapshot, entry.changes);
+  if (is_new && !path.empty()) changes.insert(changes.begin(), {ChangeKind::Environment, path, "", path});
+  if (is_new || !entry.changes.empty()) save_scan(path, entry.at, scan.id, changes);
+
+  const auto replaced = database_.run(
+      "SELECT snapshot FROM baselines WHERE environment = ?1 "
+      "UNION SELECT snapshot FROM held_baselines WHERE environment = ?1",
+      {path});
+  for (int depth = 0; depth <= static_cast<int>(entry.snapshot.depth); ++depth)
+    save_baselines(
+        path, depth,
+        next_baselines(entry.past.at(static_cast<Depth>(depth)), scan, entry.verdict, entry.advanced));
   for (const auto& row : replaced) release_snapshot(database_, row.number(0));
+}
+
+bool Journal::is_open(std::int64_t incident) {
+  return !database_.run("SELECT 1 FROM incidents WHERE id = ? AND resolved_at IS NULL", {incident}).empty();
 }
 
 std::int64_t Journal::incident_for(const Finding& finding, const Entry& entry, Recorded& recorded) {
@@ -90,69 +121,78 @@ std::int64_t Journal::incident_for(const Finding& finding, const Entry& entry, R
 }
 
 std::vector<std::int64_t> Journal::close_findings(const std::string& environment,
-                                                  const std::vector<Finding>& still, Time at) {
-  for (const auto& row :
-       database_.run("SELECT rowid, code, subject FROM incident_findings WHERE open AND environment = ?",
-                     {environment})) {
-    const bool lasts = std::ranges::any_of(still, [&](const Finding& each) {
-      return each.regression && each.code == row.text(1) && each.subject == row.text(2);
-    });
-    if (!lasts) database_.run("UPDATE incident_findings SET open = 0 WHERE rowid = ?", {row.number(0)});
+                                                  const std::function<Closure(const Check&)>& closure_of,
+                                                  Time at) {
+  std::vector<std::int64_t> ended;
+  for (const auto& row : database_.run("SELECT rowid, incident, code, subject FROM incident_findings WHERE "
+                                       "closure = 'open' AND environment = ?",
+                                       {environment})) {
+    const Closure closure = closure_of({from_name<Code>(row.text(2)).value_or(Code()), row.text(3)});
+    if (closure == Closure::Open) continue;
+    database_.run("UPDATE incident_findings SET closure = ? WHERE rowid = ?",
+                  {name_of(closure), row.number(0)});
+    add_once(ended, row.number(1));
   }
-  std::vector<std::int64_t> resolved;
-  for (const auto& row : database_.run("SELECT id FROM incidents WHERE resolved_at IS NULL AND NOT EXISTS "
-                                       "(SELECT 1 FROM incident_findings WHERE incident = id AND open)")) {
-    database_.run("UPDATE incidents SET resolved_at = max(?, opened_at) WHERE id = ?",
-                  {stored(at), row.number(0)});
-    resolved.push_back(row.number(0));
+  // No scan would ever close what is left in an environment that is not watched.
+  std::erase_if(ended, [&](std::int64_t id) {
+    return !database_
+                .run(
+                    "SELECT 1 FROM incident_findings JOIN environments ON path = environment "
+                    "WHERE incident = ? AND closure = 'open' AND watched",
+                    {id})
+                .empty();
+  });
+  for (const std::int64_t id : ended) {
+    database_.run(
+        "UPDATE incident_findings SET closure = 'unwatched' WHERE incident = ? AND closure = 'open'", {id});
+    database_.run("UPDATE incidents SET resolved_at = max(?, opened_at) WHERE id = ?", {stored(at), id});
+    save_event(History(database_).incident(id).value().is_gone() ? EventKind::Gone : EventKind::Resolved, id,
+               at);
   }
-  save_events(EventKind::Resolved, resolved, at);
-  return resolved;
+  return ended;
 }
 
 Recorded Journal::record(Entry entry) {
   return database_.transaction([&] {
     const std::string& path = entry.snapshot.environment.path;
-    const std::int64_t snapshot = save_snapshot(database_, entry.snapshot);
-    const bool is_new =
-        database_.run("SELECT 1 FROM environments WHERE path = ? AND present", {path}).empty();
-    std::vector<Change> changes = own_changes(entry.snapshot, entry.changes);
-    if (is_new && !path.empty()) changes.insert(changes.begin(), {ChangeKind::Environment, path, "", path});
-    if (is_new || !entry.changes.empty()) save_scan(path, entry.at, snapshot, changes);
-    save_baselines(entry, snapshot);
-    database_.run(
-        "INSERT INTO health SELECT ?1, ?2, ?3 WHERE ?3 IS NOT "
-        "(SELECT status FROM health WHERE environment = ?1 ORDER BY rowid DESC LIMIT 1)",
-        {path, stored(entry.at), name_of(status_of(entry.findings))});
-
-    Recorded recorded;
-    for (Finding& finding : entry.findings) {
+    if (entry.snapshot.is_readable()) save_snapshot_of(entry);
+    Recorded recorded{.findings = std::move(entry.advanced.findings)};
+    save_health(path, name_of(status_of(recorded.findings)), entry.at);
+    for (Finding& finding : recorded.findings) {
       if (!finding.regression) continue;
-      if (finding.incident == 0) finding.incident = incident_for(finding, entry, recorded);
-      database_.run(
-          "INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, 1, ?, ?)",
-          {finding.incident, path, finding.code, finding.subject, outline_of(finding), dump_stored(finding)});
+      if (!is_open(finding.incident)) finding.incident = incident_for(finding, entry, recorded);
+      database_.run("INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, ?, ?, 'open')",
+                    {finding.incident, path, name_of(finding.code), finding.subject, outline_of(finding),
+                     dump_stored(finding)});
     }
-    recorded.resolved = close_findings(path, entry.findings, entry.at);
-    save_events(EventKind::Opened, recorded.opened, entry.at);
-    database_.run("INSERT OR REPLACE INTO environments VALUES (?, 1, 1, ?, ?)",
-                  {path, stored(entry.at), dump_stored(entry.findings)});
-    recorded.findings = std::move(entry.findings);
+    database_.run(
+        "INSERT OR REPLACE INTO environments VALUES (?, 1, 1, ?, ?, ?)",
+        {path, stored(entry.at), dump_stored(recorded.findings), dump_stored(entry.advanced.dormant)});
+    const auto closure_of = [&](const Check& check) {
+      const Finding* still = finding_for(recorded.findings, check);
+      if (still != nullptr && still->regression) return Closure::Open;
+      return has_subject(entry.snapshot, check) ? Closure::Mended : Closure::Removed;
+    };
+    recorded.resolved = close_findings(path, closure_of, entry.at);
+    for (const std::int64_t id : recorded.opened) save_event(EventKind::Opened, id, entry.at);
     return recorded;
   });
 }
 
-void Journal::record_gone(const std::string& environment, Time at) {
-  database_.transaction([&] {
-    auto standing = History(database_).standing(environment);
-    if (!standing) return Done{};
-    std::erase_if(standing->findings, [](const Finding& finding) { return finding.regression; });
-    save_scan(environment, at, save_snapshot(database_, standing->snapshot),
-              {{ChangeKind::Environment, environment, environment, ""}});
-    close_findings(environment, {}, at);
-    database_.run("UPDATE environments SET present = 0, findings = ? WHERE path = ?",
-                  {dump_stored(standing->findings), environment});
-    return Done{};
+std::vector<std::int64_t> Journal::record_gone(const std::string& environment, Time at) {
+  return database_.transaction([&] {
+    if (database_.run("SELECT 1 FROM environments WHERE path = ? AND present", {environment}).empty())
+      return std::vector<std::int64_t>();
+    Past past = History(database_).past(environment);
+    if (const auto& last = past.at(Depth::Read).last)
+      save_scan(environment, at, save_snapshot(database_, last->snapshot),
+                {{ChangeKind::Environment, environment, environment, ""}});
+    save_health(environment, "gone", at);
+    append(past.dormant, past.findings);
+    database_.run(
+        "UPDATE environments SET present = 0, checked_at = ?, findings = '[]', dormant = ? WHERE path = ?",
+        {stored(at), dump_stored(past.dormant), environment});
+    return close_findings(environment, [](const Check&) { return Closure::Gone; }, at);
   });
 }
 

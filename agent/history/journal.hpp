@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,9 @@ namespace gpuvigil {
 struct Entry {
   const Snapshot& snapshot;
   const Verdict& verdict;
-  std::vector<Finding> findings;  ///< From `advance`.
-  std::vector<Change> changes;    ///< Since the scan before.
+  const Past& past;
+  Advance advanced;
+  std::vector<Change> changes;  ///< Since the scan before.
   Time at;
   /// When the change behind this scan was noticed. A regression joins an incident with the same
   /// cause that was opened since then, in whatever environment.
@@ -32,20 +34,24 @@ class Journal {
  public:
   explicit Journal(Database& database) : database_(database) {}
 
+  /// Of an environment that could not be read, only the findings and the status are kept.
   Recorded record(Entry entry);
-  /// Closes the incidents of an environment that no longer exists. Its baselines stay, so that a new
-  /// one in the same place is compared with it.
-  void record_gone(const std::string& environment, Time at);
+  /// Ends the findings of an environment that no longer exists, and gives the incidents that end with them.
+  /// Its baselines and findings are kept, so that a new one in the same place is compared with it.
+  std::vector<std::int64_t> record_gone(const std::string& environment, Time at);
   void set_watched(const Strings& environments);
 
  private:
-  void save_events(EventKind kind, const std::vector<std::int64_t>& incidents, Time at);
+  void save_event(EventKind kind, std::int64_t incident, Time at);
+  void save_health(const std::string& environment, const std::string& status, Time at);
   void save_scan(const std::string& environment, Time at, std::int64_t snapshot,
                  const std::vector<Change>& changes);
-  void save_baselines(const Entry& entry, std::int64_t snapshot);
+  void save_snapshot_of(const Entry& entry);
+  void save_baselines(const std::string& environment, std::int64_t depth, const Baselines& baselines);
+  bool is_open(std::int64_t incident);
   std::int64_t incident_for(const Finding& finding, const Entry& entry, Recorded& recorded);
-  std::vector<std::int64_t> close_findings(const std::string& environment, const std::vector<Finding>& still,
-                                           Time at);
+  std::vector<std::int64_t> close_findings(const std::string& environment,
+                                           const std::function<Closure(const Check&)>& closure_of, Time at);
 
   Database& database_;
 };

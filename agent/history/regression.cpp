@@ -1,7 +1,11 @@
+// A finding is a regression if its check passed when it was last made, and something has changed since. While
+// its package stays broken, the cause follows the later changes, so that Undo always leads to the last state
+// that worked.
 #include "history/regression.hpp"
 
 #include "history/blame.hpp"
 #include "history/diff.hpp"
+#include "model/names.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -12,88 +16,168 @@ bool lost_a_library(const Cause& cause) {
          });
 }
 
-/// Whether what the note is about was there, and could use the GPU, so that something has been lost.
-bool had_it_before(const Finding& finding, const Snapshot& before, const std::vector<Finding>& found_before) {
-  // Its package may have been known by another that shares its folder.
-  const bool was_broken = std::ranges::any_of(found_before, [&](const Finding& each) {
-    return each.severity == Severity::Error &&
-           (each.subject == finding.subject || each.code == "package-clash");
-  });
-  if (finding.code != "cpu-build") return !was_broken && before.package(finding.subject) != nullptr;
-  return std::ranges::any_of(before.frameworks, [&](const Framework& each) {
-    return each.cuda_build && finding.affected.str().starts_with(each.title);
-  });
-}
-
-void inherit_regression(Finding& finding, const Finding& old) {
-  for (const std::string& item : old.new_items) {
-    if (has(finding.items, item)) finding.new_items.push_back(item);
+class Advancer {
+ public:
+  Advancer(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now)
+      : past_(past), snapshot_(snapshot), verdict_(verdict), now_(now), earlier_(past.findings) {
+    append(earlier_, past.dormant);
   }
-  if (finding.new_items.empty()) return;
-  finding.regression = true;
-  finding.cause = old.cause;
-  finding.incident = old.incident;
-}
 
-void look_for_regression(Finding& finding, const Finding* old, const Past& past, const Snapshot& snapshot,
-                         Time now) {
-  Strings added = finding.items;
-  if (old != nullptr) std::erase_if(added, [&](const std::string& item) { return has(old->items, item); });
-  const std::optional<Baseline>& baseline = past.baselines.at(static_cast<size_t>(finding.depth));
-  if (added.empty() || !baseline || !has(baseline->checked, finding.code)) return;
-
-  const std::vector<Change> changes = diff(baseline->snapshot, snapshot);
-  Cause cause = blame(finding, changes, now);
-  const bool is_loss =
-      finding.is_loss ? had_it_before(finding, baseline->snapshot, past.findings) : lost_a_library(cause);
-  if (cause.changes.empty() || (finding.severity == Severity::Note && !is_loss)) return;
-  cause.dependants = dependants_of(cause.changes, changes, snapshot);
-  const bool was_whole = std::ranges::none_of(past.findings, [&](const Finding& each) {
-    return each.subject == finding.subject &&
-           (each.severity == Severity::Error || each.inconclusive || each.same_as(finding));
-  });
-  if (was_whole) cause.last_good = baseline->at;
-  if (finding.cause) {
-    for (const Change& change : finding.cause->changes) add_once(cause.changes, change);
-    for (const Change& change : finding.cause->dependants) add_once(cause.dependants, change);
-    cause.last_good = finding.cause->last_good;
+  Advance run() {
+    Advance next;
+    for (const Finding& old : earlier_) {
+      const Outcome outcome = outcome_of(old, snapshot_, verdict_);
+      const bool was_shown = finding_for(past_.findings, old.check()) != nullptr;
+      if (refutation_stands(old) || (outcome == Outcome::NotChecked && was_shown)) {
+        next.findings.push_back(old);
+      } else if (outcome == Outcome::SubjectGone ||
+                 (outcome == Outcome::NotChecked && finding_for(verdict_.findings, old.check()) == nullptr)) {
+        next.dormant.push_back(old);
+      }
+    }
+    for (Finding finding : verdict_.findings) {
+      if (finding_for(next.findings, finding.check()) != nullptr) continue;
+      if (snapshot_.is_readable()) trace(finding);
+      if (!finding.regression && finding.is_problem()) finding.cause = likely_cause(finding, snapshot_);
+      next.findings.push_back(std::move(finding));
+    }
+    sort_findings(next.findings);
+    return next;
   }
-  finding.regression = true;
-  finding.cause = std::move(cause);
-  finding.incident = 0;
-  append(finding.new_items, added);
-}
+
+ private:
+  /// A prediction that was refuted stays so until the probe has looked again, and after that as long as the
+  /// probe cannot tell and nothing that the prediction depends on has changed.
+  bool refutation_stands(const Finding& old) const {
+    const Finding* again = finding_for(verdict_.findings, old.check());
+    if (old.observed != Observed::Refuted || again == nullptr || again->observed != Observed::No)
+      return false;
+    if (snapshot_.depth < Depth::Run) return true;
+    const Baseline* baseline = past_.at(Depth::Run).of(old.check());
+    return baseline != nullptr && !blame(*again, diff(baseline->snapshot, snapshot_), now_).narrowed;
+  }
+
+  /// Whether what a note is about was there, and could use the GPU, so that something has been lost.
+  bool had_it_before(const Finding& finding, const Snapshot& before) const {
+    if (finding.code == Code::CpuBuild) {
+      const Framework* framework = before.framework(snapshot_.framework_of(finding.subject)->module);
+      return framework != nullptr && framework->cuda_build;
+    }
+    // Its package may have been known by another that shares its folder.
+    return before.package(finding.subject) != nullptr &&
+           std::ranges::none_of(earlier_, [&](const Finding& each) {
+             return each.severity == Severity::Error &&
+                    (each.subject == finding.subject || each.code == Code::PackageClash);
+           });
+  }
+
+  bool was_whole(const Finding& finding) const {
+    return std::ranges::none_of(earlier_, [&](const Finding& each) {
+      return each.subject == finding.subject && each.observed != Observed::Refuted &&
+             (each.severity == Severity::Error || each.inconclusive || each.same_as(finding));
+    });
+  }
+
+  /// The regression that ends with this scan only because the blamed thing has gone wrong in another way.
+  const Finding* predecessor_of(const Finding& finding, const Cause& cause) const {
+    return first_where(earlier_, [&](const Finding& each) {
+      return each.regression && each.subject == finding.subject && !each.same_as(finding) &&
+             finding_for(verdict_.findings, each.check()) == nullptr && continues(*each.cause, cause.changes);
+    });
+  }
+
+  static void inherit(Finding& finding, const Finding& old) {
+    for (const std::string& item : old.new_items) {
+      if (has(finding.items, item)) finding.new_items.push_back(item);
+    }
+    if (finding.new_items.empty()) return;
+    finding.regression = true;
+    finding.cause = old.cause;
+    finding.incident = old.incident;
+  }
+
+  /// Works out whether the finding is a regression, and of what.
+  void trace(Finding& finding) const {
+    const Finding* old = finding_for(earlier_, finding.check());
+    Strings added = finding.items;
+    if (old != nullptr) {
+      inherit(finding, *old);
+      std::erase_if(added, [&](const std::string& item) { return has(old->items, item); });
+    }
+    const bool was_refuted = old != nullptr && old->observed == Observed::Refuted;
+    const Baseline* baseline = past_.at(was_refuted ? Depth::Run : finding.depth).of(finding.check());
+    if (baseline == nullptr || (added.empty() && !finding.regression)) return;
+
+    const std::vector<Change> changes = diff(baseline->snapshot, snapshot_);
+    Cause cause = blame(finding, changes, now_);
+    cause.dependants = dependants_of(cause.changes, changes, snapshot_);
+    if (added.empty()) {
+      const bool fails_anew = !old->symptom.empty() && old->symptom != finding.symptom;
+      finding.cause = followed(*finding.cause, changes, fails_anew ? cause : Cause());
+      return;
+    }
+    const bool is_loss = finding.is_loss ? had_it_before(finding, baseline->snapshot) : lost_a_library(cause);
+    if (cause.changes.empty() || (finding.severity == Severity::Note && !is_loss)) return;
+
+    finding.incident = 0;
+    if (finding.regression) {
+      cause = followed(*finding.cause, changes, cause);
+      cause.at = now_;
+    } else if (const Finding* predecessor = predecessor_of(finding, cause)) {
+      cause = followed(*predecessor->cause, changes, cause);
+      finding.incident = predecessor->incident;
+    } else if (was_whole(finding)) {
+      cause.last_good = baseline->at;
+    }
+    finding.regression = true;
+    finding.cause = std::move(cause);
+    append(finding.new_items, added);
+  }
+
+  const Past& past_;
+  const Snapshot& snapshot_;
+  const Verdict& verdict_;
+  Time now_;
+  std::vector<Finding> earlier_;
+};
 
 }  // namespace
 
-std::vector<Finding> advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now) {
-  std::vector<Finding> findings;
-  const auto twin_in = [](const std::vector<Finding>& some, const Finding& finding) {
-    return first_where(some, [&](const Finding& each) { return each.same_as(finding); });
-  };
-  for (const Finding& old : past.findings) {
-    // What a deeper scan saw outranks this one, as long as its package is there.
-    const bool deeper = old.depth > snapshot.depth;
-    const bool unchecked =
-        (has(verdict.unchecked, old.code) || has(verdict.unchecked, old.code + " " + old.subject)) &&
-        twin_in(verdict.findings, old) == nullptr;
-    const auto is_subject = [&](const Framework& each) { return each.package == old.subject; };
-    const bool subject_present = snapshot.environment.is_machine() ||
-                                 snapshot.package(old.subject) != nullptr ||
-                                 std::ranges::any_of(snapshot.frameworks, is_subject);
-    if ((deeper || unchecked) && subject_present) findings.push_back(old);
-  }
+const Baseline* Baselines::of(const Check& check) const {
+  if (!last || !has(known_codes, name_of(check.code))) return nullptr;
+  if (const auto held = skipped.find(check); held != skipped.end())
+    return held->second ? &*held->second : nullptr;
+  const auto before_removal = removed.find(check.subject);
+  return before_removal != removed.end() ? &before_removal->second : &*last;
+}
 
-  for (Finding finding : verdict.findings) {
-    if (twin_in(findings, finding) != nullptr) continue;
-    const Finding* old = twin_in(past.findings, finding);
-    if (old != nullptr) inherit_regression(finding, *old);
-    look_for_regression(finding, old, past, snapshot, now);
-    if (!finding.regression && finding.is_problem()) finding.cause = likely_cause(finding, snapshot);
-    findings.push_back(std::move(finding));
+Advance advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now) {
+  return Advancer(past, snapshot, verdict, now).run();
+}
+
+Baselines next_baselines(const Baselines& before, const Baseline& scan, const Verdict& verdict,
+                         const Advance& advanced) {
+  Baselines next{.last = scan};
+  for (const Code code : rule_codes()) next.known_codes.push_back(name_of(code));
+  for (const auto& [check, why] : verdict.skipped) {
+    if (finding_for(verdict.findings, check) != nullptr) continue;
+    const Baseline* last_made = before.of(check);
+    const bool counts = last_made != nullptr && has_subject(last_made->snapshot, check);
+    next.skipped[check] = counts ? std::optional(*last_made) : std::nullopt;
   }
-  sort_findings(findings);
-  return findings;
+  if (!before.last) return next;
+
+  Strings subjects;
+  for (const auto& each : before.removed) subjects.push_back(each.first);
+  for (const Framework& framework : before.last->snapshot.frameworks) subjects.push_back(framework.package);
+  for (const Finding& finding : advanced.dormant) subjects.push_back(finding.subject);
+  for (const std::string& subject : subjects) {
+    const Check any{Code::ImportFailed, subject};
+    const Baseline& held = before.removed.contains(subject) ? before.removed.at(subject) : *before.last;
+    if (!has_subject(scan.snapshot, any) && has_subject(held.snapshot, any))
+      next.removed.emplace(subject, held);
+  }
+  return next;
 }
 
 }  // namespace gpuvigil

@@ -1,28 +1,54 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
-#include <vector>
 
-#include "model/finding.hpp"
+#include "model/verdict.hpp"
 
 namespace gpuvigil {
 
-/// The last scan that reached a depth.
+/// A scan that later ones are compared with.
 struct Baseline {
   Snapshot snapshot;
-  Strings checked;  ///< The codes that it could have raised. A rule that is new is not among them.
   Time at;
+  std::int64_t id = 0;  ///< Of the stored snapshot.
+};
+
+/// What is remembered of the scans of one depth.
+struct Baselines {
+  std::optional<Baseline> last;
+  Strings known_codes;  ///< Those that the rules had then. A new rule has no baseline.
+  /// For the checks that the last scan left out: the scan that last made each, if one ever did.
+  std::map<Check, std::optional<Baseline>> skipped;
+  /// For the frameworks, and the packages with findings, that were removed: the last scan that had each.
+  std::map<std::string, Baseline> removed;
+
+  /// The scan in which the check was last made; null if it never was.
+  const Baseline* of(const Check& check) const;
 };
 
 /// What is remembered of an environment from one scan to the next.
 struct Past {
   std::vector<Finding> findings;
-  std::array<std::optional<Baseline>, 3> baselines;  ///< By depth.
+  /// The findings whose package or environment was deleted, in case it comes back with the same fault.
+  std::vector<Finding> dormant;
+  std::array<Baselines, 3> baselines;
+
+  const Baselines& at(Depth depth) const { return baselines.at(static_cast<size_t>(depth)); }
 };
 
-/// The findings that hold after a scan, with `regression` and `cause` filled in. Those that regressed
-/// just now have no incident yet. Findings that this scan could not judge are carried over.
-std::vector<Finding> advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now);
+struct Advance {
+  /// With `regression` and `cause` filled in. Those that regressed just now have no incident yet.
+  std::vector<Finding> findings;
+  std::vector<Finding> dormant;
+};
+
+/// The findings that hold after a scan. Those that this scan could not judge are carried over.
+Advance advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now);
+
+/// The baselines of one depth after a scan that reached it.
+Baselines next_baselines(const Baselines& before, const Baseline& scan, const Verdict& verdict,
+                         const Advance& advanced);
 
 }  // namespace gpuvigil

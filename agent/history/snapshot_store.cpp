@@ -83,7 +83,8 @@ Snapshot load_snapshot(Database& database, std::int64_t id) {
 void release_snapshot(Database& database, std::int64_t id) {
   database.run(
       "DELETE FROM snapshots WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM scans WHERE snapshot = ?1) "
-      "AND NOT EXISTS (SELECT 1 FROM baselines WHERE snapshot = ?1)",
+      "AND NOT EXISTS (SELECT 1 FROM baselines WHERE snapshot = ?1) "
+      "AND NOT EXISTS (SELECT 1 FROM held_baselines WHERE snapshot = ?1)",
       {id});
 }
 

@@ -56,7 +56,7 @@ void add_findings(Exposition& metrics, const std::string& environment, const std
     if (!finding.needs_attention()) continue;
     metrics.add(
         1, {{"environment", environment},
-            {"code", finding.code},
+            {"code", name_of(finding.code)},
             {"subject", finding.subject},
             {"severity", name_of(finding.severity)},
             {"regression", finding.regression ? "true" : "false"},

@@ -26,8 +26,8 @@ Strings account_of(const Incident& incident) {
   Strings lines = {
       say("toast.cause", {incident.headline(), os::local_time(incident.opened_at, "%Y-%m-%d %H:%M")})};
   Strings told;
-  for (const auto& [environment, finding, open] : incident.findings) {
-    if (!open || has(told, environment)) continue;
+  for (const auto& [environment, finding, closure] : incident.findings) {
+    if (closure != Closure::Open || has(told, environment)) continue;
     told.push_back(environment);
     lines.push_back(say("tray.problem", {display_name(environment), finding.summary}));
     if (finding.fixes.empty()) continue;

@@ -1,6 +1,7 @@
 #include "inventory/discovery.hpp"
 
 #include "inventory/environment.hpp"
+#include "inventory/permissions.hpp"
 #include "inventory/walk.hpp"
 #include "inventory/windows_discovery.hpp"
 #include "model/paths.hpp"
@@ -183,6 +184,14 @@ std::vector<Environment> discover(os::Disk& disk, const DiscoveryRequest& reques
       return !paths::is_within(path, request.home) && !is_portable_python(path);
     });
     add(known, false);
+  }
+  // One that may no longer be read is still there.
+  for (const Strings* named : {&request.known, &request.added, &request.trusted}) {
+    for (const std::string& path : *named) {
+      if (std::ranges::find(environments, path, &Environment::path) == environments.end() &&
+          !disk.is_file(path) && !refused_part(disk, path).empty())
+        environments.push_back({path, path});
+    }
   }
   std::ranges::sort(environments, {}, &Environment::path);
   return environments;

@@ -9,11 +9,12 @@
 namespace gpuvigil {
 namespace {
 
-std::string declared_range(os::Disk& disk, const Package& package) {
+void note_requirement(os::Disk& disk, const Package& package, NumpyUse& use) {
   for (const Dependency& each : dependencies_of(disk, package)) {
-    if (each.name == "numpy" && each.marker.empty()) return each.range;
+    if (each.name != "numpy" || contains(each.marker, "extra")) continue;
+    use.required = true;
+    if (each.marker.empty() && use.declared.empty()) use.declared = each.range;
   }
-  return {};
 }
 
 }  // namespace
@@ -48,8 +49,9 @@ std::vector<NumpyUse> numpy_uses(os::Disk& disk, const Snapshot& snapshot) {
         use.floor_file = file;
       }
     }
-    if (!use.numpy1_files.empty()) use.declared = declared_range(disk, package);
-    if (!use.numpy1_files.empty() || !use.pybind11_files.empty() || !use.floor.empty()) uses.push_back(use);
+    if (use.numpy1_files.empty() && use.pybind11_files.empty() && use.floor.empty()) continue;
+    note_requirement(disk, package, use);
+    uses.push_back(use);
   }
   return uses;
 }

@@ -7,22 +7,26 @@
 namespace gpuvigil {
 namespace {
 
-std::string metadata_at(os::Disk& disk, const std::string& record, size_t limit) {
-  if (disk.is_file(record)) return disk.text(record, limit);  // As distutils writes it.
-  return disk.text(record + (record.ends_with(".dist-info") ? "/METADATA" : "/PKG-INFO"), limit);
+std::string metadata_file(os::Disk& disk, const std::string& record) {
+  if (disk.is_file(record)) return record;  // As distutils writes it.
+  return record + (record.ends_with(".dist-info") ? "/METADATA" : "/PKG-INFO");
+}
+
+std::string metadata_header(os::Disk& disk, const std::string& record) {
+  return before(replace_all(disk.text(metadata_file(disk, record), size_t{256} << 10), "\r", ""), "\n\n");
 }
 
 std::optional<Package> read_package(os::Disk& disk, const std::string& record) {
   // pip renames what it is about to delete to "~umpy-1.26.4.dist-info".
   if (paths::name(record).starts_with('~')) return std::nullopt;
-  const std::string header = metadata_at(disk, record, 1024);
+  const std::string header = metadata_header(disk, record);
   Package package{.name = normalise_name(field_of(header, "Name", ':')),
                   .version = field_of(header, "Version", ':'),
                   .record = record};
-  if (package.version.empty() && !header.empty()) {
-    const std::string whole = metadata_at(disk, record, os::Disk::text_limit);
-    package.name = normalise_name(field_of(whole, "Name", ':'));
-    package.version = field_of(whole, "Version", ':');
+  if (header.empty() && disk.is_denied(metadata_file(disk, record))) {  // It is still installed.
+    const std::string stem = before(before(paths::name(record), ".dist-info"), ".egg-info");
+    package.name = normalise_name(before(stem, "-"));
+    package.version = before(after(stem, "-"), "-");
   }
   if (package.name.empty() || package.version.empty()) return std::nullopt;
   package.installer = lower(trim(before(disk.text(record + "/INSTALLER", 64), "\n")));
@@ -154,7 +158,7 @@ std::vector<Dependency> dependencies_of(os::Disk& disk, const Package& package) 
 }
 
 std::string metadata_of(os::Disk& disk, const Package& package) {
-  return before(replace_all(metadata_at(disk, package.record, size_t{256} << 10), "\r", ""), "\n\n");
+  return metadata_header(disk, package.record);
 }
 
 }  // namespace gpuvigil

@@ -82,42 +82,42 @@ std::vector<GlibcLoader::Place> GlibcLoader::places_for(const Object& requester)
 }
 
 SearchStep GlibcLoader::examine(Source source, const std::string& path) {
-  const auto step = [&](Outcome outcome, Message reason) {
+  const auto step = [&](SearchResult outcome, Message reason) {
     return SearchStep{source, path, outcome, std::move(reason)};
   };
   const os::FileKind kind = disk_.stat(path).kind;
-  if (kind == os::FileKind::Absent) return step(Outcome::Absent, "");
-  if (kind != os::FileKind::File) return step(Outcome::Invalid, msg("binary.not-a-file"));
+  if (kind == os::FileKind::Absent) return step(SearchResult::Absent, "");
+  if (kind != os::FileKind::File) return step(SearchResult::Invalid, msg("binary.not-a-file"));
   auto file = disk_.open(path);
-  if (!file) return step(Outcome::Skipped, msg("binary.unreadable"));
+  if (!file) return step(SearchResult::Skipped, msg("binary.unreadable"));
   const auto elf = ElfFile::parse(std::move(file));
-  if (!elf) return step(Outcome::Invalid, elf.error().message);
-  if (elf->machine() != machine_) return step(Outcome::Skipped, msg("binary.foreign"));
-  if (!elf->is_library()) return step(Outcome::Invalid, msg("binary.not-a-library"));
-  return step(Outcome::Found, "");
+  if (!elf) return step(SearchResult::Invalid, elf.error().message);
+  if (elf->machine() != machine_) return step(SearchResult::Skipped, msg("binary.foreign"));
+  if (!elf->is_library()) return step(SearchResult::Invalid, msg("binary.not-a-library"));
+  return step(SearchResult::Found, "");
 }
 
 std::vector<SearchStep> GlibcLoader::search(const std::string& name, const Object& requester) {
   if (contains(name, "/")) {
     if (paths::is_absolute(name)) return {examine(Source::Direct, name)};
-    return {{Source::Direct, name, Outcome::Skipped, msg("search.relative")}};
+    return {{Source::Direct, name, SearchResult::Skipped, msg("search.relative")}};
   }
   std::vector<SearchStep> trace;
   const auto try_place = [&](const Place& place) {
     const std::string path = paths::join(place.folder, name);
     trace.push_back(place.skip_reason.empty()
                         ? examine(place.source, path)
-                        : SearchStep{place.source, path, Outcome::Skipped, place.skip_reason});
+                        : SearchStep{place.source, path, SearchResult::Skipped, place.skip_reason});
   };
   for (const Place& place : places_for(requester)) try_place(place);
 
   const Message excluded = requester.links.no_default_folders ? msg("search.nodeflib") : "";
   if (const std::string cached = value_of(cache_, name); cached.empty()) {
-    trace.push_back({Source::Cache, defaults_.cache_file, Outcome::Absent, ""});
+    trace.push_back({Source::Cache, defaults_.cache_file, SearchResult::Absent, ""});
   } else if (!excluded.empty() && std::ranges::any_of(defaults_.folders, [&](const std::string& folder) {
                return paths::is_within(cached, folder);
              })) {
-    trace.push_back({Source::Cache, cached, Outcome::Skipped, excluded});
+    trace.push_back({Source::Cache, cached, SearchResult::Skipped, excluded});
   } else {
     trace.push_back(examine(Source::Cache, cached));
   }
@@ -129,7 +129,8 @@ GlibcLoader::Lookup GlibcLoader::find(const std::string& name, const Object& req
                                       const Object* needed_by) {
   if (Object* object = loaded_as(name)) {
     Resolution resolution = object->found;
-    if (resolution.name != name) resolution.trace = {{Source::Loaded, resolution.path, Outcome::Found, ""}};
+    if (resolution.name != name)
+      resolution.trace = {{Source::Loaded, resolution.path, SearchResult::Found, ""}};
     resolution.name = name;
     return {resolution, object};
   }
@@ -141,13 +142,13 @@ GlibcLoader::Lookup GlibcLoader::find(const std::string& name, const Object& req
   Strings copies;
   for (SearchStep& step : search(name, requester)) {
     if (!winner) {
-      if (step.outcome == Outcome::Found || step.outcome == Outcome::Invalid) {
+      if (step.outcome == SearchResult::Found || step.outcome == SearchResult::Invalid) {
         winner = step;
         copies.push_back(disk_.real_path(step.path));
       }
-    } else if (step.outcome == Outcome::Found && !has(copies, disk_.real_path(step.path))) {
+    } else if (step.outcome == SearchResult::Found && !has(copies, disk_.real_path(step.path))) {
       copies.push_back(disk_.real_path(step.path));
-      step.outcome = Outcome::Shadowed;
+      step.outcome = SearchResult::Shadowed;
       resolution.shadowed.push_back({.path = step.path,
                                      .soname = name,
                                      .version = suffix_of(paths::name(copies.back())),
@@ -166,7 +167,7 @@ GlibcLoader::Lookup GlibcLoader::find(const std::string& name, const Object& req
   resolution.size = info.size;
   resolution.modified_ms = info.modified_ns / 1'000'000;
   const auto elf = ElfFile::open(disk_, resolution.path);
-  if (winner->outcome == Outcome::Invalid || !elf) {
+  if (winner->outcome == SearchResult::Invalid || !elf) {
     resolution.fault = {FaultKind::Invalid, name, resolution.path, requester.found.path, winner->reason};
     return {resolution};
   }

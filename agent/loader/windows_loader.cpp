@@ -71,14 +71,14 @@ WindowsLoader::Order WindowsLoader::order_for_open() const {
 }
 
 SearchStep WindowsLoader::examine(Source source, const std::string& path) {
-  if (!disk_.is_file(path)) return {source, path, Outcome::Absent};
+  if (!disk_.is_file(path)) return {source, path, SearchResult::Absent};
   const auto file = PeFile::open(disk_, path);
-  if (!file) return {source, path, Outcome::Invalid, file.error().message};
+  if (!file) return {source, path, SearchResult::Invalid, file.error().message};
   // System32 of an Arm machine serves x64 programs too.
   if (file->machine() == machine_ || (file->machine() != PeFile::x86 && paths::is_within(path, system_))) {
-    return {source, path, Outcome::Found};
+    return {source, path, SearchResult::Found};
   }
-  return {source, path, Outcome::Skipped,
+  return {source, path, SearchResult::Skipped,
           file->machine() == PeFile::x86 ? msg("binary.32-bit") : msg("binary.foreign")};
 }
 
@@ -96,20 +96,20 @@ Resolution WindowsLoader::search(const std::string& name, const Order& order) {
     if (paths::among(tried, path)) continue;
     tried.push_back(path);
     if (!place.skip_reason.empty()) {
-      if (!winner) resolution.trace.push_back({place.source, path, Outcome::Skipped, place.skip_reason});
+      if (!winner) resolution.trace.push_back({place.source, path, SearchResult::Skipped, place.skip_reason});
       continue;
     }
     if (winner && component_of(name).empty()) break;
     SearchStep step = examine(place.source, path);
     if (winner) {
-      const auto other = step.outcome == Outcome::Found ? describe_library(disk_, path) : std::nullopt;
+      const auto other = step.outcome == SearchResult::Found ? describe_library(disk_, path) : std::nullopt;
       if (!other || disk_.real_path(path) == disk_.real_path(winner->path)) continue;
-      step.outcome = Outcome::Shadowed;
+      step.outcome = SearchResult::Shadowed;
       resolution.shadowed.push_back(
           {.path = path, .soname = other->soname, .version = other->version, .size = disk_.stat(path).size});
     }
-    if (step.outcome == Outcome::Found || step.outcome == Outcome::Invalid) winner = step;
-    if (step.outcome == Outcome::Skipped && !foreign) foreign = step;
+    if (step.outcome == SearchResult::Found || step.outcome == SearchResult::Invalid) winner = step;
+    if (step.outcome == SearchResult::Skipped && !foreign) foreign = step;
     resolution.trace.push_back(std::move(step));
   }
   if (!winner) winner = foreign;
@@ -120,7 +120,7 @@ Resolution WindowsLoader::search(const std::string& name, const Order& order) {
   resolution.real_path = disk_.real_path(winner->path);
   resolution.size = info.size;
   resolution.modified_ms = info.modified_ns / 1'000'000;
-  if (winner->outcome != Outcome::Found)
+  if (winner->outcome != SearchResult::Found)
     resolution.fault = {FaultKind::Invalid, name, winner->path, "", winner->reason};
   return resolution;
 }
@@ -131,14 +131,15 @@ Resolution WindowsLoader::load(const std::string& name, const std::string& reque
     const std::string path = paths::join(system_, name);
     return {.name = name,
             .path = path,
-            .trace = {{is_api_set(key) ? Source::ApiSet : Source::Loaded, path, Outcome::Found}}};
+            .trace = {{is_api_set(key) ? Source::ApiSet : Source::Loaded, path, SearchResult::Found}}};
   }
   // A full path loads its own file beside one of the same name, which goes on answering to the bare name.
   if (paths::is_absolute(name) && modules_.contains(key) && !paths::same(modules_[key].found.path, name))
     key = paths::folded(name);
   if (const auto loaded = modules_.find(key); loaded != modules_.end()) {
     Resolution resolution = loaded->second.found;
-    if (lower(resolution.name) != key) resolution.trace = {{Source::Loaded, resolution.path, Outcome::Found}};
+    if (lower(resolution.name) != key)
+      resolution.trace = {{Source::Loaded, resolution.path, SearchResult::Found}};
     resolution.name = name;
     return resolution;
   }

@@ -18,6 +18,7 @@ struct LoadResult {
   Message message;
   std::string version;      ///< As the library itself gives it.
   Strings missing_symbols;  ///< Entry points that its users call and that it lacks.
+  Strings users;            ///< The modules of the frameworks that load it.
 };
 
 struct Gpu {
@@ -43,9 +44,11 @@ struct Driver {
   bool deferred = false;  ///< It was not asked, since that would wake the GPU on battery.
 };
 
-/// One step of the `run` probe: "import", "devices", "compute", "array" or "profile".
+/// What the `run` probe does with a framework, in this order. Any other module is only imported.
+enum class ProbeStep { Import, Devices, Array, Compute, Profile };
+
 struct RunStep {
-  std::string name;
+  ProbeStep name = ProbeStep::Import;
   Ending ending = Ending::Skipped;
   Message message;
   Strings log;  ///< The end of what was printed during a step that went wrong.
@@ -59,10 +62,10 @@ struct RunReport {
   Strings mapped;  ///< Real paths of the NVIDIA libraries in the process at its end.
   Strings others;  ///< Likewise, of Intel's OpenMP and of the file that was asked about.
 
-  const RunStep* step(const std::string& name) const {
+  const RunStep* step(ProbeStep name) const {
     return first_where(steps, [&](const RunStep& each) { return each.name == name; });
   }
-  bool passed(const std::string& name) const {
+  bool passed(ProbeStep name) const {
     const RunStep* found = step(name);
     return found != nullptr && found->ending == Ending::Ok;
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/change.hpp"
+#include "model/codes.hpp"
 #include "model/command.hpp"
 #include "model/snapshot.hpp"
 
@@ -24,16 +25,20 @@ struct Fix {
   Messages caveats;
 };
 
-/// Changes that a finding depends on. `name` may hold `*`; "lib:cudnn" stands for that component's
-/// library, or for any package that provides it.
-struct Input {
-  ChangeKind kind = ChangeKind::Package;
-  std::string name;
+/// What the `run` probe made of a finding that a rule predicted.
+enum class Observed { No, Confirmed, Refuted };
+
+/// One question that a scan answers: whether this subject has this kind of finding.
+struct Check {
+  Code code{};
+  std::string subject;
+
+  auto operator<=>(const Check&) const = default;
 };
 
 /// Something that is wrong with, or worth knowing about, one package of one environment.
 struct Finding {
-  std::string code;
+  Code code{};
   Severity severity = Severity::Note;
   std::string subject;
   Message affected;  ///< The subject as people call it: "TensorFlow 2.10.0".
@@ -44,11 +49,16 @@ struct Finding {
   Depth depth = Depth::Read;  ///< The least depth that can find it, and so resolve it.
   bool inconclusive = false;  ///< It says that something could not be checked.
 
+  Observed observed = Observed::No;
+  Proof refuted_by = Proof::None;  ///< Serves the rules of this scan, and is not stored.
+
   // For the history.
-  Strings items;              ///< What exactly is wrong. A new item is a new regression.
-  std::vector<Input> inputs;  ///< Empty if the rule cannot tell which changes matter.
-  bool latent = false;        ///< Not worth showing unless it is a regression.
-  bool is_loss = false;       ///< Though a note, it is a regression if it worked before.
+  std::optional<ProbeStep> step;  ///< The step of the `run` probe that failed, if that is the finding.
+  std::string symptom;            ///< A digest of how that step failed.
+  Strings items;                  ///< What exactly is wrong. A new item is a new regression.
+  std::vector<Input> inputs;      ///< Empty if the rule cannot tell which changes matter.
+  bool latent = false;            ///< Not worth showing unless it is a regression.
+  bool is_loss = false;           ///< Though a note, it is a regression if it worked before.
 
   // From the history.
   bool regression = false;
@@ -60,17 +70,17 @@ struct Finding {
   std::string signature;  ///< Differs once the finding, or a package that it depends on, has changed.
   bool muted = false;
 
+  Check check() const { return {code, subject}; }
   bool same_as(const Finding& other) const { return code == other.code && subject == other.subject; }
   bool is_problem() const { return !muted && (severity != Severity::Note || regression); }
   bool needs_attention() const { return is_problem() || (inconclusive && !muted); }
 };
 
-/// What the rules make of one snapshot.
-struct Verdict {
-  std::vector<Finding> findings;
-  Strings unchecked;          ///< What this scan can neither raise nor resolve: "code", or "code subject".
-  bool run_obscured = false;  ///< A fault that is already reported kept the `run` probe from seeing more.
-};
+/// The finding for that check, or null.
+template <class Findings>
+auto* finding_for(Findings& findings, const Check& check) {
+  return first_where(findings, [&](const Finding& each) { return each.check() == check; });
+}
 
 Status status_of(const std::vector<Finding>& findings);
 /// Worst first, and frameworks before other packages.

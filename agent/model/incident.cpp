@@ -27,6 +27,19 @@ std::string Incident::places() const {
   return names.empty() ? display_name({}) : listed(names, 3).str();
 }
 
+bool Incident::is_gone() const {
+  return std::ranges::all_of(findings, [](const IncidentFinding& each) {
+    return each.closure == Closure::Gone || each.closure == Closure::Unwatched;
+  });
+}
+
+std::string Incident::ending() const {
+  if (is_gone()) return say("incident.gone", {affected(), places()});
+  Incident checked = *this;
+  std::erase_if(checked.findings, [](const IncidentFinding& each) { return each.closure >= Closure::Gone; });
+  return say("incident.resolved", {checked.affected(), checked.places()});
+}
+
 std::string Incident::headline() const {
   const Finding& first = findings.front().finding;
   const std::vector<Change> blamed = changes();

@@ -9,10 +9,19 @@
 
 namespace gpuvigil {
 
+/// How a finding of an incident ended.
+enum class Closure {
+  Open,
+  Mended,     ///< It was checked again, and not found.
+  Removed,    ///< Its package was uninstalled.
+  Gone,       ///< Its environment was deleted.
+  Unwatched,  ///< Its environment was no longer watched when the rest of the incident ended.
+};
+
 struct IncidentFinding {
   std::string environment;
   Finding finding;
-  bool open = true;
+  Closure closure = Closure::Open;
 };
 
 /// One change and everything that it broke, in any environment.
@@ -30,9 +39,13 @@ struct Incident {
   std::string places() const;
   /// "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision"
   std::string headline() const;
+  /// Whether it is over only because its environments were deleted.
+  bool is_gone() const;
+  /// How it ended, as a sentence.
+  std::string ending() const;
 };
 
-enum class EventKind { Changed, Opened, Resolved };
+enum class EventKind { Changed, Opened, Resolved, Gone };
 
 /// One row of the timeline.
 struct Event {

@@ -80,15 +80,18 @@ GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, dependants
 GPUVIGIL_DEFINE_JSON(Input, kind, name);
 GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
                      affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss,
-                     signature, muted);
-GPUVIGIL_DEFINE_JSON(Mute, environment, code, subject, signature);
+                     signature, muted, observed, step, symptom);
+GPUVIGIL_DEFINE_JSON(Mute, environment, code, subject, signature, symptom);
 GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
 GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, cuda, cudnn, libraries);
 GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits, cudnn, default_toolkit,
                      findings);
 
 void to_json(Json& json, const EnvironmentReport& value) {
-  json = {{"path", value.path}, {"name", display_name(value.path)}, {"status", value.status()}};
+  json = {{"path", value.path},
+          {"name", display_name(value.path)},
+          {"status", value.status()},
+          {"gone", value.is_gone()}};
   GPUVIGIL_EACH(GPUVIGIL_PUT, findings, python, python_version, kind, trusted, depth, checked_at,
                 package_count, frameworks, runs);
 }
@@ -142,7 +145,8 @@ Json search_as_json(const Resolution& resolution) {
 }
 
 void to_json(Json& json, const IncidentFinding& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, environment, open, finding);
+  GPUVIGIL_EACH(GPUVIGIL_PUT, environment, closure, finding);
+  json["open"] = value.closure == Closure::Open;
   json["name"] = display_name(value.environment);
 }
 
@@ -150,6 +154,7 @@ void to_json(Json& json, const Incident& value) {
   GPUVIGIL_EACH(GPUVIGIL_PUT, id, opened_at, resolved_at, findings);
   json["summary"] = value.headline();
   json["changes"] = value.changes();
+  json["gone"] = value.is_gone();
 }
 
 void to_json(Json& json, const Event& value) {

@@ -31,13 +31,13 @@ enum class Source {
   Path
 };
 
-enum class Outcome { Found, Absent, Skipped, Invalid, Shadowed };
+enum class SearchResult { Found, Absent, Skipped, Invalid, Shadowed };
 
 /// One place that the loader tries, or would have tried had nothing won before it.
 struct SearchStep {
   Source source = Source::Default;
   std::string path;
-  Outcome outcome = Outcome::Absent;
+  SearchResult outcome = SearchResult::Absent;
   Message reason;  ///< For Skipped and Invalid.
 };
 

@@ -23,8 +23,11 @@ constexpr auto names(Ending) { return std::array{"skipped", "ok", "failed", "cra
 constexpr auto names(FaultKind) {
   return std::array{"missing", "invalid", "symbol-version", "function", "executable-stack"};
 }
-constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved"}; }
-constexpr auto names(Outcome) { return std::array{"found", "absent", "skipped", "invalid", "shadowed"}; }
+constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved", "gone"}; }
+constexpr auto names(Closure) { return std::array{"open", "mended", "removed", "gone", "unwatched"}; }
+constexpr auto names(Observed) { return std::array{"no", "confirmed", "refuted"}; }
+constexpr auto names(ProbeStep) { return std::array{"import", "devices", "array", "compute", "profile"}; }
+constexpr auto names(SearchResult) { return std::array{"found", "absent", "skipped", "invalid", "shadowed"}; }
 constexpr auto names(Need) {
   return std::array{"import", "gpu", "operation", "profiling", "optional", "driver"};
 }
@@ -48,7 +51,7 @@ std::string name_of(T value) {
 
 template <Named T>
 std::optional<T> from_name(std::string_view name) {
-  const auto all = names(T{});
+  const auto& all = names(T{});
   for (size_t i = 0; i < all.size(); ++i) {
     if (name == all[i]) return static_cast<T>(i);
   }

@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "model/names.hpp"
+
 namespace gpuvigil {
 namespace {
 
@@ -32,6 +34,10 @@ Status Report::status() const {
   Status worst = std::max(status_of(machine.findings), environments.empty() ? Status::Unknown : Status::Ok);
   for (const EnvironmentReport& environment : environments) worst = std::max(worst, environment.status());
   return worst;
+}
+
+Mute mute_of(const std::string& path, const Finding& finding) {
+  return {path, name_of(finding.code), finding.subject, finding.signature, finding.symptom};
 }
 
 void apply_mutes(std::vector<Finding>& findings, const std::string& path, const std::vector<Mute>& mutes) {

@@ -38,6 +38,7 @@ struct EnvironmentReport {
   std::vector<RunReport> runs;
   std::vector<Finding> findings;
 
+  bool is_gone() const { return finding_for(findings, {Code::EnvironmentMissing, "python"}) != nullptr; }
   Status status() const { return checked_at ? status_of(findings) : Status::Unknown; }
 };
 
@@ -57,12 +58,16 @@ struct Mute {
   std::string code;
   std::string subject;
   std::string signature;
+  std::string symptom;  ///< Empty for any.
 
   bool covers(const std::string& path, const Finding& finding) const {
-    return environment == path && signature == finding.signature;
+    return environment == path && signature == finding.signature &&
+           (symptom.empty() || symptom == finding.symptom);
   }
   bool operator==(const Mute&) const = default;
 };
+
+Mute mute_of(const std::string& path, const Finding& finding);
 
 /// Marks the findings of the environment at `path` that are muted, and puts them last.
 void apply_mutes(std::vector<Finding>& findings, const std::string& path, const std::vector<Mute>& mutes);

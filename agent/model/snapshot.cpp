@@ -25,6 +25,14 @@ const Framework* Snapshot::framework(const std::string& module) const {
   return first_where(frameworks, [&](const Framework& each) { return each.module == module; });
 }
 
+const Framework* Snapshot::framework_of(const std::string& name) const {
+  return first_where(frameworks, [&](const Framework& each) { return each.package == name; });
+}
+
+bool Snapshot::is_readable() const {
+  return std::ranges::none_of(unreadable, [](const Unreadable& each) { return each.package.empty(); });
+}
+
 const Extension* Snapshot::extension(const std::string& name) const {
   return first_where(extensions, [&](const Extension& each) { return each.package == name; });
 }

@@ -145,7 +145,8 @@ struct NumpyUse {
   Strings pybind11_files;  ///< Built with pybind11 before 2.12: they may misread NumPy 2's arrays.
   std::string floor;       ///< The oldest NumPy that any of its binaries for NumPy 2 accepts.
   std::string floor_file;
-  std::string declared;  ///< The versions of NumPy that its metadata asks for: "~=1.19.2".
+  std::string declared;   ///< The versions of NumPy that its metadata asks for: "~=1.19.2".
+  bool required = false;  ///< Its metadata asks for NumPy at all.
 };
 
 /// What there is of TensorBoard and its profile plugin, beyond their packages.
@@ -185,12 +186,19 @@ struct Tools {
   StringMap conda_previous;     ///< The version that conda's last change of a package replaced.
 };
 
+/// A file or folder of the environment that is there, and that this user may not read.
+struct Unreadable {
+  std::string path;
+  std::string package;  ///< The one that it belongs to. Empty if it hides which packages there are.
+};
+
 /// Everything that one scan learned, with no judgement.
 struct Snapshot {
   Environment environment;
   Platform platform = Platform::Linux;
   Depth depth = Depth::Read;
   bool exists = true;
+  std::vector<Unreadable> unreadable;
   bool has_interpreter = true;
   bool assume_gpu = false;
   std::string python_version;
@@ -223,6 +231,9 @@ struct Snapshot {
 
   bool on_windows() const { return platform == Platform::Windows; }
   const Framework* framework(const std::string& module) const;
+  const Framework* framework_of(const std::string& package) const;
+  /// If not, the snapshot says nothing else that can be believed.
+  bool is_readable() const;
   const Extension* extension(const std::string& name) const;
   const Package* package(const std::string& name) const;
   const Package* conda_package(const std::string& name) const;

@@ -32,17 +32,18 @@ GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_bu
                      cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, owners, mixed, parts,
                      guide, prelude, architectures, compiler, import_fault, fault_need, libraries,
                      search_folders, link_folder);
-GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared);
+GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared, required);
 GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, forge_configured, pip_index, lock_file, locked, pixi,
                      externally_managed, self, home, user_site, activation_file, startup_file,
                      conda_previous);
-GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols);
+GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols, users);
 GPUVIGIL_DEFINE_JSON(RunStep, name, ending, message, log);
 GPUVIGIL_DEFINE_JSON(RunReport, module, steps, gpus, mapped, others);
 GPUVIGIL_DEFINE_JSON(TensorBoard, lacks_pkg_resources, plugin, plugin_lacks_extension, unloadable_extension,
                      command, command_owner, active);
 GPUVIGIL_DEFINE_JSON(WindowsPython, program, packaged, dll_folders);
-GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, has_interpreter, assume_gpu,
+GPUVIGIL_DEFINE_JSON(Unreadable, path, package);
+GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, unreadable, has_interpreter, assume_gpu,
                      python_version, windows_python, site_folders, variables, mistyped, misrooted,
                      newer_folders, machine, tools, packages, conda_packages, numpy_version, numpy_uses,
                      frameworks, extensions, unmet, bounds, lost_files, shared_files, namesakes, tensorboard,

@@ -45,7 +45,8 @@ class File {
   virtual std::string read(std::uint64_t offset, size_t count) = 0;
 };
 
-/// All that a scan may ask of the file system. What cannot be reached counts as absent.
+/// All that a scan may ask of the file system. What cannot be reached seems absent, and `is_denied`
+/// tells the two apart.
 class Disk {
  public:
   /// No text file that a scan reads may be larger.
@@ -60,6 +61,8 @@ class Disk {
   /// Null unless `path` is a readable regular file. Never blocks on a pipe or a device.
   virtual std::unique_ptr<File> open(const std::string& path) = 0;
 
+  /// Whether this user has no permission to read the file, to list and enter the folder, or to reach either.
+  virtual bool is_denied(const std::string& path) = 0;
   /// `key` starts with HKEY_LOCAL_MACHINE or HKEY_CURRENT_USER. Empty if there is no such key.
   virtual RegistryKey registry(const std::string& /*key*/) { return {}; }
 

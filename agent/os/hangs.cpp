@@ -81,6 +81,9 @@ class GuardedDisk final : public Disk {
     auto file = guarded(path, [path] { return system_disk().open(path); });
     return file ? std::make_unique<GuardedFile>(path, std::move(file)) : nullptr;
   }
+  bool is_denied(const std::string& path) override {
+    return guarded(path, [path] { return system_disk().is_denied(path); });
+  }
   RegistryKey registry(const std::string& key) override { return system_disk().registry(key); }
 };
 

@@ -1,14 +1,13 @@
 #include "os/recording_disk.hpp"
 
-#include "os/system.hpp"
-
 namespace gpuvigil::os {
 namespace {
 
 std::string stamp_of(const FileInfo& info) {
   if (info.kind == FileKind::Absent) return "-";
   // A folder's own times move with every entry, wanted or not.
-  if (info.kind != FileKind::File) return std::to_string(info.identity);
+  if (info.kind != FileKind::File)
+    return std::to_string(info.identity) + " " + std::to_string(info.permissions);
   return join({std::to_string(info.identity), std::to_string(info.size), std::to_string(info.modified_ns),
                std::to_string(info.permissions)},
               " ");
@@ -23,20 +22,11 @@ std::string stamp_of(const RegistryKey& key) {
   return stamp_of(parts);
 }
 
-/// While this holds, the folder need not be listed again. One that has only just changed could change again
-/// within the same tick of its file system's clock.
-std::string listing_voucher(const FileInfo& folder) {
-  if (folder.kind == FileKind::Absent) return "-";
-  const Time modified(Duration(folder.modified_ns / 1'000'000));
-  if (folder.modified_ns == 0 || now() - modified < std::chrono::seconds(3)) return {};
-  return std::to_string(folder.identity) + " " + std::to_string(folder.modified_ns) + " " +
-         std::to_string(folder.permissions);
-}
-
 }  // namespace
 
 std::string stamp_of(Disk& disk, const Query& query) {
   if (is_registry_key(query.path)) return stamp_of(disk.registry(query.path));
+  if (query.pattern == permission_query) return disk.is_denied(query.path) ? "denied" : "";
   return query.pattern.empty() ? stamp_of(disk.stat(query.path))
                                : stamp_of(disk.glob(query.path, query.pattern));
 }
@@ -47,19 +37,9 @@ bool still_true(Disk& disk, std::string_view encoded) {
     encoded.remove_prefix(std::min(encoded.size(), field.size() + 1));
     return field;
   };
-  Query query;
-  FileInfo info;  // The questions about one path stand together.
   while (!encoded.empty()) {
-    if (const std::string_view path = next_field(); path != query.path) {
-      query.path = path;
-      info = is_registry_key(path) ? FileInfo() : disk.stat(query.path);
-    }
-    query.pattern = next_field();
-    const std::string_view stamp = next_field();
-    if (const std::string voucher = after(stamp, "@"); !voucher.empty() && voucher == listing_voucher(info))
-      continue;
-    const bool is_plain = query.pattern.empty() && !is_registry_key(query.path);
-    if ((is_plain ? stamp_of(info) : stamp_of(disk, query)) != stamp.substr(0, stamp.find('@'))) return false;
+    const Query query{std::string(next_field()), std::string(next_field())};
+    if (stamp_of(disk, query) != next_field()) return false;
   }
   return true;
 }
@@ -84,11 +64,16 @@ FileInfo RecordingDisk::stat(const std::string& path) {
 }
 
 Strings RecordingDisk::glob(const std::string& folder, const std::string& pattern) {
-  // On Windows' FAT drives a folder's time does not follow its entries.
-  const std::string voucher = platform() == Platform::Linux ? listing_voucher(disk_.stat(folder)) : "";
   Strings entries = disk_.glob(folder, pattern);
-  stamps_.emplace(Query{folder, pattern}, stamp_of(entries) + "@" + voucher);
+  stamps_.emplace(Query{folder, pattern}, stamp_of(entries));
   return entries;
+}
+
+bool RecordingDisk::is_denied(const std::string& path) {
+  // The loss of a permission shows in the answers to the other questions.
+  const bool denied = disk_.is_denied(path);
+  if (denied) stamps_.emplace(Query{path, std::string(permission_query)}, "denied");
+  return denied;
 }
 
 RegistryKey RecordingDisk::registry(const std::string& key) {

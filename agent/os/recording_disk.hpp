@@ -7,11 +7,14 @@
 
 namespace gpuvigil::os {
 
+/// No name fits this pattern. It asks whether the path may be read.
+constexpr std::string_view permission_query = "//";
+
 /// A question that was put to the disk: about one path or registry key or, with a pattern, about a folder's
 /// entries.
 struct Query {
   std::string path;
-  std::string pattern;
+  std::string pattern;  ///< Or `permission_query`.
 
   auto operator<=>(const Query&) const = default;
 };
@@ -35,6 +38,7 @@ class RecordingDisk final : public Disk {
   Strings glob(const std::string& folder, const std::string& pattern) override;
   std::string real_path(const std::string& path) override;
   std::unique_ptr<File> open(const std::string& path) override;
+  bool is_denied(const std::string& path) override;
   RegistryKey registry(const std::string& key) override;
 
   const Stamps& stamps() const { return stamps_; }

@@ -72,7 +72,7 @@ void end_step(RunStep& step, const Record& record) {
     return &line != message.data() && matches("*Error: *", line) && !contains(line, "Traceback");
   });
   if (!message.empty()) step.message = (inner != nullptr ? *inner : message.front()).substr(0, 400);
-  if (step.name == "profile" && step.ending == Ending::Ok) {
+  if (step.name == ProbeStep::Profile && step.ending == Ending::Ok) {
     step.message = cupti_complaint(record.log);
     if (!step.message.empty()) step.ending = Ending::Failed;
   }
@@ -148,7 +148,7 @@ RunReport probe_run(const ProbeSetup& setup, const RunRequest& request) {
   bool in_step = false;
   for (const Record& record : transcript.records) {
     if (record.event == "step") {
-      report.steps.push_back({.name = record.fields.value("name", "")});
+      report.steps.push_back({.name = record.fields.value("name", ProbeStep::Import)});
       in_step = true;
     } else if (record.event == "state") {
       take(record.fields, "gpus", report.gpus);
@@ -165,7 +165,7 @@ RunReport probe_run(const ProbeSetup& setup, const RunRequest& request) {
                 [](const std::string& path) { return component_of(paths::name(path)).empty(); });
 
   if (transcript.ending != Ending::Ok && (in_step || report.steps.empty())) {
-    if (report.steps.empty()) report.steps.push_back({.name = "import"});
+    if (report.steps.empty()) report.steps.push_back({.name = ProbeStep::Import});
     report.steps.back() = {report.steps.back().name, transcript.ending, transcript.message,
                            excerpt(transcript.last_log)};
   }

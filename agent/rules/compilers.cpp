@@ -30,23 +30,12 @@ Fix install_compiler(const Snapshot& snapshot, const Framework& framework, const
   return fix;
 }
 
-Finding compiler_finding(const Snapshot& snapshot, const Framework& framework, std::string code,
-                         Severity severity) {
-  Finding finding = finding_about(snapshot, framework.package, std::move(code), severity);
-  append(finding.inputs, {{ChangeKind::Package, "*nvcc*"},
-                          {ChangeKind::Package, "*nvvm*"},
-                          {ChangeKind::Toolkit, "*"},
-                          {ChangeKind::Variable, "XLA_FLAGS"},
-                          {ChangeKind::Variable, "CUDA_ROOT"}});
-  return finding;
-}
-
 void judge_libdevice(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   const bool lacks_libraries = std::ranges::any_of(framework.libraries, [](const Library& each) {
     return each.need <= Need::Gpu && !each.result().loads();
   });
   if (framework.compiler.roots.empty() || !framework.compiler.libdevice.empty() || lacks_libraries) return;
-  Finding finding = compiler_finding(snapshot, framework, "libdevice-missing", Severity::Error);
+  Finding finding = finding_about(snapshot, framework.package, Code::LibdeviceMissing, Severity::Error);
   finding.summary = msg("libdevice.summary", {framework.label()});
   finding.evidence = {msg("libdevice.roots", {listed(framework.compiler.roots)}), msg("libdevice.effect")};
   finding.fixes = {install_compiler(
@@ -64,8 +53,8 @@ void judge_defect(const Snapshot& snapshot, const Framework& framework, const De
                               : defect.component == "ptxas" ? framework.compiler.ptxas_version
                                                             : "";
   if (!is_release(version) || !satisfies(version, defect.versions)) return;
-  Finding finding = compiler_finding(snapshot, framework, "known-defect",
-                                     defect.wrong_numbers ? Severity::Warning : Severity::Error);
+  Finding finding = finding_about(snapshot, framework.package, Code::KnownDefect,
+                                  defect.wrong_numbers ? Severity::Warning : Severity::Error);
   const Messages words = {framework.label(), defect.component, version, defect.good};
   finding.summary = defect.wrong_numbers ? msg("defect.wrong-numbers", words) : msg("defect.refused", words);
   finding.evidence = {msg(
@@ -88,11 +77,11 @@ void judge_defect(const Snapshot& snapshot, const Framework& framework, const De
 }  // namespace
 
 void judge_compilers(const Snapshot& snapshot, Verdict& verdict) {
-  if (!snapshot.variables.doubt.empty()) {
-    append(verdict.unchecked, {"libdevice-missing", "known-defect"});
-    return;
-  }
   for (const Framework& framework : snapshot.frameworks) {
+    if (!snapshot.variables.doubt.empty()) {
+      verdict.skip({Code::LibdeviceMissing, Code::KnownDefect}, framework.package, snapshot.variables.doubt);
+      continue;
+    }
     judge_libdevice(snapshot, framework, verdict);
     for (const Defect& defect : known_defects(framework.module))
       judge_defect(snapshot, framework, defect, verdict);

@@ -36,7 +36,7 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
   const Package* package = snapshot.package(framework.package);
   const bool guessed = loaded[0] == built[0] && framework.cudnn_from_table &&
                        (package == nullptr || package->installer == "conda");
-  Finding finding = finding_about(snapshot, framework.package, "cudnn-version",
+  Finding finding = finding_about(snapshot, framework.package, Code::CudnnVersion,
                                   guessed ? Severity::Warning : Severity::Error);
   finding.depth = unsuitable(from_files) ? Depth::Read : Depth::Load;
   depend_on(snapshot, cudnn, finding);
@@ -79,7 +79,7 @@ void judge_mixing(const Snapshot& snapshot, const Framework& framework, Verdict&
     return paths::same(folder_of(each), folder_of(reference)) || same_release || same_file;
   });
   if (parts.empty()) return;
-  Finding finding = finding_about(snapshot, framework.package, "cudnn-mixed", Severity::Error);
+  Finding finding = finding_about(snapshot, framework.package, Code::CudnnMixed, Severity::Error);
   const std::string foreign = paths::parent(parts.front()->result().path);
   finding.summary = msg("cudnn-mixed.summary", {framework.label(), folder_of(reference), foreign});
   for (const Library* part : parts) {
@@ -104,11 +104,11 @@ void judge_mixing(const Snapshot& snapshot, const Framework& framework, Verdict&
 }  // namespace
 
 void judge_cudnn(const Snapshot& snapshot, Verdict& verdict) {
-  if (!snapshot.variables.doubt.empty()) {
-    append(verdict.unchecked, {"cudnn-version", "cudnn-mixed"});
-    return;
-  }
   for (const Framework& framework : snapshot.frameworks) {
+    if (!snapshot.variables.doubt.empty()) {
+      verdict.skip({Code::CudnnVersion, Code::CudnnMixed}, framework.package, snapshot.variables.doubt);
+      continue;
+    }
     const Library* cudnn = framework.library("cudnn");
     if (cudnn == nullptr || !cudnn->result().loads()) continue;
     judge_version(snapshot, framework, *cudnn, verdict);

@@ -10,7 +10,7 @@ namespace gpuvigil {
 namespace {
 
 Finding missing(const Snapshot& snapshot, const Framework& framework, const Library& cupti) {
-  Finding finding = finding_about(snapshot, framework.package, "cupti-missing", Severity::Warning);
+  Finding finding = finding_about(snapshot, framework.package, Code::CuptiMissing, Severity::Warning);
   const auto copies = usable_copies(snapshot, cupti);
   finding.summary = copies.empty()
                         ? msg("cupti.missing", {framework.label(), cupti.name})
@@ -43,7 +43,7 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
   const Resolution& result = cupti.result();
   const LoadResult* load = snapshot.load_of(result.path);
   const Version generation = cuda_of_cupti(result.soname);
-  Finding finding = finding_about(snapshot, framework.package, "cupti-unusable", Severity::Warning);
+  Finding finding = finding_about(snapshot, framework.package, Code::CuptiUnusable, Severity::Warning);
   const bool other_major = !generation.empty() && generation[0] != Version(framework.cuda_version)[0];
   if (const Message problem = load_problem(snapshot, cupti); !problem.empty()) {
     finding.evidence = {problem};
@@ -75,9 +75,8 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
 }  // namespace
 
 Finding profiling_restricted(const Snapshot& snapshot, const std::string& package, const Message& message) {
-  Finding finding = finding_about(snapshot, package, "profiling-restricted", Severity::Warning);
-  finding.depth = Depth::Run;
-  finding.inputs = {{ChangeKind::Driver, "*"}};
+  Finding finding = finding_about(snapshot, package, Code::ProfilingRestricted, Severity::Warning);
+  finding.step = ProbeStep::Profile;
   finding.summary = msg("profiling.restricted", {finding.affected});
   finding.evidence = {message, msg("cupti.effect")};
   if (snapshot.machine.hardware.profiling_restricted) finding.evidence.push_back(msg("profiling.setting"));
@@ -107,19 +106,13 @@ void judge_cupti(const Snapshot& snapshot, Verdict& verdict) {
                                                                   : unusable(snapshot, framework, *cupti);
     if (!finding) continue;
     if (!snapshot.variables.doubt.empty()) {
-      append(verdict.unchecked, {"cupti-missing", "cupti-unusable"});
+      verdict.skip({Code::CuptiMissing, Code::CuptiUnusable}, framework.package, snapshot.variables.doubt);
       if (snapshot.expects_gpu())
         add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {});
       continue;
     }
     depend_on(snapshot, *cupti, *finding);
     soften_without_gpu(snapshot, *finding);
-    const RunReport* run = snapshot.run_of(framework.module);
-    if (run != nullptr && run->passed("profile") && std::ranges::any_of(run->mapped, [](const auto& path) {
-          return component_of(paths::name(path)) == "cupti";
-        })) {
-      refute(*finding);
-    }
     verdict.findings.push_back(std::move(*finding));
   }
 }

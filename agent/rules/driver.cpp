@@ -75,7 +75,6 @@ void describe_failure(const Snapshot& snapshot, Finding& finding) {
   const Message why = driver.result != 0
                           ? msg("driver.result", {std::to_string(driver.result), meaning_of(driver.result)})
                           : driver.message;
-  finding.depth = Depth::Load;
   finding.summary = msg("driver.failed", {why});
   finding.evidence = {msg("driver.library", {driver.library})};
   if (!snapshot.machine.hardware.kernel_driver.empty()) {
@@ -109,15 +108,13 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
                Verdict& verdict) {
   const std::string least = least_driver(Version(cuda), snapshot.platform);
   const Driver& driver = snapshot.machine.driver;
+  if (driver.deferred)
+    verdict.skip({Code::DriverFailed, Code::DriverTooOld, Code::GpuUnsupported}, subject,
+                 msg("skipped.asleep"));
   const bool failed = driver.ending != Ending::Ok && driver.ending != Ending::Skipped;
   Finding finding =
-      finding_about(snapshot, subject, failed ? "driver-failed" : "driver-missing", Severity::Note);
+      finding_about(snapshot, subject, failed ? Code::DriverFailed : Code::DriverMissing, Severity::Note);
   if (!finding.framework) finding.affected = msg("driver.name");
-  finding.inputs = {{ChangeKind::Driver, "*"},
-                    {ChangeKind::Library, "lib:cuda"},
-                    {ChangeKind::LoaderCache, "lib:cuda"},
-                    {ChangeKind::Variable, library_variable(snapshot.platform)},
-                    {ChangeKind::Variable, "CUDA_VISIBLE_DEVICES"}};
   if (failed) {
     describe_failure(snapshot, finding);
   } else if (driver.library.empty()) {
@@ -130,23 +127,19 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
     finding.latent = !snapshot.machine.hardware.has_gpu;
     if (snapshot.machine.hardware.has_gpu) finding.severity = Severity::Error;
   } else if (is_too_old(Version(driver.cuda_version), Version(cuda))) {
-    finding = finding_about(snapshot, subject, "driver-too-old", Severity::Error);
-    finding.inputs.push_back({ChangeKind::Driver, "*"});
-    finding.inputs.push_back({ChangeKind::Library, "lib:cuda"});
-    finding.depth = Depth::Load;
+    finding = finding_about(snapshot, subject, Code::DriverTooOld, Severity::Error);
     finding.summary = least.empty() ? msg("driver.too-old.unknown", {finding.affected, cuda})
                                     : msg("driver.too-old", {finding.affected, least});
     finding.evidence = {msg("driver.supports", {driver.cuda_version, finding.affected, cuda}),
                         msg("driver.library", {driver.library})};
     finding.fixes = {driver_fix(snapshot, least)};
-    const Framework* framework =
-        first_where(snapshot.frameworks, [&](const Framework& each) { return each.package == subject; });
+    const Framework* framework = snapshot.framework_of(subject);
     if (framework != nullptr && framework->module != "tensorflow")
       append(finding.fixes, suitable_build(snapshot, *framework));
     soften_without_gpu(snapshot, finding);
   } else {
     if (!driver.message.empty())
-      add_not_checked(snapshot, verdict, subject, driver.message, {"driver-failed"});
+      add_not_checked(snapshot, verdict, subject, driver.message, {Code::DriverFailed});
     return;
   }
   verdict.findings.push_back(std::move(finding));
@@ -155,8 +148,6 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
 }  // namespace
 
 void judge_driver(const Snapshot& snapshot, Verdict& verdict) {
-  if (snapshot.machine.driver.deferred)
-    append(verdict.unchecked, {"driver-failed", "driver-too-old", "gpu-unsupported"});
   if (snapshot.environment.is_machine()) judge_for(snapshot, "driver", "", verdict);
   for (const Framework& framework : snapshot.frameworks) {
     const Library* driver = framework.library("cuda");

@@ -9,7 +9,7 @@ namespace gpuvigil {
 namespace {
 
 Finding missing_environment(const Snapshot& snapshot) {
-  Finding finding = finding_about(snapshot, "python", "environment-missing", Severity::Note);
+  Finding finding = finding_about(snapshot, "python", Code::EnvironmentMissing, Severity::Note);
   finding.inconclusive = true;
   finding.summary = msg("environment-missing.summary", {snapshot.environment.path});
   finding.evidence = {msg("environment-missing.evidence")};
@@ -20,7 +20,7 @@ Finding missing_environment(const Snapshot& snapshot) {
 Finding missing_interpreter(const Snapshot& snapshot) {
   const Environment& environment = snapshot.environment;
   // Forgotten venvs without an interpreter are common, and matter only if they were used for this work.
-  Finding finding = finding_about(snapshot, "python", "interpreter-missing",
+  Finding finding = finding_about(snapshot, "python", Code::InterpreterMissing,
                                   snapshot.frameworks.empty() ? Severity::Note : Severity::Error);
   const std::string version = Version(snapshot.python_version).text(2);
   finding.affected = "Python " + version;
@@ -49,7 +49,7 @@ bool is_past_windows_support(const Snapshot& snapshot, const Framework& framewor
 
 Finding no_windows_gpu(const Snapshot& snapshot, const Framework& framework) {
   const TestedBuild last = tested_builds(framework.module, snapshot.platform).back();
-  Finding finding = finding_about(snapshot, framework.package, "no-windows-gpu", Severity::Error);
+  Finding finding = finding_about(snapshot, framework.package, Code::NoWindowsGpu, Severity::Error);
   finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
   finding.summary = msg("no-windows-gpu.summary", {finding.affected, last.to});
   finding.evidence = {msg("cpu-build.evidence", {framework.folder}),
@@ -87,7 +87,7 @@ const std::string* meant_for_gpu(const Snapshot& snapshot, const Framework& fram
 }
 
 Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
-  Finding finding = finding_about(snapshot, framework.package, "cpu-build", Severity::Note);
+  Finding finding = finding_about(snapshot, framework.package, Code::CpuBuild, Severity::Note);
   finding.summary = msg("cpu-build.summary", {finding.affected});
   finding.evidence = {msg("cpu-build.evidence", {framework.folder})};
   finding.is_loss = true;
@@ -120,11 +120,33 @@ Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
 
 }  // namespace
 
+void judge_unreadable(const Snapshot& snapshot, Verdict& verdict) {
+  std::map<std::string, Strings> by_package;
+  for (const Unreadable& each : snapshot.unreadable) {
+    if (snapshot.is_readable() || each.package.empty()) by_package[each.package].push_back(each.path);
+  }
+  for (const auto& [package, paths] : by_package) {
+    Finding finding =
+        finding_about(snapshot, package.empty() ? "python" : package, Code::Unreadable, Severity::Note);
+    finding.inconclusive = true;
+    finding.summary =
+        package.empty() ? msg("unreadable.environment") : msg("unreadable.package", {finding.affected});
+    finding.evidence = {msg("unreadable.path", {listed(paths, 3)})};
+    finding.fixes = {
+        {msg("fix.permissions"),
+         {snapshot.on_windows() ? Command{"icacls", paths[0]} : Command{"namei", "-l", paths[0]}}}};
+    // What the other rules have made of the package rests on files that only seemed to be absent.
+    std::erase_if(verdict.findings, [&](const Finding& each) { return each.subject == finding.subject; });
+    verdict.skip(rule_codes(), finding.subject, finding.evidence[0]);
+    verdict.findings.push_back(std::move(finding));
+  }
+}
+
 void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
   if (!snapshot.exists) verdict.findings.push_back(missing_environment(snapshot));
   if (snapshot.exists && !snapshot.has_interpreter) verdict.findings.push_back(missing_interpreter(snapshot));
-  const Strings library_codes = {"cuda-library-missing", "library-unloadable", "cudnn-version",
-                                 "cupti-missing", "cupti-unusable"};
+  const std::vector library_codes = {Code::CudaLibraryMissing, Code::LibraryUnloadable, Code::CudnnVersion,
+                                     Code::CuptiMissing, Code::CuptiUnusable};
   for (const Framework& framework : snapshot.frameworks) {
     if (!framework.doubt.empty()) {
       add_not_checked(snapshot, verdict, framework.package, framework.doubt, library_codes);
@@ -137,7 +159,7 @@ void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
       }
     } else if (!snapshot.probe_doubt.empty()) {
       add_not_checked(snapshot, verdict, framework.package, snapshot.probe_doubt,
-                      {"library-unloadable", "cupti-unusable"});
+                      {Code::LibraryUnloadable, Code::CuptiUnusable});
     }
   }
 }

@@ -10,15 +10,16 @@
 namespace gpuvigil {
 namespace {
 
-Finding extension_finding(const Snapshot& snapshot, const Extension& extension, std::string code) {
+Finding extension_finding(const Snapshot& snapshot, const Extension& extension, Code code) {
   const bool is_for_gpu = contains(extension.package, "gpu") || matches("*-cu1*", extension.package) ||
                           contains(extension.package, "cuda1");
   const bool essential = extension.requires_host || !extension.has_other_use || is_for_gpu;
-  Finding finding = finding_about(snapshot, extension.package, std::move(code),
-                                  essential ? Severity::Error : Severity::Note);
+  Finding finding =
+      finding_about(snapshot, extension.package, code, essential ? Severity::Error : Severity::Note);
   finding.is_loss = !essential;
+  finding.refuted_by = Proof::LoadsFile;
   if (const Framework* host = snapshot.framework(extension.host))
-    append(finding.inputs, finding_about(snapshot, host->package, "", Severity::Note).inputs);
+    append(finding.inputs, inputs_of(snapshot, host->package));
   return finding;
 }
 
@@ -52,7 +53,7 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
 }
 
 Finding built_for_another(const Snapshot& snapshot, const Extension& extension, const Framework& host) {
-  Finding finding = extension_finding(snapshot, extension, "extension-mismatch");
+  Finding finding = extension_finding(snapshot, extension, Code::ExtensionMismatch);
   const Messages words = {finding.affected, host.label(), host.title};
   const bool wants_cuda = extension.fault->kind == FaultKind::Missing && !host.cuda_build;
   finding.summary = wants_cuda            ? msg("extension.cpu-host", words)
@@ -69,7 +70,7 @@ Finding built_for_another(const Snapshot& snapshot, const Extension& extension, 
 }
 
 Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
-  Finding finding = extension_finding(snapshot, extension, "cuda-library-missing");
+  Finding finding = extension_finding(snapshot, extension, Code::CudaLibraryMissing);
   const Framework* host = snapshot.framework(extension.host);
   Framework user{
       .title = extension.package,
@@ -105,7 +106,7 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
 }
 
 Finding cannot_link(const Snapshot& snapshot, const Extension& extension) {
-  Finding finding = extension_finding(snapshot, extension, "dependency-missing");
+  Finding finding = extension_finding(snapshot, extension, Code::DependencyMissing);
   finding.summary = msg("dependency.unusable", {finding.affected, paths::name(extension.fault->name)});
   if (!component_of(extension.fault->name).empty())
     finding.inputs.push_back({ChangeKind::Package, "lib:" + component_of(extension.fault->name)});
@@ -126,7 +127,7 @@ std::optional<Finding> lacks_variant(const Snapshot& snapshot, const Extension& 
       snapshot.variables.values.contains("BNB_CUDA_VERSION") ||
       std::ranges::any_of(extension.cuda_releases, serves))
     return std::nullopt;
-  Finding finding = extension_finding(snapshot, extension, "extension-mismatch");
+  Finding finding = extension_finding(snapshot, extension, Code::ExtensionMismatch);
   finding.summary = msg("extension.no-variant", {finding.affected, host.cuda_version, host.label()});
   finding.evidence = {msg("extension.variants", {listed(extension.cuda_releases)}),
                       msg("library.effect.cpu", {extension.package})};
@@ -155,12 +156,12 @@ void judge_extensions(const Snapshot& snapshot, Verdict& verdict) {
     const bool host_is_broken =
         host != nullptr && std::ranges::any_of(verdict.findings, [&](const Finding& each) {
           return each.subject == host->package && each.severity == Severity::Error &&
-                 each.code != "numpy-abi";
+                 each.code != Code::NumpyAbi;
         });
     std::optional<Finding> finding = judge_extension(snapshot, extension);
     if (!finding) continue;
-    if (host_is_broken && finding->code != "extension-mismatch") continue;  // It lacks the same libraries.
-    if (!snapshot.variables.doubt.empty() && finding->code != "extension-mismatch") {
+    if (host_is_broken && finding->code != Code::ExtensionMismatch) continue;  // It lacks the same libraries.
+    if (!snapshot.variables.doubt.empty() && finding->code != Code::ExtensionMismatch) {
       add_not_checked(snapshot, verdict, extension.package, snapshot.variables.doubt, {finding->code});
     } else {
       verdict.findings.push_back(std::move(*finding));

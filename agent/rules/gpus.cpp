@@ -46,10 +46,8 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
 
   const bool fails = fit == Fit::TooOld || !framework.architectures.portable ||
                      (cuda[0] < 11 && Version(gpu.capability)[0] >= 8);
-  Finding finding = finding_about(snapshot, framework.package, "gpu-unsupported",
+  Finding finding = finding_about(snapshot, framework.package, Code::GpuUnsupported,
                                   fails ? Severity::Error : Severity::Warning);
-  finding.depth = Depth::Load;
-  finding.inputs.push_back({ChangeKind::Driver, "*"});
   const std::vector<TestedBuild> builds = builds_for(gpu, fit, framework.module, snapshot.platform);
   const bool has_table = framework.module == "tensorflow";
   finding.summary = !has_table       ? msg("gpu.no-code", {finding.affected, gpu.name})

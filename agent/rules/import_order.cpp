@@ -18,9 +18,8 @@ void judge_prelude(const Snapshot& snapshot, const Framework& framework, Verdict
       add_once(folders, folder);
   }
   if ((prelude.first.empty() && prelude.call.empty()) || folders.empty()) return;
-  Finding finding = finding_about(snapshot, framework.package, "needs-preload", Severity::Note);
+  Finding finding = finding_about(snapshot, framework.package, Code::NeedsPreload, Severity::Note);
   finding.is_loss = true;
-  finding.inputs.push_back({ChangeKind::Variable, library_variable(snapshot.platform)});
   const std::string statement =
       prelude.call.empty() ? "import " + prelude.first : framework.module + "." + prelude.call + "()";
   finding.summary = msg("preload.summary", {framework.label(), statement});
@@ -47,7 +46,7 @@ void judge_terminal_only(const Snapshot& snapshot, const Framework& framework, V
       add_once(folders, paths::parent(result.path));
   }
   if (folders.empty() || !snapshot.expects_gpu()) return;
-  Finding finding = finding_about(snapshot, framework.package, "terminal-only", Severity::Note);
+  Finding finding = finding_about(snapshot, framework.package, Code::TerminalOnly, Severity::Note);
   finding.summary = msg("terminal-only.summary", {framework.label()});
   finding.evidence = {msg("terminal-only.evidence", {listed(folders, 2), mentions->second.begin()->first})};
   std::vector<Donor> donors;
@@ -60,7 +59,7 @@ void judge_terminal_only(const Snapshot& snapshot, const Framework& framework, V
 }
 
 void judge_library_clashes(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
-  Finding finding = finding_about(snapshot, framework.package, "import-order", Severity::Warning);
+  Finding finding = finding_about(snapshot, framework.package, Code::ImportOrder, Severity::Warning);
   finding.items.clear();
   for (const LibraryClash& each : snapshot.namesakes) {
     if (each.framework != framework.module || has(finding.items, each.package)) continue;
@@ -91,10 +90,8 @@ void judge_openmp(const Snapshot& snapshot, const Framework& framework, Verdict&
                                [](const std::string& line) { return contains(line, "OMP: Error #15"); });
   });
   if (copies.size() < 2 && !stopped) return;
-  Finding finding = finding_about(snapshot, framework.package, "duplicate-openmp",
+  Finding finding = finding_about(snapshot, framework.package, Code::DuplicateOpenmp,
                                   stopped ? Severity::Error : Severity::Warning);
-  finding.depth = Depth::Run;
-  finding.inputs.clear();
   finding.summary = msg("openmp.summary", {framework.label()});
   for (const std::string& path : copies) finding.evidence.push_back(msg("openmp.copy", {path}));
   finding.evidence.push_back(msg("openmp.effect"));

@@ -35,7 +35,7 @@ void judge_lost(const Snapshot& snapshot, const LostFiles& lost, Verdict& verdic
   }
   if (!consequences.empty()) return;
   const bool in_use = is_in_use(snapshot, lost.package) || is_framework_module(lost.module);
-  Finding finding = finding_about(snapshot, lost.package, "files-missing",
+  Finding finding = finding_about(snapshot, lost.package, Code::FilesMissing,
                                   !in_use               ? Severity::Note
                                   : lost.module.empty() ? Severity::Warning
                                                         : Severity::Error);
@@ -69,7 +69,7 @@ void judge_shared(const Snapshot& snapshot, const SharedFiles& shared, Verdict& 
     return;
   const Framework* victim = victim_of(snapshot, shared);
   const std::string& loser = shared.packages[1];
-  Finding finding = finding_about(snapshot, victim != nullptr ? victim->package : loser, "files-shared",
+  Finding finding = finding_about(snapshot, victim != nullptr ? victim->package : loser, Code::FilesShared,
                                   victim != nullptr ? Severity::Warning : Severity::Note);
   for (const std::string& package : shared.packages) finding.inputs.push_back({ChangeKind::Package, package});
   finding.summary = msg("files-shared.summary", {shared.packages.front(), loser});

@@ -22,8 +22,8 @@ Strings names_of(const Libraries& libraries) {
 
 /// What missing and unloadable libraries have in common: the consequence, and so the severity.
 Finding library_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries,
-                        std::string code) {
-  Finding finding = finding_about(snapshot, framework.package, std::move(code), Severity::Error);
+                        Code code) {
+  Finding finding = finding_about(snapshot, framework.package, code, Severity::Error);
   finding.items.clear();
   for (const Library* library : libraries) {
     finding.items.push_back(library->component);
@@ -34,10 +34,9 @@ Finding library_finding(const Snapshot& snapshot, const Framework& framework, co
 
 void conclude(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries,
               Finding& finding) {
-  const RunReport* run = snapshot.run_of(framework.module);
   if (any_needed_for(libraries, Need::Import)) {
     finding.evidence.push_back(msg("library.effect.import", {framework.title}));
-    if (run != nullptr && run->passed("import")) refute(finding);
+    finding.refuted_by = Proof::Imports;
     return;
   }
   const bool falls_back = any_needed_for(libraries, Need::Gpu);
@@ -46,7 +45,7 @@ void conclude(const Snapshot& snapshot, const Framework& framework, const Librar
                                  ? msg("library.effect.abort", {framework.title})
                                  : msg("library.effect.operation", {framework.title}));
   soften_without_gpu(snapshot, finding);
-  if (falls_back && run != nullptr && !run->gpus.empty()) refute(finding);
+  if (!falls_back) finding.refuted_by = Proof::None;
 }
 
 Message cudnn_summary(const Snapshot& snapshot, const Framework& framework, const Library& cudnn) {
@@ -120,7 +119,7 @@ void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, co
 }
 
 Finding missing_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& missing) {
-  Finding finding = library_finding(snapshot, framework, missing, "cuda-library-missing");
+  Finding finding = library_finding(snapshot, framework, missing, Code::CudaLibraryMissing);
   finding.summary = missing_summary(snapshot, framework, missing);
   Libraries installable;
   for (const Library* library : missing) {
@@ -159,8 +158,7 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
 }
 
 Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& broken) {
-  Finding finding = library_finding(snapshot, framework, broken, "library-unloadable");
-  finding.depth = Depth::Load;
+  Finding finding = library_finding(snapshot, framework, broken, Code::LibraryUnloadable);
   // One bad file takes all that depend on it along. Only the culprits need replacing.
   Libraries culprits;
   for (const Library* library : broken) {
@@ -176,7 +174,7 @@ Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework,
                        (fault->kind == FaultKind::Function || fault->kind == FaultKind::SymbolVersion);
   finding.summary = too_old ? msg("library.too-old", words) : msg("library.unloadable", words);
   if (fault && !fault->hidden.empty() && too_old) {
-    finding.code = "shadowed-library";
+    finding.code = Code::ShadowedLibrary;
     finding.summary = msg("library.shadowed", {words[0], words[1], paths::parent(fault->path)});
     finding.evidence.push_back(msg("fault.hidden", {fault->path, fault->hidden}));
   }
@@ -186,7 +184,7 @@ Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework,
 }
 
 Finding optional_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& lost) {
-  Finding finding = library_finding(snapshot, framework, lost, "optional-library-lost");
+  Finding finding = library_finding(snapshot, framework, lost, Code::OptionalLibraryLost);
   finding.severity = Severity::Note;
   finding.latent = true;
   finding.summary = msg("optional.summary", {framework.label(), listed(names_of(lost))});
@@ -204,7 +202,7 @@ void judge_tensorrt(const Snapshot& snapshot, const Framework& framework, Librar
            !paths::is_within(copies.front()->path, paths::parent(framework.folder));
   });
   if (lost.empty()) return;
-  Finding finding = library_finding(snapshot, framework, lost, "tensorrt-off-path");
+  Finding finding = library_finding(snapshot, framework, lost, Code::TensorrtOffPath);
   finding.severity = framework.module == "onnxruntime" ? Severity::Warning : Severity::Note;
   finding.summary = msg("library.off-path", {framework.label(), listed(names_of(lost), 3)});
   finding.evidence = whereabouts(snapshot, *lost.front());
@@ -215,13 +213,13 @@ void judge_tensorrt(const Snapshot& snapshot, const Framework& framework, Librar
 }
 
 void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
-  const LoadResult* hung =
-      first_where(snapshot.loads, [](const LoadResult& each) { return each.ending == Ending::Hung; });
+  const LoadResult* hung = first_where(snapshot.loads, [&](const LoadResult& each) {
+    return each.ending == Ending::Hung && has(each.users, framework.module);
+  });
   if (hung == nullptr) return;
-  Finding finding = finding_about(snapshot, framework.package, "probe-hung", Severity::Warning);
-  finding.depth = Depth::Load;
+  Finding finding = finding_about(snapshot, framework.package, Code::ProbeHung, Severity::Warning);
   finding.inconclusive = true;
-  finding.inputs.clear();
+  verdict.skip({Code::LibraryUnloadable, Code::CuptiUnusable}, framework.package, msg("skipped.not-reached"));
   finding.summary = msg("probe-hung.library", {framework.label(), paths::name(hung->path)});
   finding.evidence = {msg("fault.probe", {hung->path, hung->message}), msg("probe-hung.slow")};
   finding.fixes = {
@@ -260,8 +258,9 @@ void judge_libraries(const Snapshot& snapshot, Verdict& verdict) {
         add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {});
       }
       if (!missing.empty() || !broken.empty() || !optional.empty()) {
-        append(verdict.unchecked, {"cuda-library-missing", "library-unloadable", "shadowed-library",
-                                   "optional-library-lost", "tensorrt-off-path"});
+        verdict.skip({Code::CudaLibraryMissing, Code::LibraryUnloadable, Code::ShadowedLibrary,
+                      Code::OptionalLibraryLost, Code::TensorrtOffPath},
+                     framework.package, snapshot.variables.doubt);
       }
       continue;
     }

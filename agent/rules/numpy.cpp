@@ -6,12 +6,6 @@
 namespace gpuvigil {
 namespace {
 
-Finding numpy_finding(const Snapshot& snapshot, const NumpyUse& use, std::string code, Severity severity) {
-  Finding finding = finding_about(snapshot, use.package, std::move(code), severity);
-  finding.inputs.push_back({ChangeKind::Package, "numpy"});
-  return finding;
-}
-
 std::vector<Command> install_numpy(const Snapshot& snapshot, const std::string& range) {
   return install(snapshot, installer_of(snapshot, "numpy"), {{"numpy", range}});
 }
@@ -26,7 +20,8 @@ std::string numpy1_range(const NumpyUse& use) {
 Finding built_for_numpy1(const Snapshot& snapshot, const NumpyUse& use) {
   // A package that also has binaries for NumPy 2 may never load the old ones.
   const bool mixed = !use.floor.empty();
-  Finding finding = numpy_finding(snapshot, use, "numpy-abi", mixed ? Severity::Warning : Severity::Error);
+  Finding finding =
+      finding_about(snapshot, use.package, Code::NumpyAbi, mixed ? Severity::Warning : Severity::Error);
   finding.items = {"numpy1"};
   finding.summary = mixed ? msg("numpy-abi.partly", {finding.affected, snapshot.numpy_version})
                           : msg("numpy-abi.summary", {finding.affected, snapshot.numpy_version});
@@ -49,7 +44,7 @@ Finding built_for_numpy1(const Snapshot& snapshot, const NumpyUse& use) {
 }
 
 Finding numpy_too_old(const Snapshot& snapshot, const NumpyUse& use) {
-  Finding finding = numpy_finding(snapshot, use, "numpy-abi", Severity::Error);
+  Finding finding = finding_about(snapshot, use.package, Code::NumpyAbi, Severity::Error);
   finding.items = {"floor"};
   finding.summary = msg("numpy-abi.too-old", {finding.affected, use.floor, snapshot.numpy_version});
   finding.evidence = {msg("numpy-abi.floor", {use.floor_file, use.floor})};
@@ -60,8 +55,9 @@ Finding numpy_too_old(const Snapshot& snapshot, const NumpyUse& use) {
 }
 
 Finding old_pybind11(const Snapshot& snapshot, const NumpyUse& use) {
-  Finding finding = numpy_finding(snapshot, use, "numpy-abi", Severity::Note);
+  Finding finding = finding_about(snapshot, use.package, Code::NumpyAbi, Severity::Note);
   finding.items = {"pybind11"};
+  finding.refuted_by = Proof::None;  // Only some arrays are misread.
   finding.summary = msg("numpy-abi.pybind11", {finding.affected, snapshot.numpy_version});
   finding.evidence = {msg("numpy-abi.pybind11-files", {listed(use.pybind11_files, 3)})};
   finding.fixes = {
@@ -70,11 +66,11 @@ Finding old_pybind11(const Snapshot& snapshot, const NumpyUse& use) {
   return finding;
 }
 
-/// Other packages may use NumPy only for an optional part; no framework but PyTorch does without it.
+/// A package that does not ask for NumPy may use it only for an optional part.
 void judge_absence(const Snapshot& snapshot, Verdict& verdict) {
   for (const NumpyUse& use : snapshot.numpy_uses) {
-    Finding finding = numpy_finding(snapshot, use, "numpy-missing", Severity::Error);
-    if (!finding.framework || use.package == "torch") continue;
+    Finding finding = finding_about(snapshot, use.package, Code::NumpyMissing, Severity::Error);
+    if (!use.required && (!finding.framework || use.package == "torch")) continue;
     finding.summary = msg("numpy-missing.summary", {finding.affected});
     finding.evidence = {msg("numpy-missing.evidence", {listed(snapshot.site_folders, 3)})};
     const std::string range = use.numpy1_files.empty() ? ">=" + use.floor : numpy1_range(use);

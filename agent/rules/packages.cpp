@@ -8,7 +8,7 @@ namespace gpuvigil {
 namespace {
 
 Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
-  Finding finding = finding_about(snapshot, framework.package, "package-clash", Severity::Error);
+  Finding finding = finding_about(snapshot, framework.package, Code::PackageClash, Severity::Error);
   Strings labels;
   for (const std::string& owner : framework.owners) {
     const std::string& version = snapshot.package(owner)->version;
@@ -28,12 +28,13 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
   finding.evidence = {
       msg("clash.evidence", {framework.folder}),
       framework.module == "tensorflow" ? msg("clash.symptom") : msg("library.effect.cpu", {framework.title})};
+  if (framework.module == "tensorflow") finding.refuted_by = Proof::PassesArray;
   if (framework.module != "tensorflow") soften_without_gpu(snapshot, finding);
   return finding;
 }
 
 Finding dependency_missing(const Snapshot& snapshot, const Framework& framework, const LinkFault& fault) {
-  Finding finding = finding_about(snapshot, framework.package, "dependency-missing", Severity::Error);
+  Finding finding = finding_about(snapshot, framework.package, Code::DependencyMissing, Severity::Error);
   const Messages words = {finding.affected, paths::name(fault.name.empty() ? fault.needed_by : fault.name)};
   finding.summary = fault.name.empty()                     ? msg("dependency.symbol", words)
                     : framework.fault_need != Need::Import ? msg("dependency.gpu", words)
@@ -47,7 +48,10 @@ Finding dependency_missing(const Snapshot& snapshot, const Framework& framework,
     add_unmet_requirements(snapshot, finding);
     finding.fixes.push_back({msg("fix.reinstall", {package->name}), reinstall(snapshot, *package)});
   }
-  if (framework.fault_need != Need::Import) soften_without_gpu(snapshot, finding);
+  if (framework.fault_need != Need::Import) {
+    finding.refuted_by = Proof::Computes;
+    soften_without_gpu(snapshot, finding);
+  }
   if (fault.name.empty()) return finding;
   finding.fixes.push_back(
       {msg("fix.why"), {{snapshot.tools.self, "why", fault.name, "--env", snapshot.environment.path}}});
@@ -72,7 +76,7 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
   for (const std::string& path : snapshot.leftovers)
     by_owner[owner_of_leftover(snapshot, path)].push_back(path);
   for (const auto& [owner, folders] : by_owner) {
-    Finding finding = finding_about(snapshot, owner, "pip-leftovers", Severity::Note);
+    Finding finding = finding_about(snapshot, owner, Code::PipLeftovers, Severity::Note);
     Fix fix{msg("fix.leftovers")};
     Strings names;
     for (const std::string& folder : folders) {
@@ -102,7 +106,8 @@ void judge_packages(const Snapshot& snapshot, Verdict& verdict) {
     if (snapshot.variables.doubt.empty()) {
       verdict.findings.push_back(dependency_missing(snapshot, framework, *framework.import_fault));
     } else {
-      add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {"dependency-missing"});
+      add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt,
+                      {Code::DependencyMissing});
     }
   }
   judge_leftovers(snapshot, verdict);

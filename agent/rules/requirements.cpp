@@ -27,7 +27,7 @@ Fix meet(const Snapshot& snapshot, const std::string& package, const std::vector
 /// jaxlib leaves unused a plugin of any other version, whatever their metadata allows.
 void judge_plugin(const Snapshot& snapshot, const Framework& jax, Verdict& verdict) {
   const Package* library = snapshot.package("jaxlib");
-  Finding finding = finding_about(snapshot, jax.package, "version-mismatch", Severity::Error);
+  Finding finding = finding_about(snapshot, jax.package, Code::VersionMismatch, Severity::Error);
   std::vector<Requirement> wanted;
   for (const std::string& name : jax.parts) {
     const Package* part = snapshot.package(name);
@@ -70,7 +70,7 @@ void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
     if (!explained) by_package[each.package].push_back(each);
   }
   for (const auto& [package, unmet] : by_package) {
-    Finding finding = finding_about(snapshot, package, "requirement-unmet", Severity::Note);
+    Finding finding = finding_about(snapshot, package, Code::RequirementUnmet, Severity::Note);
     finding.summary = describe(unmet.front());
     for (const UnmetRequirement& each : unmet) finding.evidence.push_back(msg("sentence", {describe(each)}));
     finding.evidence.push_back(msg("requirement.harmless"));

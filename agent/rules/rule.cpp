@@ -6,20 +6,34 @@
 
 namespace gpuvigil {
 
-Finding finding_about(const Snapshot& snapshot, const std::string& package, std::string code,
-                      Severity severity) {
-  Finding finding{.code = code, .severity = severity, .subject = package, .affected = package};
-  finding.items = {std::move(code)};
-  finding.inputs = {{ChangeKind::Package, package}, {ChangeKind::Python, "*"}};
+std::vector<Input> inputs_of(const Snapshot& snapshot, const std::string& package) {
+  std::vector<Input> inputs = {{ChangeKind::Package, package}, {ChangeKind::Python, "*"}};
   if (const Package* source = snapshot.conda_source(package); source != nullptr && source->name != package)
-    finding.inputs.push_back({ChangeKind::Package, normalise_name(source->name)});
+    inputs.push_back({ChangeKind::Package, normalise_name(source->name)});
+  if (const Framework* framework = snapshot.framework_of(package)) {
+    for (const std::string& part : framework->parts) inputs.push_back({ChangeKind::Package, part});
+  }
+  return inputs;
+}
+
+Finding finding_about(const Snapshot& snapshot, const std::string& package, Code code, Severity severity) {
+  const CodeInfo& info = info_of(code);
+  Finding finding{.code = code,
+                  .severity = severity,
+                  .subject = package,
+                  .affected = package,
+                  .depth = info.depth,
+                  .refuted_by = info.refuted_by,
+                  .items = {info.name}};
+  if (info.scope == Scope::Subject) finding.inputs = inputs_of(snapshot, package);
+  for (const Input& input : info.inputs)
+    finding.inputs.push_back(
+        {input.kind, input.name.empty() ? library_variable(snapshot.platform) : input.name});
   if (const Package* installed = snapshot.package(package))
     finding.affected = package + " " + installed->version;
-  for (const Framework& framework : snapshot.frameworks) {
-    if (framework.package != package) continue;
-    finding.affected = framework.label();
+  if (const Framework* framework = snapshot.framework_of(package)) {
+    finding.affected = framework->label();
     finding.framework = true;
-    for (const std::string& part : framework.parts) finding.inputs.push_back({ChangeKind::Package, part});
   }
   return finding;
 }
@@ -30,16 +44,9 @@ void soften_without_gpu(const Snapshot& snapshot, Finding& finding) {
   finding.evidence.push_back(msg("note.no-gpu"));
 }
 
-void refute(Finding& finding) {
-  finding.severity = Severity::Note;
-  finding.depth = Depth::Run;
-  finding.items.clear();
-  finding.evidence.insert(finding.evidence.begin(), msg("note.refuted"));
-}
-
 void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::string& package,
-                     const Message& reason, const Strings& codes) {
-  Finding finding = finding_about(snapshot, package, "not-checked", Severity::Note);
+                     const Message& reason, const std::vector<Code>& codes) {
+  Finding finding = finding_about(snapshot, package, Code::NotChecked, Severity::Note);
   finding.inconclusive = true;
   finding.summary = msg("not-checked.summary", {finding.affected});
   finding.evidence = {reason};
@@ -53,7 +60,7 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
     finding.fixes = {{msg("fix.trust"), {{snapshot.tools.self, "envs", "trust", path}}}};
   }
   verdict.findings.push_back(std::move(finding));
-  append(verdict.unchecked, codes);
+  verdict.skip(codes, package, reason);
 }
 
 void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding) {

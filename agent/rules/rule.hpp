@@ -2,13 +2,14 @@
 
 #include <string>
 
-#include "model/finding.hpp"
 #include "model/messages.hpp"
+#include "model/verdict.hpp"
 
 /// What the families of rules share.
 namespace gpuvigil {
 
 void judge_environment(const Snapshot& snapshot, Verdict& verdict);
+void judge_unreadable(const Snapshot& snapshot, Verdict& verdict);
 void judge_numpy(const Snapshot& snapshot, Verdict& verdict);
 void judge_libraries(const Snapshot& snapshot, Verdict& verdict);
 void judge_cudnn(const Snapshot& snapshot, Verdict& verdict);
@@ -27,19 +28,21 @@ void judge_compilers(const Snapshot& snapshot, Verdict& verdict);
 void judge_import_order(const Snapshot& snapshot, Verdict& verdict);
 void judge_runs(const Snapshot& snapshot, Verdict& verdict);
 
-/// A finding about a package, which depends at least on that package.
-Finding finding_about(const Snapshot& snapshot, const std::string& package, std::string code,
-                      Severity severity);
+/// What a package consists of, and its Python.
+std::vector<Input> inputs_of(const Snapshot& snapshot, const std::string& package);
+
+/// A finding with all that the table of codes says of it.
+Finding finding_about(const Snapshot& snapshot, const std::string& package, Code code, Severity severity);
 
 /// Makes a finding about the GPU a note, and says why, if no GPU is expected.
 void soften_without_gpu(const Snapshot& snapshot, Finding& finding);
 
-/// Makes a finding a note, because the `run` probe saw the framework do what it denies.
-void refute(Finding& finding);
+/// Makes a note of each prediction that the `run` probe has shown to be wrong.
+void refute_predictions(const Snapshot& snapshot, Verdict& verdict);
 
-/// Says that something could not be checked, and why. Findings with `codes` stay as they were.
+/// Says that something could not be checked, and why. The package's findings with `codes` stay as they were.
 void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::string& package,
-                     const Message& reason, const Strings& codes);
+                     const Message& reason, const std::vector<Code>& codes);
 
 /// Makes the finding depend on all that decides which file a library's name leads to.
 void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding);

@@ -1,10 +1,61 @@
 // What the `run` probe saw. It confirms the other rules, and reports what none of them knows.
+#include "model/names.hpp"
 #include "model/paths.hpp"
+#include "model/version.hpp"
 #include "rules/installers.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
 namespace {
+
+const std::vector<Code> run_codes = {
+    Code::ImportFailed, Code::OperationFailed, Code::GpuOperationFailed, Code::ProfilerFailed,
+    Code::GpuNotListed, Code::ProbeCrashed,    Code::ProfilingRestricted};
+
+Code code_for(const RunStep& step) {
+  if (step.ending == Ending::Crashed) return Code::ProbeCrashed;
+  if (step.ending == Ending::Hung) return Code::ProbeHung;
+  switch (step.name) {
+    case ProbeStep::Import: return Code::ImportFailed;
+    case ProbeStep::Compute: return Code::GpuOperationFailed;
+    case ProbeStep::Profile: return Code::ProfilerFailed;
+    default: return Code::OperationFailed;
+  }
+}
+
+/// Paths and numbers are left out, since temporary folders, addresses and process ids differ from run to run.
+std::string symptom_of(const RunStep& step) {
+  Strings words = split(step.message.str(Language::English), ' ');
+  std::erase_if(words, [](const std::string& word) {
+    return word.find_first_of("/\\") != std::string::npos || contains(word, "0x") || !Version(word).empty();
+  });
+  return digest(name_of(step.name) + " " + join(words, " "));
+}
+
+bool is_proven(Proof proof, const Snapshot& snapshot, const std::string& package) {
+  const Framework* framework = snapshot.framework_of(package);
+  const Extension* extension = snapshot.extension(package);
+  const RunReport* run = framework != nullptr   ? snapshot.run_of(framework->module)
+                         : extension != nullptr ? snapshot.run_of(extension->module)
+                                                : nullptr;
+  if (run == nullptr) return false;
+  const auto is_cupti = [](const std::string& path) { return component_of(paths::name(path)) == "cupti"; };
+  const auto is_faulty_file = [&](const std::string& path) {
+    return paths::name(path) == paths::name(extension->file);
+  };
+  switch (proof) {
+    case Proof::Imports: return run->passed(ProbeStep::Import);
+    case Proof::ListsGpu: return !run->gpus.empty();
+    case Proof::PassesArray: return run->passed(ProbeStep::Array);
+    case Proof::Computes: return run->passed(ProbeStep::Compute);
+    case Proof::Profiles:
+      return run->passed(ProbeStep::Profile) && std::ranges::any_of(run->mapped, is_cupti);
+    case Proof::LoadsFile:
+      return extension != nullptr && run->passed(ProbeStep::Import) &&
+             std::ranges::any_of(run->others, is_faulty_file);
+    default: return false;
+  }
+}
 
 class RunJudge {
  public:
@@ -20,75 +71,57 @@ class RunJudge {
                                          : before(run.module, ".")) {}
 
   void judge() {
+    skip_steps_not_taken();
     for (const RunStep& step : run_.steps) {
       if (step.ending == Ending::Skipped && !step.message.empty()) {
-        add_not_checked(snapshot_, verdict_, package_, step.message, all_codes());
-        verdict_.findings.back().depth = Depth::Run;
+        give_up(step.message);
       } else if (step.ending != Ending::Ok && step.ending != Ending::Skipped) {
         judge_failure(step);
         return;  // The later steps fail for the same reason.
       }
     }
-    const auto is_faulty_file = [&](const std::string& path) {
-      return paths::name(path) == paths::name(extension_->file);
-    };
-    Finding* doubted = earlier({"extension-mismatch", "cuda-library-missing", "dependency-missing"});
-    if (extension_ != nullptr && doubted != nullptr && std::ranges::any_of(run_.others, is_faulty_file))
-      refute(*doubted);
     if (framework_ == nullptr) return;
-    if (!run_.passed("compute")) verdict_.unchecked.emplace_back("gpu-operation-failed");
-    if (!run_.passed("profile")) verdict_.unchecked.emplace_back("profiler-failed");
-    if (!run_.passed("devices")) verdict_.unchecked.emplace_back("gpu-not-listed");
-    for (const auto& [code, step] :
-         StringMap{{"numpy-abi", "array"},
-                   {"package-clash", run_.module == "tensorflow" ? "array" : "compute"},
-                   {"dependency-missing", framework_->fault_need == Need::Import ? "import" : "compute"},
-                   {"driver-too-old", "compute"},
-                   {"gpu-unsupported", "compute"}}) {
-      if (Finding* predicted = earlier({code}); predicted != nullptr && run_.passed(step)) refute(*predicted);
-    }
-    if (run_.passed("devices") && run_.gpus.empty()) judge_no_gpu();
+    if (run_.passed(ProbeStep::Devices) && run_.gpus.empty()) judge_no_gpu();
     compare_with_prediction();
   }
 
  private:
-  static Strings all_codes() {
-    return {"import-failed",   "operation-failed", "gpu-operation-failed",
-            "profiler-failed", "gpu-not-listed",   "probe-crashed"};
+  /// A build for the CPU has no such steps to take, and so none of these faults.
+  void skip_steps_not_taken() {
+    if (framework_ == nullptr || !framework_->cuda_build) return;
+    const auto skip_unless_passed = [&](ProbeStep step, const std::vector<Code>& codes) {
+      if (!run_.passed(step)) verdict_.skip(codes, package_, msg("skipped.not-reached"));
+    };
+    skip_unless_passed(ProbeStep::Devices, {Code::GpuNotListed});
+    skip_unless_passed(ProbeStep::Compute, {Code::GpuOperationFailed});
+    skip_unless_passed(ProbeStep::Profile, {Code::ProfilerFailed, Code::ProfilingRestricted});
   }
 
-  /// The problem, of one of these kinds, that the rules have already found with this package.
-  Finding* earlier(const Strings& codes) const {
+  void give_up(const Message& reason) {
+    add_not_checked(snapshot_, verdict_, package_, reason, run_codes);
+    verdict_.findings.back().depth = Depth::Run;
+  }
+
+  /// The problem that the rules have found with this package, and that accounts for the symptom.
+  Finding* predicted(Symptom symptom) const {
     return first_where(verdict_.findings, [&](const Finding& each) {
-      return each.subject == package_ && each.severity != Severity::Note && has(codes, each.code);
+      return each.subject == package_ && each.severity != Severity::Note &&
+             has(info_of(each.code).confirmed_by, symptom);
     });
   }
 
   Finding* explanation_of(const RunStep& step) const {
-    const Strings gpu_codes = {"cuda-library-missing", "library-unloadable", "driver-failed",
-                               "cudnn-version",        "driver-too-old",     "gpu-unsupported",
-                               "shadowed-library",     "cudnn-mixed",        "version-mismatch",
-                               "libdevice-missing",    "known-defect"};
-    if (step.name == "profile") return earlier({"cupti-missing", "cupti-unusable"});
-    if (Finding* fatal = earlier({"numpy-abi", "numpy-missing", "package-clash", "dependency-missing",
-                                  "extension-mismatch", "duplicate-openmp"}))
-      return fatal;
-    const bool cannot_link =
-        extension_ != nullptr ||
-        (framework_ != nullptr && std::ranges::any_of(framework_->libraries, [&](const Library& each) {
-           return each.need == Need::Import && !each.result().loads();
-         }));
-    // A damaged library can bring down the import even where a missing one would not.
-    if (step.name == "import" && !cannot_link)
-      return step.ending == Ending::Failed ? nullptr : earlier({"library-unloadable"});
-    return earlier(gpu_codes);
-  }
-
-  Finding start_finding(std::string code, Severity severity) const {
-    Finding finding = finding_about(snapshot_, package_, std::move(code), severity);
-    finding.depth = Depth::Run;
-    finding.inputs.clear();
-    return finding;
+    if (step.name == ProbeStep::Profile) return predicted(Symptom::ProfileFails);
+    // What stops the import stops all else, so it is the likelier cause of any failure.
+    if (Finding* fatal = predicted(Symptom::ImportFails)) return fatal;
+    if (step.name != ProbeStep::Import) return predicted(Symptom::UseFails);
+    const auto is_unlinked = [](const Library& each) {
+      return each.need == Need::Import && !each.result().loads();
+    };
+    if (extension_ != nullptr ||
+        (framework_ != nullptr && std::ranges::any_of(framework_->libraries, is_unlinked)))
+      return predicted(Symptom::LinkingFails);
+    return step.ending == Ending::Failed ? nullptr : predicted(Symptom::ImportDies);
   }
 
   Fix by_hand(const std::string& statement) const {
@@ -96,38 +129,37 @@ class RunJudge {
   }
 
   void judge_failure(const RunStep& step) {
-    const Message doing = msg("step." + step.name);
+    const Message doing = msg("step." + name_of(step.name));
     if (Finding* known = explanation_of(step)) {
       known->evidence.push_back(msg("run.confirmed", {doing, step.message}));
-      append(verdict_.unchecked, all_codes());
-      verdict_.run_obscured = verdict_.run_obscured || step.name != "profile";
+      known->observed = Observed::Confirmed;
+      // The known fault hides what else this step and the later ones would have shown.
+      if (step.name == ProbeStep::Import) verdict_.skip(run_codes, package_, known->summary);
+      verdict_.skip({code_for(step)}, package_, known->summary);
       return;
     }
     if (!snapshot_.variables.doubt.empty()) {
-      add_not_checked(snapshot_, verdict_, package_, snapshot_.variables.doubt, all_codes());
-      verdict_.findings.back().depth = Depth::Run;
+      give_up(snapshot_.variables.doubt);
       return;
     }
-
-    const StringMap codes = {
-        {"import", "import-failed"}, {"compute", "gpu-operation-failed"}, {"profile", "profiler-failed"}};
-    std::string code = codes.contains(step.name) ? value_of(codes, step.name) : "operation-failed";
-    if (step.ending == Ending::Crashed) code = "probe-crashed";
-    if (step.ending == Ending::Hung) code = "probe-hung";
     if (std::ranges::any_of(
             step.log, [](const std::string& line) { return contains(line, "INSUFFICIENT_PRIVILEGES"); })) {
       verdict_.findings.push_back(profiling_restricted(snapshot_, package_, step.message));
       return;
     }
-    const bool stops_training = (framework_ != nullptr || extension_ != nullptr) && step.name != "profile" &&
-                                step.ending != Ending::Hung;
-    Finding finding = start_finding(code, stops_training ? Severity::Error : Severity::Warning);
+    const bool stops_training = (framework_ != nullptr || extension_ != nullptr) &&
+                                step.name != ProbeStep::Profile && step.ending != Ending::Hung;
+    Finding finding = finding_about(snapshot_, package_, code_for(step),
+                                    stops_training ? Severity::Error : Severity::Warning);
+    finding.depth = Depth::Run;
+    finding.step = step.name;
+    finding.symptom = symptom_of(step);
     finding.inconclusive = step.ending == Ending::Hung;
     finding.summary = msg("run.failed", {finding.affected, doing, step.message});
     finding.evidence = step.log.empty() ? Messages{step.message} : Messages(step.log.begin(), step.log.end());
     if (finding.inconclusive) {
       finding.evidence.push_back(msg("probe-hung.slow"));
-      append(verdict_.unchecked, all_codes());
+      if (step.name == ProbeStep::Import) verdict_.skip(run_codes, package_, step.message);
     }
     // Installing it again, as it is, brings in what its own metadata says that it needs.
     const Package* package = snapshot_.package(package_);
@@ -138,12 +170,12 @@ class RunJudge {
       finding.severity = Severity::Note;
       finding.is_loss = true;
     }
-    if (step.name == "import" && step.ending == Ending::Failed && package != nullptr) {
+    if (step.name == ProbeStep::Import && step.ending == Ending::Failed && package != nullptr) {
       finding.fixes.push_back(
           {msg("fix.dependencies", {finding.affected}),
            install(snapshot_, installer_of(snapshot_, package_), {{package_, "==" + package->version}})});
     }
-    if (step.name == "import") {
+    if (step.name == ProbeStep::Import) {
       finding.fixes.push_back(by_hand("import " + run_.module));
     } else {
       finding.fixes.push_back(
@@ -154,16 +186,18 @@ class RunJudge {
   }
 
   void judge_no_gpu() {
-    if (!framework_->cuda_build || snapshot_.machine.driver.gpus.empty()) return;
-    if (Finding* known = earlier({"cuda-library-missing", "library-unloadable", "driver-too-old",
-                                  "gpu-unsupported", "shadowed-library", "dependency-missing",
-                                  "version-mismatch", "known-defect", "cudnn-version"})) {
+    if (!framework_->cuda_build) return;
+    Finding* known = predicted(Symptom::NoGpuListed);
+    const bool has_gpu = !snapshot_.machine.driver.gpus.empty();
+    if (known != nullptr && has_gpu) {
       known->evidence.push_back(msg("run.confirmed.no-gpu"));
-      verdict_.unchecked.emplace_back("gpu-not-listed");
+      known->observed = Observed::Confirmed;
+    }
+    if (known != nullptr || !has_gpu || !snapshot_.variables.doubt.empty()) {
+      verdict_.skip({Code::GpuNotListed}, package_, msg("skipped.not-reached"));
       return;
     }
-    if (!snapshot_.variables.doubt.empty()) return;
-    Finding finding = start_finding("gpu-not-listed", Severity::Error);
+    Finding finding = finding_about(snapshot_, package_, Code::GpuNotListed, Severity::Error);
     finding.summary = msg("run.no-gpu", {finding.affected});
     finding.evidence = {msg("run.no-gpu.evidence", {snapshot_.machine.driver.gpus[0].name,
                                                     snapshot_.machine.driver.gpus[0].capability})};
@@ -182,7 +216,7 @@ class RunJudge {
   }
 
   void compare_with_prediction() {
-    Finding finding = start_finding("unexpected-library", Severity::Note);
+    Finding finding = finding_about(snapshot_, package_, Code::UnexpectedLibrary, Severity::Note);
     for (const std::string& path : run_.mapped) {
       const Library* library = framework_->library(component_of(paths::name(path)));
       if (library == nullptr || paths::among(run_.mapped, library->result().real_path)) continue;
@@ -206,10 +240,22 @@ class RunJudge {
 
 }  // namespace
 
+void refute_predictions(const Snapshot& snapshot, Verdict& verdict) {
+  for (Finding& finding : verdict.findings) {
+    if (finding.observed != Observed::No || !is_proven(finding.refuted_by, snapshot, finding.subject))
+      continue;
+    finding.observed = Observed::Refuted;
+    finding.severity = Severity::Note;
+    finding.depth = Depth::Run;
+    finding.items.clear();
+    finding.evidence.insert(finding.evidence.begin(), msg("note.refuted"));
+  }
+}
+
 void judge_runs(const Snapshot& snapshot, Verdict& verdict) {
   for (const Extension& extension : snapshot.extensions) {
-    if (snapshot.run_of(extension.module) != nullptr) continue;
-    append(verdict.unchecked, {"import-failed " + extension.package, "probe-crashed " + extension.package});
+    if (snapshot.depth < Depth::Run || snapshot.run_of(extension.module) != nullptr) continue;
+    verdict.skip({Code::ImportFailed, Code::ProbeCrashed}, extension.package, msg("skipped.not-reached"));
   }
   for (const RunReport& run : snapshot.runs) RunJudge(snapshot, run, verdict).judge();
 }

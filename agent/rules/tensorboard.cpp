@@ -17,7 +17,7 @@ Message plugin_label(const std::string& range) {
 }
 
 Finding plugin_missing(const Snapshot& snapshot, const Framework& tensorflow, const std::string& range) {
-  Finding finding = finding_about(snapshot, "tensorboard", "profile-plugin-missing", Severity::Note);
+  Finding finding = finding_about(snapshot, "tensorboard", Code::ProfilePluginMissing, Severity::Note);
   finding.summary = msg("plugin.missing", {plugin_label(range), tensorflow.label()});
   finding.evidence = {msg("plugin.missing.symptom")};
   finding.fixes = {
@@ -27,8 +27,9 @@ Finding plugin_missing(const Snapshot& snapshot, const Framework& tensorflow, co
 
 Finding plugin_mismatch(const Snapshot& snapshot, const Framework& tensorflow, const std::string& range) {
   const TensorBoard& tensorboard = snapshot.tensorboard;
-  Finding finding = finding_about(snapshot, tensorboard.plugin, "profile-plugin-mismatch", Severity::Warning);
-  append(finding.inputs, {{ChangeKind::Package, tensorflow.package}, {ChangeKind::Package, "xprof"}});
+  Finding finding =
+      finding_about(snapshot, tensorboard.plugin, Code::ProfilePluginMismatch, Severity::Warning);
+  finding.inputs.push_back({ChangeKind::Package, tensorflow.package});
   finding.summary = msg("plugin.mismatch", {finding.affected, tensorflow.label(), plugin_label(range)});
   finding.evidence = {msg("plugin.mismatch.symptom")};
   if (!tensorboard.unloadable_extension.empty())
@@ -43,9 +44,8 @@ Finding plugin_mismatch(const Snapshot& snapshot, const Framework& tensorflow, c
 }
 
 Finding lacks_pkg_resources(const Snapshot& snapshot) {
-  Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-broken", Severity::Note);
+  Finding finding = finding_about(snapshot, "tensorboard", Code::TensorboardBroken, Severity::Note);
   finding.is_loss = true;
-  finding.inputs.push_back({ChangeKind::Package, "setuptools"});
   finding.summary = msg("tensorboard.pkg-resources", {finding.affected});
   finding.evidence = {msg("tensorboard.pkg-resources.why")};
   finding.fixes = {{msg("fix.install", {"setuptools<82"}),
@@ -55,9 +55,8 @@ Finding lacks_pkg_resources(const Snapshot& snapshot) {
 
 Finding command_elsewhere(const Snapshot& snapshot) {
   const TensorBoard& tensorboard = snapshot.tensorboard;
-  Finding finding = finding_about(snapshot, "tensorboard", "tensorboard-elsewhere",
+  Finding finding = finding_about(snapshot, "tensorboard", Code::TensorboardElsewhere,
                                   tensorboard.active ? Severity::Warning : Severity::Note);
-  finding.inputs.push_back({ChangeKind::Variable, "PATH"});
   finding.summary = msg("tensorboard.elsewhere", {tensorboard.command_owner});
   finding.evidence = {msg("tensorboard.elsewhere.symptom", {tensorboard.command})};
   if (snapshot.package("tensorboard") == nullptr) {

@@ -37,8 +37,8 @@ void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
     if (!snapshot.environment.is_machine() && !paths::is_within(entry.file, snapshot.environment.prefix))
       continue;
     Finding& finding = by_variable[entry.variable];
-    if (finding.code.empty()) {
-      finding = {.code = "bad-path-entry", .subject = lower(entry.variable), .affected = entry.variable};
+    if (finding.subject.empty()) {
+      finding = {.code = Code::BadPathEntry, .subject = lower(entry.variable), .affected = entry.variable};
       finding.summary = msg("bad-path.summary", {entry.variable, entry.entry});
       finding.inputs = {{ChangeKind::Variable, entry.variable}};
     }
@@ -52,7 +52,7 @@ void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
   }
   for (const auto& [variable, root] : snapshot.environment.is_machine() ? snapshot.misrooted : StringMap()) {
     Finding& finding =
-        by_variable[variable] = {.code = "bad-variable", .subject = lower(variable), .affected = variable};
+        by_variable[variable] = {.code = Code::BadVariable, .subject = lower(variable), .affected = variable};
     if (snapshot.expects_gpu()) finding.severity = Severity::Warning;
     finding.summary = msg("bad-variable.summary", {variable});
     finding.evidence = {msg("bad-variable.evidence", {value_of(snapshot.variables.values, variable)})};

@@ -8,7 +8,7 @@ namespace {
 
 Finding stray_note(const Snapshot& snapshot, const Copy& stray) {
   const std::string name = library_name_in(stray.path);
-  Finding finding = finding_about(snapshot, lower(name), "stray-library", Severity::Note);
+  Finding finding = finding_about(snapshot, lower(name), Code::StrayLibrary, Severity::Note);
   finding.summary = stray.soname == name ? msg("stray.copied", {stray.path, stray.version})
                                          : msg("stray.renamed", {stray.path, stray.version, stray.soname});
   finding.evidence = {msg("stray.risk")};
@@ -29,8 +29,9 @@ const Copy* victim_of(const Snapshot& snapshot, const Resolution& winner) {
 }
 
 void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
-  Finding finding = finding_about(snapshot, framework.package, "shadowed-library", Severity::Warning);
+  Finding finding = finding_about(snapshot, framework.package, Code::ShadowedLibrary, Severity::Warning);
   finding.items.clear();
+  finding.refuted_by = Proof::None;  // The wrong copy loads, and lists the GPU.
   Strings files;
   for (const Library& library : framework.libraries) {
     const Resolution& winner = library.result();
@@ -52,7 +53,7 @@ void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict
 }
 
 Finding wsl_note(const Snapshot& snapshot, const std::string& distribution) {
-  Finding finding = finding_about(snapshot, lower(distribution), "wsl-not-watched", Severity::Note);
+  Finding finding = finding_about(snapshot, lower(distribution), Code::WslNotWatched, Severity::Note);
   finding.summary = msg("wsl.summary", {distribution});
   finding.evidence = {msg("wsl.why"), msg("wsl.steps")};
   finding.fixes = {{msg("fix.wsl.enter", {distribution}), {{"wsl", "--distribution", distribution}}}};
@@ -66,8 +67,7 @@ void judge_windows(const Snapshot& snapshot, Verdict& verdict) {
   for (const Copy& stray : snapshot.machine.strays) {
     Finding note = stray_note(snapshot, stray);
     // A finding is known by its subject, so a second file of that name joins the first.
-    if (Finding* first =
-            first_where(verdict.findings, [&](const Finding& each) { return each.same_as(note); })) {
+    if (Finding* first = finding_for(verdict.findings, note.check())) {
       first->evidence.insert(first->evidence.begin(), msg("sentence", {note.summary}));
       append(first->fixes, note.fixes);
     } else {
@@ -76,11 +76,13 @@ void judge_windows(const Snapshot& snapshot, Verdict& verdict) {
   }
   for (const std::string& distribution : snapshot.machine.wsl)
     verdict.findings.push_back(wsl_note(snapshot, distribution));
-  if (!snapshot.variables.doubt.empty()) {
-    verdict.unchecked.emplace_back("shadowed-library");
-    return;
+  for (const Framework& framework : snapshot.frameworks) {
+    if (snapshot.variables.doubt.empty()) {
+      judge_shadows(snapshot, framework, verdict);
+    } else {
+      verdict.skip({Code::ShadowedLibrary}, framework.package, snapshot.variables.doubt);
+    }
   }
-  for (const Framework& framework : snapshot.frameworks) judge_shadows(snapshot, framework, verdict);
 }
 
 }  // namespace gpuvigil

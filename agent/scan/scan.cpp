@@ -12,6 +12,7 @@
 #include "inventory/integrity.hpp"
 #include "inventory/numpy.hpp"
 #include "inventory/packages.hpp"
+#include "inventory/permissions.hpp"
 #include "inventory/startup_folders.hpp"
 #include "inventory/tensorboard.hpp"
 #include "inventory/terminal.hpp"
@@ -47,13 +48,22 @@ class Scanner {
 
   Scan run() {
     if (!snapshot_.environment.is_machine()) read_environment();
-    if (snapshot_.exists) {
+    if (snapshot_.exists && snapshot_.is_readable()) {
       for (const Framework& framework : snapshot_.frameworks) {
-        if (snapshot_.depth >= Depth::Load) load_libraries(framework);
+        if (snapshot_.depth < Depth::Load) break;
+        const std::vector<LoadTarget> targets = load_targets(framework);
+        load_libraries(framework, targets);
+        for (LoadResult& load : snapshot_.loads) {
+          if (std::ranges::find(targets, load.path, &LoadTarget::path) != targets.end())
+            load.users.push_back(framework.module);
+        }
       }
       read_other_packages();
       read_machine();
       point_to_copies();
+      os::Stamps consulted = disk_.stamps();
+      consulted.insert(details_.stamps().begin(), details_.stamps().end());
+      snapshot_.unreadable = refused_package_files(disk_, snapshot_, consulted);
       if (snapshot_.depth >= Depth::Run) run_modules();
     }
     return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(searched_),
@@ -63,12 +73,17 @@ class Scanner {
  private:
   void read_environment() {
     Environment& environment = snapshot_.environment;
-    const auto found = identify_environment(disk_, environment.path);
+    const auto found = identify_or_refused(disk_, environment.path);
     snapshot_.exists = found.has_value();
     if (!found) return;
     environment = {environment.path, found->prefix, found->python, found->kind, environment.trusted};
     // Activation may run the environment's Python, and may in turn add to where it finds packages.
     Layout layout = layout_of(disk_, environment, request_.variables.values, user_.home);
+    if (const std::string refused = refused_part(disk_, environment.prefix, layout); !refused.empty()) {
+      snapshot_.unreadable = {{refused}};
+      snapshot_.depth = Depth::Read;
+      return;
+    }
     // On Windows a venv's python.exe is only a launcher, which outlives the Python that it starts.
     const WindowsPython& behind = layout.windows_python;
     snapshot_.has_interpreter = disk_.is_file(environment.python) &&
@@ -251,8 +266,7 @@ class Scanner {
   }
 
   /// Each framework gets a process of its own, since two may take different files for one name.
-  void load_libraries(const Framework& framework) {
-    const std::vector<LoadTarget> targets = load_targets(framework);
+  void load_libraries(const Framework& framework, const std::vector<LoadTarget>& targets) {
     if (std::ranges::all_of(
             targets, [this](const LoadTarget& each) { return snapshot_.load_of(each.path) != nullptr; }))
       return;
@@ -291,7 +305,8 @@ class Scanner {
       snapshot_.runs.push_back(probe_run(setup, {framework.module, framework.prelude, use}));
     for (const Extension& extension : snapshot_.extensions) {
       const RunReport* host = snapshot_.run_of(extension.host);
-      if (!extension.requires_host || extension.module.empty() || host == nullptr || !host->passed("import"))
+      if (!extension.requires_host || extension.module.empty() || host == nullptr ||
+          !host->passed(ProbeStep::Import))
         continue;
       // Any but PyTorch's own may create a CUDA context as it is imported.
       if (use == GpuUse::ListOnly && !has(Strings{"torchvision", "torchaudio"}, extension.module)) continue;
@@ -301,7 +316,7 @@ class Scanner {
     }
     // TensorBoard imports TensorFlow, and would only repeat its failure.
     const RunReport* tensorflow = snapshot_.run_of("tensorflow");
-    if ((tensorflow == nullptr || tensorflow->passed("import")) &&
+    if ((tensorflow == nullptr || tensorflow->passed(ProbeStep::Import)) &&
         snapshot_.package("tensorboard") != nullptr) {
       snapshot_.runs.push_back(probe_run(setup, {"tensorboard.summary"}));
     }

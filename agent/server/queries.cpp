@@ -44,7 +44,8 @@ Reply health_reply(const Question& question) {
   Json health = Json::object();
   for (const auto& [path, changes] : question.history.health(os::now() - health_span)) {
     Json& list = health[path];
-    for (const auto& [at, status] : changes) list.push_back({{"at", to_iso(at)}, {"status", status}});
+    for (const auto& [at, status, gone] : changes)
+      list.push_back({{"at", to_iso(at)}, {"status", status}, {"gone", gone}});
   }
   return document("health", health);
 }
@@ -70,7 +71,7 @@ Reply environment_reply(const Question& question) {
   if (details["runs"].empty()) {
     // What an earlier run saw still counts if nothing has changed since.
     const Past past = question.history.past(path);
-    const auto& [last, run] = std::tie(past.baselines.front(), past.baselines.back());
+    const auto& [last, run] = std::tie(past.at(Depth::Read).last, past.at(Depth::Run).last);
     if (last && run && diff(run->snapshot, last->snapshot).empty()) details["runs"] = run->snapshot.runs;
   }
   return {.body = dump(details)};

@@ -49,7 +49,7 @@ WatchPlan plan_watches(const os::Stamps& stamps, const Strings& package_folders)
   for (const auto& [query, stamp] : stamps) {
     if (os::is_registry_key(query.path)) {
       planner.plan[query.path] = {};
-    } else if (query.pattern.empty()) {
+    } else if (query.pattern.empty() || query.pattern == os::permission_query) {
       planner.watch_file(query.path);
     } else if (const std::string folder = planner.reach(query.path); !folder.empty()) {
       add_once(planner.plan[folder].patterns, query.pattern);

@@ -26,7 +26,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape)
     package->record = site_of(*package) + "/" + package->name + "-" + package->version + ".dist-info";
     package->installer = "pip";
     ++package->installed_ms;
-    tracker.take(snapshot, os::now());
+    tracker.take(snapshot, os::now(), os::now());
     tracker.incident_news();
     tracker.healthy_news();
   }

@@ -7,8 +7,6 @@ from support.lab import ROOT
 
 SOURCES = {path: path.read_text() for path in (ROOT / "agent").rglob("*.[ch]pp")}
 MEANINGS = json.loads((ROOT / "schema/tables/logs.json").read_text())["meanings"]
-OF_CUDA = ("nvidia-", "cuda-version", "cuda-pathfinder", "cuda-toolkit", "cuda-bindings")
-OF_PACKAGES = (*OF_CUDA, "tensorflow-", "tensorboard-plugin", "onnxruntime-", "libstdcxx-")
 
 
 def catalogue(language):
@@ -44,25 +42,9 @@ def test_every_text_of_the_dashboard_is_translated_and_every_translation_is_used
 
 
 def test_every_code_is_registered_and_has_a_section_in_the_docs():
-    listing = SOURCES[ROOT / "agent/rules/rules.cpp"].split("codes = split(")[1].split("' '")[0]
-    registered = set(re.findall(r"[a-z-]+", listing))
-    rules = "".join(
-        text for path, text in SOURCES.items() if path.parent.name == "rules" and path.stem != "rules"
-    )
-    raised = set(re.findall(r'(?<!msg\()"((?:[a-z]+-)+(?:[a-z]+))"', rules)) - {
-        "conda-forge",
-        "nvidia-smi",
-        "xdg-open",
-        "apt-get",
-        "driver-link",
-        "zlib-wapi",
-    }
-    assert {name for name in raised if not name.startswith(OF_PACKAGES)} == registered
-    assert {code for each in MEANINGS.values() for code in each.get("related", [])} <= registered
-    of_logs = {each["code"] for each in MEANINGS.values()} | {"not-recognised"}
-    assert (
-        set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered | of_logs
-    )
+    registered = set(re.findall(r'{\.name = "([a-z-]+)"', SOURCES[ROOT / "agent/model/codes.cpp"]))
+    assert {code for each in MEANINGS.values() for code in [each["code"], *each.get("related", [])]} <= registered
+    assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered
 
 
 def test_a_module_includes_only_those_before_it():

@@ -1,12 +1,17 @@
 """What release 0.1.0 stored opens whole, and what was written against it keeps working."""
 
+import contextlib
 import json
+import re
+import sqlite3
+import subprocess
 
 import pytest
 from releases.fixture import Fixture, told_by
 from releases.story import SETTINGS, Story
 from releases.surface import surface_of
-from support.lab import changes_of, only
+from support.lab import ROOT, changes_of, only
+from support.stand_ins import library
 
 
 @pytest.fixture
@@ -73,3 +78,34 @@ def test_settings_and_choices_stay_in_force(lab, story, release):
 def test_a_fix_can_be_undone(lab, story, release):
     assert "Undone" in lab.cli("fix", "--undo").stdout
     assert story.bashrc.read_text() == story.mistyped and "numpy==2.1.3" in story.pip("freeze")
+
+
+def test_a_resolved_incident_reads_in_todays_language(lab, story, release):
+    lab.settings('language = "zh"')
+    agent = story.look()
+    resolved = [each for each in told_by(agent)["incidents"] if each["resolved_at"]]
+    findings = [each["finding"] for incident in resolved for each in incident["findings"]]
+    texts = [event["summary"] for event in agent.events("resolved")]
+    for finding in findings:
+        texts += [finding["summary"], *finding["evidence"], *[fix["summary"] for fix in finding["fixes"]]]
+    assert len(findings) == 5 and [text for text in texts if not re.search("[一-鿿]", text)] == []
+
+
+def content_of(file):
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0], list(database.iterdump())
+
+
+def test_the_migration_keeps_a_copy_and_survives_a_kill_at_any_point(lab, story, release):
+    history, then = lab.history_file(), json.loads(release.read("told.json"))["events"]
+    original = content_of(history)
+    killer = library(lab.folder / "killer.so", (ROOT / "tests/fixtures/kill_at_write.c").read_text())
+    kills = 0
+    while content_of(history)[0] == 1:
+        assert content_of(history) == original
+        kills += 1
+        variables = lab.variables | {"LD_PRELOAD": str(killer), "KILL_AT_WRITE": str(1 + kills * 9)}
+        agent = subprocess.run([*lab.program, "run", "--env", story.broken.prefix], env=variables, timeout=60)
+        assert agent.returncode == -9
+        assert within(lab.json("history", "--limit", 1000)["events"][::-1][: len(then)], then) == then
+    assert kills > 5 and content_of(history.with_name("history.sqlite.format-1")) == original

@@ -33,6 +33,7 @@ class Bytes final : public os::File {
 class OnePackage final : public os::Disk {
  public:
   explicit OnePackage(std::string_view bytes) : bytes_(bytes) {}
+  bool is_denied(const std::string& /*path*/) override { return false; }
   os::FileInfo stat(const std::string&) override { return {}; }
   Strings glob(const std::string& folder, const std::string& pattern) override {
     return pattern == "*.dist-info" ? Strings{folder + "/a.dist-info"} : Strings();

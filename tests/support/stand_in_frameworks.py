@@ -14,6 +14,17 @@ cuda = types.SimpleNamespace(is_available=lambda: False)
 """
 
 
+COMPUTING_CODE = """
+import kernels
+cuda = types.SimpleNamespace(is_available=lambda: True, device_count=lambda: 1)
+class Tensor:
+    cuda = view = lambda self, *_: self
+    item = lambda self: kernels.add(1.0, 2.0)
+tensor = ones = mm = lambda *_: Tensor()
+nn = types.SimpleNamespace(functional=types.SimpleNamespace(conv2d=mm))
+"""
+
+
 def add_torch(environment, version="2.5.1", cuda="12.4", architectures="sm_50 sm_80 sm_90", symbol="old_api"):
     """It links libcudart from NVIDIA's wheel, and defines `symbol` for extensions."""
     folder = environment.add("torch", version, TORCH_CODE)
@@ -28,6 +39,12 @@ def add_torch(environment, version="2.5.1", cuda="12.4", architectures="sm_50 sm
     library(folder / "_C.so", "", *flags, core)
     environment.record_files("torch")
     return folder
+
+
+def let_torch_compute(environment):
+    """From now on it lists a GPU, and has the package `kernels` add on it."""
+    environment.add("kernels", "1.0", "def add(a, b): return a + b")
+    (environment.site / "torch/__init__.py").write_text(TORCH_CODE + COMPUTING_CODE)
 
 
 def add_wheel(environment, name, file, code=""):

@@ -22,12 +22,12 @@ Snapshot with_numpy(const std::string& version, const std::string& installer = "
 Past past_of(const Snapshot& snapshot) {
   Past past{.findings = judge(snapshot).findings};
   for (int depth = 0; depth <= static_cast<int>(snapshot.depth); ++depth)
-    past.baselines.at(depth) = {snapshot, finding_codes()};
+    past.baselines.at(depth) = next_baselines({}, {snapshot}, judge(snapshot), {});
   return past;
 }
 
 std::vector<Finding> after_change(const Past& past, const Snapshot& snapshot) {
-  std::vector<Finding> findings = advance(past, snapshot, judge(snapshot), {});
+  std::vector<Finding> findings = advance(past, snapshot, judge(snapshot), {}).findings;
   complete_fixes(findings, snapshot);
   return findings;
 }
@@ -44,7 +44,7 @@ TEST_CASE("blame names only the changes that the rule depends on") {
 
 TEST_CASE("a rule that the baseline did not have raises no regression") {
   Past past = past_of(with_numpy("1.26.4"));
-  std::erase(past.baselines[0]->checked, "numpy-abi");
+  std::erase(past.baselines[0].known_codes, "numpy-abi");
   CHECK_FALSE(after_change(past, with_numpy("2.1.3")).at(0).regression);
 }
 
@@ -52,11 +52,11 @@ TEST_CASE("only a scan of a finding's depth resolves it") {
   Snapshot snapshot = with_numpy("1.26.4");
   Past past = past_of(snapshot);
   past.findings = {
-      {.code = "import-failed", .severity = Severity::Error, .subject = "h5py", .depth = Depth::Run}};
+      {.code = Code::ImportFailed, .severity = Severity::Error, .subject = "h5py", .depth = Depth::Run}};
   CHECK(after_change(past, snapshot).size() == 1);
   snapshot.depth = Depth::Run;
   CHECK(after_change(past, snapshot).empty());
-  CHECK(advance(past, snapshot, {.unchecked = {"import-failed"}}, {}).size() == 1);
+  CHECK(advance(past, snapshot, {.skipped = {{{Code::ImportFailed, "h5py"}, ""}}}, {}).findings.size() == 1);
 }
 
 TEST_CASE("conda's change is listed once and undone by conda, by force if two records disagree") {
@@ -81,11 +81,11 @@ TEST_CASE("conda's change is listed once and undone by conda, by force if two re
 
 TEST_CASE("a note that returns with a repair is no loss") {
   const Verdict verdict{
-      .findings = {{.code = "needs-preload", .subject = "h5py", .items = {"x"}, .is_loss = true}}};
+      .findings = {{.code = Code::NeedsPreload, .subject = "h5py", .items = {"x"}, .is_loss = true}}};
   Past past = past_of(with_numpy("2.1.3"));
-  CHECK_FALSE(advance(past, with_numpy("1.26.4"), verdict, {}).at(0).regression);
+  CHECK_FALSE(advance(past, with_numpy("1.26.4"), verdict, {}).findings.at(0).regression);
   past.findings.clear();
-  CHECK(advance(past, with_numpy("1.26.4"), verdict, {}).at(0).regression);
+  CHECK(advance(past, with_numpy("1.26.4"), verdict, {}).findings.at(0).regression);
 }
 
 TEST_CASE("an edit of the search path is blamed only if it moved the library") {

@@ -46,6 +46,7 @@ class MemoryDisk final : public os::Disk {
   std::unique_ptr<os::File> open(const std::string& path) override {
     return is_file(path) ? std::make_unique<MemoryFile>(files_.at(paths::folded(path)).second) : nullptr;
   }
+  bool is_denied(const std::string& /*path*/) override { return false; }
   os::RegistryKey registry(const std::string& key) override { return keys[key]; }
 
  private:

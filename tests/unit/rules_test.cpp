@@ -19,7 +19,7 @@ Signal signal_for(const Snapshot& snapshot) {
 }
 
 TEST_CASE("a card without a driver is red even on the first scan, and no card is no fault") {
-  CHECK(judge(machine(true, {})).findings.at(0).code == "driver-missing");
+  CHECK(judge(machine(true, {})).findings.at(0).code == Code::DriverMissing);
   CHECK(signal_for(machine(true, {})) == Signal::Red);
   CHECK(signal_for(machine(false, {})) == Signal::Green);
 }
@@ -60,7 +60,7 @@ TEST_CASE("B21: under WSL 2, the library of a driver for Linux is the fault") {
 TEST_CASE("a driver that was left asleep neither raises nor resolves anything") {
   const Verdict verdict = judge(machine(true, {.library = "/lib/libcuda.so.1", .deferred = true}));
   CHECK(verdict.findings.empty());
-  CHECK(has(verdict.unchecked, "driver-failed"));
+  CHECK(verdict.skipped.contains({Code::DriverFailed, "driver"}));
 }
 
 TEST_CASE("B27: an update of glibc is the change that is blamed") {

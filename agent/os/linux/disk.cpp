@@ -80,6 +80,18 @@ class RealDisk final : public Disk {
     return realpath(path.c_str(), buffer.data()) == nullptr ? "" : buffer.data();
   }
 
+  bool is_denied(const std::string& path) override {
+    // Not access(), which leaves out the capabilities and knows nothing of what a server will refuse.
+    const FileKind kind = stat(path).kind;
+    if (kind == FileKind::Absent) return errno == EACCES;
+    if (kind == FileKind::Other) return false;
+    const std::string inside = kind == FileKind::Folder ? path + "/." : path;
+    const int descriptor = ::open(inside.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) return errno == EACCES || errno == EPERM;
+    close(descriptor);
+    return false;
+  }
+
   std::unique_ptr<File> open(const std::string& path) override {
     Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     struct stat status{};

@@ -29,7 +29,7 @@ class InotifyWatcher final : public FolderWatcher {
     masks_.clear();
     for (const auto& [folder, wanted] : folders) {
       masks_[folder] = IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF | IN_ONLYDIR |
-                       (wanted.writes ? IN_MODIFY | IN_ATTRIB : 0);
+                       IN_ATTRIB | (wanted.writes ? IN_MODIFY : 0);
       stale_.insert(folder);
     }
     for (const auto& each : folders_) stale_.insert(each.second.begin(), each.second.end());

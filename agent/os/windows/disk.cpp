@@ -100,6 +100,11 @@ class RealDisk final : public Disk {
     return std::make_unique<RealFile>(std::move(handle), size.QuadPart);
   }
 
+  bool is_denied(const std::string& path) override {
+    return !open_shared(path, GENERIC_READ, FILE_FLAG_BACKUP_SEMANTICS) &&
+           GetLastError() == ERROR_ACCESS_DENIED;
+  }
+
   RegistryKey registry(const std::string& key) override { return read_key(key); }
 };
 

@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(Bench, "RPATH comes before LD_LIBRARY_PATH, and RUNPATH after 
   library("b/libx.so");
   host(rpath + path("a"));
   CHECK(opens({{"", "libx.so"}}, {"b"}) == "a/libx.so");
-  CHECK(last.trace.back().outcome == Outcome::Shadowed);
+  CHECK(last.trace.back().outcome == SearchResult::Shadowed);
   host(runpath + "'$ORIGIN/a'");
   CHECK(opens({{"", "libx.so"}}, {"b"}) == "b/libx.so");
   CHECK(opens({{"", "libx.so"}}) == "a/libx.so");

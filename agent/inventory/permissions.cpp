@@ -1,0 +1,68 @@
+#include "inventory/permissions.hpp"
+
+#include "inventory/packages.hpp"
+#include "model/dependency.hpp"
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+const Package* owner_of(os::Disk& disk, const Snapshot& snapshot, const std::string& path) {
+  return first_where(snapshot.packages, [&](const Package& each) {
+    const std::string site = site_of(each);
+    if (paths::is_within(path, each.record)) return true;
+    if (!paths::is_within(path, site) || path.size() <= site.size()) return false;
+    const std::string relative = replace_all(path.substr(site.size() + 1), "\\", "/");
+    const std::string record = "\n" + disk.text(each.record + "/RECORD");
+    return normalise_name(relative) == each.name || contains(record, "\n" + relative + "/") ||
+           contains(record, "\n" + relative + ",");
+  });
+}
+
+}  // namespace
+
+std::string refused_part(os::Disk& disk, const std::string& prefix, const Layout& layout) {
+  Strings parts = {prefix};
+  for (const char* inner : {"pyvenv.cfg", "conda-meta", "lib", paths::is_windows(prefix) ? "Scripts" : "bin"})
+    parts.push_back(paths::join(prefix, inner));
+  // Python passes over a user's folder that it cannot reach, such as one in another's home.
+  for (const std::string& site : layout.site_folders) {
+    if (paths::is_within(site, prefix) || disk.is_folder(site)) parts.push_back(site);
+  }
+  const std::string* refused =
+      first_where(parts, [&](const std::string& each) { return disk.is_denied(each); });
+  return refused != nullptr ? *refused : "";
+}
+
+std::optional<Environment> identify_or_refused(os::Disk& disk, const std::string& path) {
+  if (auto found = identify_environment(disk, path)) return found;
+  if (disk.is_file(path) || refused_part(disk, path).empty()) return std::nullopt;
+  const std::string real = disk.real_path(path);
+  const std::string prefix = real.empty() ? paths::tidy(path) : real;
+  return Environment{prefix, prefix};
+}
+
+std::vector<Unreadable> refused_package_files(os::Disk& disk, const Snapshot& snapshot,
+                                              const os::Stamps& consulted) {
+  Strings refused;
+  for (const auto& [query, stamp] : consulted) {
+    const auto holds_it = [&path = query.path](const std::string& folder) {
+      return paths::is_within(path, folder);
+    };
+    if (std::ranges::none_of(snapshot.site_folders, holds_it) || std::ranges::any_of(refused, holds_it) ||
+        !disk.is_denied(query.path))
+      continue;
+    std::string top = query.path;
+    while (paths::parent(top) != top && !has(snapshot.site_folders, top) &&
+           disk.is_denied(paths::parent(top)))
+      top = paths::parent(top);
+    refused.push_back(top);
+  }
+  std::vector<Unreadable> found;
+  for (const std::string& path : refused) {
+    if (const Package* owner = owner_of(disk, snapshot, path)) found.push_back({path, owner->name});
+  }
+  return found;
+}
+
+}  // namespace gpuvigil

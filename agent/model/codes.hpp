@@ -1,0 +1,119 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/change.hpp"
+#include "model/snapshot.hpp"
+
+namespace gpuvigil {
+
+/// The kinds of finding. Each has a row in codes.cpp and a section in docs/findings.md.
+enum class Code {
+  NotRecognised,
+  HarmlessMessage,
+  OutOfMemory,
+  BadPathEntry,
+  BadVariable,
+  CpuBuild,
+  CudaLibraryMissing,
+  CudnnMixed,
+  CudnnVersion,
+  CuptiMissing,
+  CuptiUnusable,
+  DependencyMissing,
+  DriverFailed,
+  DriverMissing,
+  DriverTooOld,
+  DuplicateOpenmp,
+  EnvironmentMissing,
+  ExtensionMismatch,
+  FilesMissing,
+  FilesShared,
+  GpuNotListed,
+  GpuOperationFailed,
+  GpuUnsupported,
+  ImportFailed,
+  ImportOrder,
+  InterpreterMissing,
+  KnownDefect,
+  LibdeviceMissing,
+  LibraryUnloadable,
+  NeedsPreload,
+  NoWindowsGpu,
+  NotChecked,
+  NumpyAbi,
+  NumpyMissing,
+  OperationFailed,
+  OptionalLibraryLost,
+  PackageClash,
+  PipLeftovers,
+  ProbeCrashed,
+  ProbeHung,
+  ProfilePluginMismatch,
+  ProfilePluginMissing,
+  ProfilerFailed,
+  ProfilingRestricted,
+  RequirementUnmet,
+  ShadowedLibrary,
+  StrayLibrary,
+  TensorboardBroken,
+  TensorboardElsewhere,
+  TensorrtOffPath,
+  TerminalOnly,
+  UnexpectedLibrary,
+  Unreadable,
+  VersionMismatch,
+  WslNotWatched,
+};
+
+/// What the subject of a finding is. Only `explain` raises the codes that are about a log.
+enum class About { Package, Other, Log };
+
+/// Changes that a finding depends on. `name` may hold `*`. "lib:cudnn" stands for that component's library,
+/// or for any package that provides it, and a variable without a name for the platform's library path.
+struct Input {
+  ChangeKind kind = ChangeKind::Package;
+  std::string name;
+};
+
+/// Which changes can be behind a finding, beside those that its rule adds.
+enum class Scope {
+  Subject,   ///< Those of its package, of Python, and the listed inputs.
+  Listed,    ///< Only the listed inputs.
+  Anything,  ///< The rule cannot tell.
+};
+
+/// A failure that the `run` probe can see.
+enum class Symptom {
+  ImportFails,
+  ImportDies,    ///< It crashes or hangs.
+  LinkingFails,  ///< The import fails, in a module that links a library which does not load.
+  UseFails,      ///< Listing the devices, passing an array or computing fails.
+  NoGpuListed,
+  ProfileFails,
+};
+
+/// A success that the `run` probe can see.
+enum class Proof { None, Imports, ListsGpu, PassesArray, Computes, Profiles, LoadsFile };
+
+struct CodeInfo {
+  const char* name;           ///< Public: it never changes.
+  Depth depth = Depth::Read;  ///< The depth that finds it, unless its rule says otherwise.
+  About about = About::Package;
+  Scope scope = Scope::Subject;
+  std::vector<Input> inputs;
+  std::vector<Symptom> confirmed_by;  ///< The failures that it accounts for.
+  Proof refuted_by = Proof::None;     ///< What shows the prediction wrong, unless its rule says otherwise.
+};
+
+const CodeInfo& info_of(Code code);
+inline bool is_driver_fault(Code code) {
+  return code == Code::DriverFailed || code == Code::DriverMissing || code == Code::DriverTooOld;
+}
+/// Every code that a rule can raise.
+std::vector<Code> rule_codes();
+/// For names.hpp.
+const std::vector<const char*>& names(Code);
+
+}  // namespace gpuvigil

@@ -1,0 +1,41 @@
+#include "model/verdict.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// A crash or a hang can come in any step, so whether it is over depends on the step that it came in.
+bool repeated_step(const Finding& finding, const Snapshot& snapshot) {
+  const Framework* framework = snapshot.framework_of(finding.subject);
+  const RunReport* run = framework != nullptr ? snapshot.run_of(framework->module) : nullptr;
+  if (!finding.step || run == nullptr || (!framework->cuda_build && *finding.step >= ProbeStep::Compute))
+    return true;
+  const RunStep* step = run->step(*finding.step);
+  return step != nullptr && step->ending != Ending::Skipped;
+}
+
+}  // namespace
+
+void Verdict::skip(const std::vector<Code>& codes, const std::string& subject, const Message& why) {
+  for (const Code code : codes) skipped.emplace(Check{code, subject}, why);
+}
+
+bool has_subject(const Snapshot& snapshot, const Check& check) {
+  const std::string& name = check.subject;
+  return snapshot.environment.is_machine() || info_of(check.code).about != About::Package ||
+         name == "python" || snapshot.package(name) != nullptr || snapshot.conda_package(name) != nullptr ||
+         snapshot.framework_of(name) != nullptr;
+}
+
+Outcome outcome_of(const Finding& finding, const Snapshot& snapshot, const Verdict& verdict) {
+  const Finding* found = finding_for(verdict.findings, finding.check());
+  if (found == nullptr && !snapshot.is_readable())
+    return finding.code == Code::Unreadable ? Outcome::Passed : Outcome::NotChecked;
+  if (found == nullptr && !has_subject(snapshot, finding.check())) return Outcome::SubjectGone;
+  // What a deeper scan saw outranks this one.
+  if (finding.depth > snapshot.depth) return Outcome::NotChecked;
+  if (found != nullptr) return found->observed == Observed::Refuted ? Outcome::Refuted : Outcome::Failed;
+  return verdict.skipped.contains(finding.check()) || !repeated_step(finding, snapshot) ? Outcome::NotChecked
+                                                                                        : Outcome::Passed;
+}
+
+}  // namespace gpuvigil
