@@ -67,8 +67,8 @@ function machineView(machine) {
  * @returns {HTMLElement[]}
  */
 export function frameworkChips({ frameworks }) {
-  return frameworks.map(({ name, version, cuda }) =>
-    element("span", { class: "chip" }, `${name} ${version} `, element("small", {}, cuda ? `CUDA ${cuda}` : "CPU")),
+  return frameworks.map(({ name, version, cuda, backend }) =>
+    element("span", { class: "chip" }, `${name} ${version} `, element("small", {}, cuda ? `CUDA ${cuda}` : backend === "rocm" ? "ROCm" : backend === "other" ? t("not CUDA") : "CPU")),
   );
 }
 

@@ -31,7 +31,7 @@
  */
 
 /** @typedef {{name: string, need: string, path: string, version: string, usable: boolean}} Library */
-/** @typedef {{name: string, version: string, cuda: string, cudnn: string, libraries: Library[]}} Framework */
+/** @typedef {{name: string, version: string, backend: string, cuda: string, cudnn: string, libraries: Library[]}} Framework */
 
 /**
  * @typedef {object} Environment

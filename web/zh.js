@@ -210,6 +210,7 @@ export const chinese = {
   "broken": "故障",
   "unknown": "未知",
   "gone": "已删除",
+  "not CUDA": "非 CUDA",
   "Deleted": "已删除",
   "The environment was deleted while it was broken.": "此环境在故障未修复时被删除。",
   "error": "错误",

@@ -54,6 +54,7 @@ std::string environment_details(const Snapshot& snapshot, os::Disk& disk) {
     frameworks.push_back({{"name", framework.title},
                           {"module", framework.module},
                           {"version", framework.version},
+                          {"backend", framework.backend},
                           {"cuda", framework.cuda_version},
                           {"cudnn", framework.cudnn_version},
                           {"doubt", framework.doubt},

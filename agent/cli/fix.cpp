@@ -5,7 +5,7 @@
 #include "cli/fix_target.hpp"
 #include "cli/fix_undo.hpp"
 #include "cli/output.hpp"
-#include "fix/effect.hpp"
+#include "fix/execution.hpp"
 #include "fix/receipt.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
@@ -50,21 +50,15 @@ bool has_problem_like(const std::vector<Finding>& findings, const Finding& model
                              [&](const Finding& each) { return each.same_as(model) && each.is_problem(); });
 }
 
-bool edits_settings(const Fix& fix, const Snapshot& snapshot) {
-  return std::ranges::any_of(fix.commands, [&](const Command& command) {
-    return command[0] == "sed" ||
-           has(std::vector{EffectKind::Append, EffectKind::Reversible}, effect_of(command, snapshot)->kind);
-  });
-}
+bool edits_settings(const Fix& fix) { return std::ranges::any_of(fix.actions, changes_variables); }
 
 Result<Done> run_step(const Step& step, std::vector<FixTarget>& targets, Receipt& receipt) {
-  const bool edits = edits_settings(step.fix, receipt.before);
+  const bool edits = edits_settings(step.fix);
   const Variables before = edits ? new_terminal() : Variables();
   Result<Done> done = Done{};
   receipt.summaries.push_back(step.fix.summary);
-  for (auto command = step.fix.commands.begin(); done && command != step.fix.commands.end(); ++command) {
-    print("> " + shell_line(*command), Style::Bold);
-    done = receipt.run(*command);
+  for (const Action& action : step.fix.actions) {
+    if (done) done = receipt.run(action, echo_command);
   }
   if (!edits) return done;
   const Variables after = new_terminal();
@@ -122,7 +116,7 @@ Result<bool> apply_plan(FixTarget& target, Operation& operation) {
     }
     const auto done = run_step(step, operation.targets, *receipt);
     if (!done) print(say("apply.stopped", {done.error().message}), Style::Red);
-    if (edits_settings(step.fix, receipt->before)) operation.needs_new_terminal = true;
+    if (edits_settings(step.fix)) operation.needs_new_terminal = true;
     target.look_again(Depth::Run);
     receipt->after = target.standing().snapshot;
     if (const auto saved = receipt->save(); !saved) return saved.error();

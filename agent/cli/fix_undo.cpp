@@ -29,9 +29,8 @@ Result<Done> restore_packages(const Receipt& receipt, const Context& context) {
       print(say("apply.undo.kept", {change.name}), Style::Yellow);
     return true;
   });
-  for (const Command& command : restoring_commands(changes, receipt.before, receipt.origins, now)) {
-    print("> " + shell_line(command), Style::Bold);
-    if (auto done = execute(command); !done) return done;
+  for (const Action& action : restoring_actions(changes, receipt.before, now)) {
+    if (auto done = execute(action, now, echo_command); !done) return done;
   }
   if (changes.empty()) return Done{};
   // An installer's exit status does not say that it did what it was asked.

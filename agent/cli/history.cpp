@@ -28,7 +28,7 @@ void print_event(const History& history, const Event& event) {
   if (!incident || incident->resolved_at) return;
   const std::vector<Fix>& fixes = incident->findings.front().finding.fixes;
   if (!fixes.empty())
-    print(std::string(21, ' ') + fixes[0].summary.str() + ": " + shell_line(fixes[0].commands), Style::Bold);
+    print(std::string(21, ' ') + fixes[0].summary.str() + ": " + fixes[0].line(), Style::Bold);
 }
 
 Result<std::vector<Comparison>> comparisons_for(const History& history, const Arguments& arguments) {

@@ -113,7 +113,7 @@ Progress::~Progress() {
 }
 
 void print_commands(const Fix& fix, const Finding& finding) {
-  print("      " + shell_line(fix.commands), Style::Bold);
+  print("      " + fix.line(), Style::Bold);
   if (fix.proven) {
     print("      " + say("text.proven", {to_minute(*finding.cause->last_good)}), Style::Dim);
   } else if (fix.automatic) {

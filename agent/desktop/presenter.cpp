@@ -59,7 +59,7 @@ void describe_incident(const Incident& incident, os::Toast& toast) {
   std::string advice;
   if (!first.fixes.empty()) {
     const Fix& fix = first.fixes.front();
-    const std::string command = shell_line(fix.commands);
+    const std::string command = fix.line();
     const bool fits = command.size() <= std::min<size_t>(400, capacity - 90) &&
                       (fix.undo || fix.commands.front().size() > 1);
     const Messages what = {fits ? command : shortened(fix.summary, capacity / 2)};

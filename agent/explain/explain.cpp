@@ -1,6 +1,7 @@
 #include "explain/explain.hpp"
 
 #include "explain/reading.hpp"
+#include "installers/spelling.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "os/system.hpp"
@@ -112,7 +113,8 @@ Finding untied(const Reading& reading, const std::vector<Standing>& standings,
       finding.evidence.push_back(
           msg("log.last-change", {names[0], os::local_time(last->at, "%Y-%m-%d %H:%M"), last->summary}));
   }
-  finding.fixes = {{msg("fix.check-running"), {check}}};
+  finding.fixes = {{msg("fix.check-running"), by_hand({check})}};
+  spell_out(finding.fixes.front(), {});
   return finding;
 }
 

@@ -1,18 +1,18 @@
 #include "fix/receipt.hpp"
 
-#include "fix/effect.hpp"
-#include "fix/restore.hpp"
+#include "installers/origin.hpp"
+#include "installers/spelling.hpp"
 #include "model/json.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "os/files.hpp"
-#include "os/process.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
 
-GPUVIGIL_DEFINE_JSON(Trace, path, existed, appended, backup, left, inverse);
-GPUVIGIL_DEFINE_JSON(Receipt, batch, at, summaries, before, after, origins, traces);
+GPUVIGIL_DEFINE_JSON(LineEdit, line, column, was, now);
+GPUVIGIL_DEFINE_JSON(Trace, path, existed, appended, backup, left, inverse, edits);
+GPUVIGIL_DEFINE_JSON(Receipt, batch, at, summaries, before, after, traces);
 
 namespace {
 
@@ -28,29 +28,62 @@ std::string state_of(const std::string& path) {
   return is_there(path) ? digest(os::link_target(path).value_or(os::real_disk().text(path))) : "absent";
 }
 
-/// The paths that a command is about to make, replace or remove.
-Strings paths_at_risk(const Command& command, const Effect& effect) {
-  os::Disk& disk = os::real_disk();
-  Strings at_risk;
-  for (const std::string& pattern : effect.patterns) {
-    for (const std::string& file : disk.glob(paths::parent(pattern), paths::name(pattern)))
-      add_once(at_risk, paths::join(effect.paths[0], paths::name(file)));
-  }
-  if (effect.kind == EffectKind::Replace) at_risk = effect.paths;
-  if (command[0] == "sed" && disk.is_file(command.back())) {  // It edits the file that a link leads to.
-    const std::string real = disk.real_path(command.back());
-    at_risk = {real, real + ".before-fix"};
-  }
-  return at_risk;
+/// The paths that an action is about to make, replace or remove.
+Strings paths_at_risk(const Action& action) {
+  const Overloaded cases = {
+      [](const InstallPackages& it) { return it.folder.empty() ? Strings() : Strings{it.folder}; },
+      [](const CreateEnvironment& it) { return Strings{it.prefix}; },
+      [](const LinkFiles& it) {
+        Strings links;
+        for (const std::string& pattern : it.patterns) {
+          for (const std::string& file : os::real_disk().glob(paths::parent(pattern), paths::name(pattern)))
+            add_once(links, paths::join(it.folder, paths::name(file)));
+        }
+        return links;
+      },
+      [](const LinkFile& it) { return Strings{it.path}; },
+      [](const SetAside& it) { return Strings{it.path, it.new_path()}; },
+      [](const RemoveFolder& it) { return Strings{it.path}; },
+      [](const auto&) { return Strings(); }};
+  return std::visit(cases, action);
 }
 
-/// cmd's own commands are done here, since cmd would give a meaning to some characters of a path.
-Result<Done> execute_builtin(const Command& command) {
-  const std::string& last = command.back();
-  if (command[2] == "ren") return os::rename_path(command[3], paths::join(paths::parent(command[3]), last));
-  os::remove_tree(last);
-  if (is_there(last)) return Error{"cannot remove " + last + "; a program may be using it"};
-  return command[2] == "copy" ? os::copy_tree(command[4], last) : Done{};
+/// What the correction is about to do to its script: the first such entry on each line about that variable.
+Trace trace_of(const CorrectEntry& correction) {
+  Trace trace{.path = correction.script, .existed = true};
+  for (std::string line : split(os::real_disk().text(correction.script), '\n')) {
+    const size_t column = line.find(correction.entry);
+    if (column == std::string::npos || !contains(line, correction.variable)) continue;
+    line.replace(column, correction.entry.size(), correction.meant);
+    trace.edits.push_back({digest(line), column, correction.entry, correction.meant});
+  }
+  return trace;
+}
+
+Result<std::string> revert_edits(const Trace& trace) {
+  const std::string text = os::real_disk().text(trace.path);
+  Strings lines = split(text, '\n');
+  for (const LineEdit& edit : trace.edits) {
+    std::string* line =
+        first_where(lines, [&](const std::string& each) { return digest(each) == edit.line; });
+    if (line != nullptr) line->replace(edit.column, edit.now.size(), edit.was);
+  }
+  if (join(lines, "\n") == text) return say("apply.undo.kept", {trace.path});
+  if (const auto written = os::overwrite_file(trace.path, join(lines, "\n")); !written)
+    return written.error();
+  return say("apply.undo.restored", {trace.path});
+}
+
+/// Release 0.1.0 kept the addresses of packages beside the snapshot.
+void adopt_origins(const Json& json, Snapshot& snapshot) {
+  for (Package& package : snapshot.packages) {
+    const std::string address = json.value("origins", Json::object()).value(package.name, "");
+    if (address.starts_with("-e ")) {
+      package.origin = {OriginKind::Editable, address.substr(3)};
+    } else if (!address.empty()) {
+      package.origin = {OriginKind::Url, address};
+    }
+  }
 }
 
 Result<std::string> remove_appended(const Trace& trace) {
@@ -85,14 +118,6 @@ Result<std::string> put_back(const Trace& trace, const std::string& folder) {
 
 }  // namespace
 
-Result<Done> execute(const Command& command) {
-  if (command[0] == "cmd") return execute_builtin(command);
-  const auto status = os::run_attached(command);
-  if (!status) return status.error();
-  if (*status != 0) return Error{say("apply.status", {paths::name(command[0]), std::to_string(*status)})};
-  return Done{};
-}
-
 Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before, const std::string& batch) {
   const Strings older = os::real_disk().glob(shelf, "*/");
   for (size_t i = 0; i + most_receipts <= older.size(); ++i) os::remove_tree(older[i]);
@@ -101,8 +126,9 @@ Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before,
   Receipt receipt{.folder = paths::join(shelf, std::to_string(number)),
                   .batch = batch.empty() ? std::to_string(number) : batch,
                   .at = os::now(),
-                  .before = before,
-                  .origins = origins_of(os::real_disk(), before)};
+                  .before = before};
+  for (Package& package : receipt.before.packages)
+    package.origin = origin_of(os::real_disk(), package.record);
   if (const auto made = os::make_private_folder(receipt.folder); !made) return made.error();
   return receipt;
 }
@@ -117,6 +143,7 @@ Result<std::vector<Receipt>> Receipt::latest(const std::string& shelf,
     if (json.empty()) return Error{receipt_file(*folder) + " is damaged"};
     auto receipt = json.get<Receipt>();
     receipt.folder = *folder;
+    adopt_origins(json, receipt.before);
     const std::string& path = receipt.before.environment.path;
     if (environment && !path.empty() && *environment != path) continue;
     if (!receipts.empty() && receipt.batch != receipts.front().batch) break;
@@ -127,11 +154,14 @@ Result<std::vector<Receipt>> Receipt::latest(const std::string& shelf,
 
 Result<Done> Receipt::save() const { return os::write_file(receipt_file(folder), dump_stored(*this)); }
 
-Result<Done> Receipt::run(const Command& command) {
-  const std::optional<Effect> effect = effect_of(command, before);
-  if (!effect) return Error{"gpuvigil does not run " + shell_line(command)};
+Result<Done> Receipt::run(const Action& action, const Echo& echo) {
+  if (!may_run(action, before))
+    return Error{"gpuvigil does not run " + spell(action, before).front().text.in(user_shell())};
+  if (const auto* correction = std::get_if<CorrectEntry>(&action)) {
+    if (Trace trace = trace_of(*correction); !trace.edits.empty()) traces.push_back(std::move(trace));
+  }
   const size_t first = traces.size();
-  for (const std::string& path : paths_at_risk(command, *effect)) {
+  for (const std::string& path : paths_at_risk(action)) {
     Trace trace{.path = path, .existed = is_there(path)};
     if (trace.existed) {
       trace.backup = paths::join(folder, std::to_string(traces.size()) + "-" + paths::name(path));
@@ -141,15 +171,20 @@ Result<Done> Receipt::run(const Command& command) {
   }
   if (auto saved = save(); !saved) return saved;
 
-  const std::string script = effect->kind == EffectKind::Append ? effect->paths[0] : "";
+  const auto* edit = std::get_if<EditVariable>(&action);
+  const std::string script = edit != nullptr ? edit->place : "";
   const os::FileInfo script_before = script.empty() ? os::FileInfo() : os::real_disk().stat(script);
-  auto done = execute(command);
+  auto done = execute(action, before, echo);
   for (size_t i = first; i < traces.size(); ++i) traces[i].left = state_of(traces[i].path);
   // Only the added lines are kept: the rest of a start-up file may hold secrets.
   if (const std::string text = script.empty() ? "" : os::real_disk().text(script);
       text.size() > script_before.size)
     traces.push_back({script, script_before.kind != os::FileKind::Absent, text.substr(script_before.size)});
-  if (done && effect->kind == EffectKind::Reversible) traces.push_back({.inverse = effect->inverse});
+  if (const auto* path = std::get_if<EditDllPath>(&action); done && path != nullptr) {
+    EditDllPath inverse = *path;
+    inverse.edit = path->edit == DllPathEdit::Add ? DllPathEdit::Remove : DllPathEdit::Add;
+    traces.push_back({.inverse = spell(inverse, before).front().command});
+  }
   auto saved = save();
   return done ? saved : done;
 }
@@ -157,7 +192,9 @@ Result<Done> Receipt::run(const Command& command) {
 Result<std::string> Receipt::take_back_last() {
   const Trace trace = traces.back();
   Result<std::string> told = std::string();
-  if (trace.inverse.empty()) {
+  if (!trace.edits.empty()) {
+    told = revert_edits(trace);
+  } else if (trace.inverse.empty()) {
     told = trace.appended.empty() ? put_back(trace, folder) : remove_appended(trace);
   } else if (const auto done = execute(trace.inverse); !done) {
     told = done.error()

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fix/execution.hpp"
 #include "model/command.hpp"
 #include "model/result.hpp"
 #include "model/snapshot.hpp"
@@ -12,14 +13,23 @@
 
 namespace gpuvigil {
 
+/// A correction within one line of a script. No more of the script is kept, since it may hold secrets.
+struct LineEdit {
+  std::string line;  ///< A digest of the line as the fix left it.
+  size_t column = 0;
+  std::string was;
+  std::string now;
+};
+
 /// One thing that a fix did, other than to packages.
 struct Trace {
   std::string path;
   bool existed = false;
-  std::string appended;  ///< The text that was added to a script.
-  std::string backup;    ///< Else a copy of what was there.
-  std::string left;      ///< A digest of what the fix left there.
-  Command inverse;       ///< Or the command that takes it back.
+  std::string appended;         ///< The text that was added to a script.
+  std::string backup;           ///< Else a copy of what was there.
+  std::string left;             ///< A digest of what the fix left there.
+  Command inverse;              ///< Or the command that takes it back.
+  std::vector<LineEdit> edits;  ///< Or what was corrected in a script.
 };
 
 /// What one `fix --apply` did to one environment. It is saved before each command, so that a fix which was
@@ -29,9 +39,8 @@ struct Receipt {
   std::string batch;   ///< The same in all the receipts of one `--apply`.
   Time at;
   Messages summaries;
-  Snapshot before;
+  Snapshot before;  ///< With the whole address of each package that did not come from an index.
   std::optional<Snapshot> after;
-  StringMap origins;
   std::vector<Trace> traces;
 
   /// Starts one in a new folder under `shelf`, and drops the oldest ones there. An empty `batch` is a new
@@ -43,13 +52,10 @@ struct Receipt {
                                              const std::optional<std::string>& environment);
 
   Result<Done> save() const;
-  /// Runs a command of a fix, and notes how to take it back.
-  Result<Done> run(const Command& command);
+  /// Runs an action of a fix, and notes how to take it back.
+  Result<Done> run(const Action& action, const Echo& echo);
   /// Takes back the last trace. A file that has been edited since is left alone, which the text tells.
   Result<std::string> take_back_last();
 };
-
-/// Runs a command in the user's terminal. A status other than zero is an error.
-Result<Done> execute(const Command& command);
 
 }  // namespace gpuvigil

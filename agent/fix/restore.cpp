@@ -1,35 +1,9 @@
 #include "fix/restore.hpp"
 
 #include "history/diff.hpp"
-#include "model/json.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 
 namespace gpuvigil {
-namespace {
-
-constexpr std::string_view editable_mark = "-e ";
-
-/// From direct_url.json, which by PEP 610 holds no password.
-std::string origin_in(const Json& record) {
-  std::string url = record.value("url", "");
-  if (record.contains("vcs_info"))
-    url =
-        record["vcs_info"].value("vcs", "git") + "+" + url + "@" + record["vcs_info"].value("commit_id", "");
-  if (record.contains("subdirectory")) url += "#subdirectory=" + record.value("subdirectory", "");
-  return record.value("dir_info", Json::object()).value("editable", false) ? std::string(editable_mark) + url
-                                                                           : url;
-}
-
-}  // namespace
-
-StringMap origins_of(os::Disk& disk, const Snapshot& snapshot) {
-  StringMap origins;
-  for (const Package& package : snapshot.packages) {
-    const Json record = parse_object(disk.text(package.record + "/direct_url.json"));
-    if (record.contains("url")) origins[package.name] = origin_in(record);
-  }
-  return origins;
-}
 
 std::vector<Change> package_changes(const Snapshot& before, const Snapshot& after) {
   std::vector<Change> changes = diff(before, after);
@@ -38,39 +12,34 @@ std::vector<Change> package_changes(const Snapshot& before, const Snapshot& afte
   return changes;
 }
 
-std::vector<Command> restoring_commands(const std::vector<Change>& changes, const Snapshot& before,
-                                        const StringMap& origins, const Snapshot& now) {
+Actions restoring_actions(const std::vector<Change>& changes, const Snapshot& before, const Snapshot& now) {
   std::map<Installer, Strings> added;
-  std::map<Installer, std::vector<Requirement>> wanted;
-  std::vector<Command> editables;
+  std::map<std::pair<Install, Installer>, std::vector<Requirement>> wanted;
   Strings installers;  // They go last, since they may be needed for the rest.
   for (const Change& change : changes) {
-    const Installer installer = installer_of(change.before.empty() ? now : before, change.name);
-    const std::string origin = value_of(origins, change.name);
+    const bool by_conda = installer_of(change.before.empty() ? now : before, change.name).is_conda();
+    const Installer installer = by_conda ? conda_installer(now) : wheel_installer_of(now, change.name);
+    const Package* package = before.package(change.name);
+    const Origin origin = package != nullptr ? package->origin : Origin();
     if (change.before.empty()) {
-      const bool is_installer =
-          installer != Installer::Conda && (change.name == "pip" || change.name == "uv");
-      (is_installer ? installers : added[installer]).push_back(change.name);
-    } else if (installer == Installer::Conda) {
+      const auto is_it = [&](const InstallerAdapter* each) { return each->id().name == change.name; };
+      (!by_conda && std::ranges::any_of(adapters(), is_it) ? installers : added[installer])
+          .push_back(change.name);
+    } else if (by_conda) {
       const Package& record = *before.conda_source(change.name);
-      wanted[installer].push_back({record.name, "=" + record.version + "=" + record.build});
-    } else if (origin.starts_with(editable_mark)) {
-      append(editables,
-             install(now, installer, {{after(origin, editable_mark)}}, Install::Again, {"--editable"}));
+      wanted[{Install::Again, installer}].push_back({record.name, "=" + record.version + "=" + record.build});
+    } else if (origin.kind == OriginKind::Editable) {
+      wanted[{Install::Editable, installer}].push_back({origin.location});
     } else {
-      wanted[installer].push_back({change.name, origin.empty() ? "==" + change.before : " @ " + origin});
+      wanted[{Install::Again, installer}].push_back(
+          {change.name, origin.kind == OriginKind::Index ? "==" + change.before : " @ " + origin.location});
     }
   }
-  std::vector<Command> commands;
-  for (const auto& [installer, names] : added) {
-    append(commands, uninstall(now, installer, names));
-    if (installer == Installer::Conda) commands.back().emplace_back("--force");
-  }
-  for (const auto& [installer, some] : wanted)
-    append(commands, install(now, installer, some, Install::Again));
-  append(commands, editables);
-  if (!installers.empty()) append(commands, uninstall(now, Installer::Pip, installers));
-  return commands;
+  Actions actions;
+  for (const auto& [installer, names] : added) actions.emplace_back(RemovePackages{installer, names, true});
+  for (const auto& [way, some] : wanted) append(actions, install(now, way.second, some, way.first));
+  if (!installers.empty()) append(actions, uninstall(adapters().front()->id(), installers));
+  return actions;
 }
 
 }  // namespace gpuvigil

@@ -1,10 +1,11 @@
 #include "fix/undo.hpp"
 
+#include "frameworks/profile.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 
 namespace gpuvigil {
@@ -17,8 +18,8 @@ std::string title_of(const Snapshot& snapshot, const std::string& package) {
 }
 
 /// The tool that made the change is the one whose records have to be put right.
-Installer installer_for(const Snapshot& snapshot, const Change& change, const std::string& subject) {
-  if (change.where == "conda") return Installer::Conda;
+Installer installer_behind(const Snapshot& snapshot, const Change& change, const std::string& subject) {
+  if (change.by_conda()) return conda_installer(snapshot);
   return wheel_installer_of(snapshot, change.after.empty() ? subject : change.name);
 }
 
@@ -27,7 +28,7 @@ bool needs_force(const Snapshot& snapshot, const Change& change) {
   const Package* package = snapshot.package(change.name);
   const Package* record = snapshot.conda_package(change.name);
   return (package != nullptr && package->duplicated) || change.after.starts_with(change.before + "+") ||
-         (change.where == "conda" && record != nullptr && record->version == change.before);
+         (change.by_conda() && record != nullptr && record->version == change.before);
 }
 
 /// A package that took another's files along when it went is not wanted back: those files are.
@@ -58,13 +59,15 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
   std::map<Installer, Strings> to_remove;
   Strings restored;
   Strings removed;
-  std::string torch_build;
+  Actions variants;
   for (const Change& change : changes) {
     if (change.kind != ChangeKind::Package || change.is_reinstall()) continue;
     if (gutted_another(snapshot, finding, change)) return std::nullopt;
-    const Installer installer = installer_for(snapshot, change, finding.subject);
-    if (change.name == "torch" && contains(change.before, "+") && installer != Installer::Conda) {
-      torch_build = change.before;
+    const Installer installer = installer_behind(snapshot, change, finding.subject);
+    if (contains(change.before, "+") && !installer.is_conda() && is_framework_module(change.name) &&
+        !build_variants(change.name).empty()) {
+      append(variants, install_variant(snapshot, change.name, "==" + before(change.before, "+"),
+                                       after(change.before, "+")));
       restored.push_back(title_of(snapshot, change.name) + " " + change.before);
     } else if (!change.before.empty()) {
       const Install how = needs_force(snapshot, change) ? Install::Again : Install::Exact;
@@ -85,16 +88,14 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
     // What came in beside it and shares its files, such as tensorflow-intel, has to go first.
     for (auto [installer, names] : to_remove) {
       std::erase_if(names, [&](const std::string& name) { return !shares_files(snapshot, name); });
-      if (!names.empty()) append(fix.commands, uninstall(snapshot, installer, names));
+      if (!names.empty()) append(fix.actions, uninstall(installer, names));
     }
-    if (!torch_build.empty())
-      append(fix.commands, install_torch(snapshot, "==" + before(torch_build, "+"), after(torch_build, "+")));
+    append(fix.actions, variants);
     for (const auto& [way, wanted] : to_restore)
-      append(fix.commands, install(snapshot, way.first, wanted, way.second));
+      append(fix.actions, install(snapshot, way.first, wanted, way.second));
   } else if (!removed.empty() && finding.inputs.empty() && finding.regression) {
     fix.summary = msg("undo.added", {listed(removed, 3)});
-    for (const auto& [installer, names] : to_remove)
-      append(fix.commands, uninstall(snapshot, installer, names));
+    for (const auto& [installer, names] : to_remove) append(fix.actions, uninstall(installer, names));
   } else {
     return std::nullopt;
   }
@@ -108,15 +109,15 @@ std::optional<Fix> undo_variable(const Snapshot& snapshot, const Change& change)
   if (script.empty()) return std::nullopt;
   if (!is_search_path(change.name)) {
     return Fix{msg("undo.variable", {change.name, script}),
-               {set_variable(script, change.name, trim(change.before, "\""))}};
+               {EditVariable{script, change.name, VariableEdit::Set, {trim(change.before, "\"")}}}};
   }
   const Strings lost = entries_only_in(change.before, change.after);
   if (lost.empty()) {
     return Fix{msg("undo.variable", {change.name, script}),
-               {set_variable(script, change.name, change.before)}};
+               {EditVariable{script, change.name, VariableEdit::Set, {change.before}}}};
   }
   return Fix{msg("undo.path", {listed(lost, 2), change.name, script}),
-             {extend_search_path(script, change.name, lost, Place::First)}};
+             {EditVariable{script, change.name, VariableEdit::Prepend, lost}}};
 }
 
 std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& change) {
@@ -126,7 +127,7 @@ std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& chang
     if (!in_registry) return std::nullopt;
     return Fix{
         by_user ? msg("undo.variable.registry", {change.name}) : msg("undo.variable.elevated", {change.name}),
-        {set_variable(change.where, change.name, trim(change.before, "\""))}};
+        {EditVariable{change.where, change.name, VariableEdit::Set, {trim(change.before, "\"")}}}};
   }
   // PATH is shared with every other program, so only the entries that hold the libraries are touched.
   const auto with_libraries = [&](Strings entries) {
@@ -145,12 +146,12 @@ std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& chang
   if (!gained.empty() && !by_user) return std::nullopt;
   std::optional<Fix> fix;
   if (!gained.empty())
-    fix = {msg("undo.path.remove", {listed(gained, 2)}), {user_path_command(snapshot, "remove", gained)}};
+    fix = {msg("undo.path.remove", {listed(gained, 2)}), {EditDllPath{DllPathEdit::Remove, gained}}};
   if (lost.empty()) return fix;
-  if (!in_registry) return Fix{msg("fix.path.startup", {listed(lost, 2)}), path_commands(snapshot, lost)};
+  if (!in_registry) return Fix{msg("fix.path.startup", {listed(lost, 2)}), path_actions(snapshot, lost)};
   if (!fix) fix.emplace();
   fix->summary = msg("undo.path.user", {listed(lost, 2)});
-  fix->commands.push_back(user_path_command(snapshot, "add", lost));
+  fix->actions.push_back(EditDllPath{DllPathEdit::Add, lost});
   return fix;
 }
 
@@ -161,7 +162,7 @@ std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
   const auto still_installed = [&](const Toolkit& toolkit) { return toolkit.root == change.before; };
   if (change.is_toolkit_link() && std::ranges::any_of(snapshot.machine.toolkits, still_installed)) {
     return Fix{msg("undo.link", {change.name, change.before}),
-               {{"sudo", "ln", "-sfn", change.before, change.name}}};
+               by_hand({{"sudo", "ln", "-sfn", change.before, change.name}})};
   }
   return std::nullopt;
 }
@@ -179,7 +180,7 @@ std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot) {
     const std::optional<Fix> more = undo_other(snapshot, change);
     if (more && undo) {
       undo->summary = msg("undo.and", {undo->summary, more->summary});
-      append(undo->commands, more->commands);
+      append(undo->actions, more->actions);
     } else if (more) {
       undo = more;
     } else if (change.kind != ChangeKind::Library) {  // That is the effect of the others.

@@ -34,23 +34,30 @@ void use_ctranslate2(const Inspection& inspection, Replay& replay, Framework& fr
     replay.request(core->path, Need::Operation, {name});
   }
   const Library* cublas = framework.library("cublas");
-  framework.cuda_build = cublas != nullptr && core != nullptr;
-  if (!framework.cuda_build) return;
+  if (std::ranges::any_of(links, [](const Resolution& each) { return contains(each.name, "amdhip"); }))
+    framework.backend = Backend::Rocm;
+  if (cublas != nullptr && core != nullptr) framework.backend = Backend::Cuda;
+  if (!framework.cuda_build()) return;
   framework.cuda_version = suffix_of(cublas->name) == "11" ? "11.8" : suffix_of(cublas->name);
   const bool transcribes = std::ranges::any_of(
       snapshot.packages, [](const Package& each) { return contains(each.name, "whisper"); });
   replay.finish(core->path, transcribes ? Need::Operation : Need::Optional);
 }
 
-}  // namespace
-
-std::optional<Framework> inspect_ctranslate2(Inspection& inspection) {
-  std::optional<Framework> framework = inspection.find("ctranslate2", "CTranslate2");
-  if (!framework) return framework;
-  framework->guide = "https://opennmt.net/CTranslate2/installation.html";
-  return replay_with_preludes(inspection, *framework, {}, [&](Replay& replay, Framework& outcome) {
+void inspect_ctranslate2(Inspection& inspection, Framework& framework) {
+  framework = replay_with_preludes(inspection, framework, {}, [&](Replay& replay, Framework& outcome) {
     use_ctranslate2(inspection, replay, outcome);
   });
+}
+
+}  // namespace
+
+FrameworkProfile ctranslate2_profile() {
+  return {.module = "ctranslate2",
+          .title = "CTranslate2",
+          .guide = "https://opennmt.net/CTranslate2/installation.html",
+          .inspect = inspect_ctranslate2,
+          .list_gpus = "import ctranslate2; ctranslate2.get_supported_compute_types('cuda')"};
 }
 
 }  // namespace gpuvigil

@@ -5,6 +5,7 @@
 #include "frameworks/replay.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/toolkits.hpp"
+#include "model/json.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
@@ -61,27 +62,40 @@ void use_cupy(const Inspection& inspection, Replay& replay, Framework& cupy) {
   replay.finish(caller);
 }
 
-}  // namespace
-
-std::optional<Framework> inspect_cupy(Inspection& inspection) {
-  std::optional<Framework> cupy = inspection.find("cupy", "CuPy");
-  if (!cupy) return cupy;
-  cupy->guide = "https://docs.cupy.dev/en/stable/install.html";
+void inspect_cupy(Inspection& inspection, Framework& cupy) {
   const std::string module =
-      inspection.native_module(paths::join(paths::parent(cupy->folder), "cupy_backends/cuda/libs"), "cublas");
+      inspection.native_module(paths::join(paths::parent(cupy.folder), "cupy_backends/cuda/libs"), "cublas");
   const std::vector<Resolution> links =
-      module.empty() ? std::vector<Resolution>() : inspection.start(cupy->module).import(module);
+      module.empty() ? std::vector<Resolution>() : inspection.start(cupy.module).import(module);
   const Resolution* cublas =
       first_where(links, [](const Resolution& each) { return component_of(each.name) == "cublas"; });
-  cupy->cuda_build = cublas != nullptr;
-  if (!cupy->cuda_build) return cupy;
-  const Version named(
-      after(after(inspection.details.text(cupy->folder + "/.data/_wheel.json"), "\"cuda\""), "\""));
+  if (cublas == nullptr) {  // It has no build for the CPU.
+    const bool for_amd =
+        std::ranges::any_of(links, [](const Resolution& each) { return contains(each.name, "hipblas"); });
+    cupy.backend = for_amd ? Backend::Rocm : Backend::Other;
+    return;
+  }
+  cupy.backend = Backend::Cuda;
+  const Json built =
+      parse_object(inspection.details.text(cupy.folder + "/.data/_wheel.json")).value("cuda", Json());
+  const Version named(built.is_string() ? built.get<std::string>() : "");
   const Version cuda = named.empty() ? Version(suffix_of(cublas->name)) : named;
-  cupy->cuda_version = cuda.size() == 1 && cuda[0] == 11 ? "11.8" : cuda.text(cuda.size());
-  return replay_with_preludes(inspection, *cupy, {}, [&](Replay& replay, Framework& outcome) {
+  cupy.cuda_version = cuda.size() == 1 && cuda[0] == 11 ? "11.8" : cuda.text(cuda.size());
+  cupy = replay_with_preludes(inspection, cupy, {}, [&](Replay& replay, Framework& outcome) {
     use_cupy(inspection, replay, outcome);
   });
+}
+
+}  // namespace
+
+FrameworkProfile cupy_profile() {
+  return {.module = "cupy",
+          .title = "CuPy",
+          .guide = "https://docs.cupy.dev/en/stable/install.html",
+          .inspect = inspect_cupy,
+          .list_gpus = "import cupy; cupy.show_config()",
+          .gpu_package = "cupy-cuda12x",
+          .cuda_12_package = "cupy-cuda12x"};
 }
 
 }  // namespace gpuvigil

@@ -19,11 +19,10 @@ struct PackageBinary {
 
 std::string host_of_library(const std::string& name) {
   const std::string stem = name.starts_with("lib") ? name.substr(3) : lower(name);
-  if (stem.starts_with("c10") ||
-      has(Strings{"torch", "torch_cpu", "torch_cuda", "torch_python"}, before(stem, ".")))
-    return "torch";
-  return stem.starts_with("tensorflow_framework") || stem.starts_with("_pywrap_tensorflow") ? "tensorflow"
-                                                                                            : "";
+  for (const FrameworkProfile& profile : framework_profiles()) {
+    if (matches_any(profile.library_patterns, stem)) return profile.module;
+  }
+  return {};
 }
 
 /// "12.6" for libbitsandbytes_cuda126.so.

@@ -1,33 +1,17 @@
 #include "frameworks/framework.hpp"
 
-#include <array>
-
 #include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
-namespace {
-
-struct KnownFramework {
-  const char* module;
-  std::optional<Framework> (*inspect)(Inspection&);
-};
-
-constexpr std::array known_frameworks = {KnownFramework{"tensorflow", inspect_tensorflow},
-                                         KnownFramework{"torch", inspect_torch},
-                                         KnownFramework{"jax", inspect_jax},
-                                         KnownFramework{"onnxruntime", inspect_onnxruntime},
-                                         KnownFramework{"cupy", inspect_cupy},
-                                         KnownFramework{"ctranslate2", inspect_ctranslate2}};
-
-}  // namespace
 
 Loader& Inspection::start(const std::string& module) {
   return *(processes[module] = start_python(disk, snapshot));
 }
 
-std::optional<Framework> Inspection::find(const std::string& module, const std::string& title) const {
+std::optional<Framework> Inspection::find(const FrameworkProfile& profile) const {
+  const std::string& module = profile.module;
   const std::string file = module + "/__init__.py";
   const std::string* site = first_where(snapshot.site_folders, [&](const std::string& folder) {
     return disk.is_file(paths::join(folder, file));
@@ -40,7 +24,7 @@ std::optional<Framework> Inspection::find(const std::string& module, const std::
   }
   std::ranges::stable_sort(owners, std::greater(), &Package::installed_ms);
   Framework framework{
-      .module = module, .title = title, .package = module, .folder = paths::join(*site, module)};
+      .module = module, .title = profile.title, .package = module, .folder = paths::join(*site, module)};
   for (const Package* each : owners) framework.owners.push_back(each->name);
   if (const Package* owner = owners.empty() ? snapshot.package(module) : owners.front()) {
     framework.package = owner->name;
@@ -84,15 +68,13 @@ std::string Inspection::declared_cudnn(const std::string& package) const {
 
 std::vector<Framework> inspect_frameworks(Inspection& inspection) {
   std::vector<Framework> frameworks;
-  for (const KnownFramework& known : known_frameworks) {
-    if (auto framework = known.inspect(inspection)) frameworks.push_back(std::move(*framework));
+  for (const FrameworkProfile& profile : framework_profiles()) {
+    std::optional<Framework> framework = inspection.find(profile);
+    if (!framework) continue;
+    profile.inspect(inspection, *framework);
+    frameworks.push_back(std::move(*framework));
   }
   return frameworks;
-}
-
-bool is_framework_module(const std::string& module) {
-  return std::ranges::any_of(known_frameworks,
-                             [&](const KnownFramework& each) { return each.module == module; });
 }
 
 }  // namespace gpuvigil

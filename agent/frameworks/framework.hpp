@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frameworks/profile.hpp"
 #include "loader/loader.hpp"
 #include "model/snapshot.hpp"
 
@@ -18,7 +19,7 @@ struct Inspection {
 
   /// The framework whose module is on the import path, with its folder, package and version. It is
   /// recognised by that folder, so nightlies and forks count.
-  std::optional<Framework> find(const std::string& module, const std::string& title) const;
+  std::optional<Framework> find(const FrameworkProfile& profile) const;
 
   /// The extension module of that name in the folder, whatever its tag; empty if there is none.
   std::string native_module(const std::string& folder, const std::string& name) const;
@@ -32,16 +33,6 @@ struct Inspection {
 
 /// Recognises each framework, and works out what it would load.
 std::vector<Framework> inspect_frameworks(Inspection& inspection);
-
-/// Whether gpuvigil knows a framework that is imported under this name.
-bool is_framework_module(const std::string& module);
-
-std::optional<Framework> inspect_tensorflow(Inspection& inspection);
-std::optional<Framework> inspect_torch(Inspection& inspection);
-std::optional<Framework> inspect_jax(Inspection& inspection);
-std::optional<Framework> inspect_onnxruntime(Inspection& inspection);
-std::optional<Framework> inspect_cupy(Inspection& inspection);
-std::optional<Framework> inspect_ctranslate2(Inspection& inspection);
 
 /// Replays `import torch`, after which its libraries serve others too. False if there is no PyTorch.
 bool import_torch(const Inspection& inspection, Loader& loader);

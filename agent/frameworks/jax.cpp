@@ -48,16 +48,11 @@ Strings compiler_roots(const Inspection& inspection, const Framework& jax) {
   return roots;
 }
 
-}  // namespace
-
-std::optional<Framework> inspect_jax(Inspection& inspection) {
-  std::optional<Framework> jax = inspection.find("jax", "JAX");
-  if (!jax) return jax;
-  jax->guide = "https://docs.jax.dev/en/latest/installation.html";
-  jax->parts = {"jaxlib"};
-  Replay replay(inspection, inspection.start(jax->module), *jax);
+void inspect_jax(Inspection& inspection, Framework& jax) {
+  jax.parts = {"jaxlib"};
+  Replay replay(inspection, inspection.start(jax.module), jax);
   const Strings jaxlib = find_folders(inspection, "", "jaxlib");
-  if (jaxlib.empty()) return jax;
+  if (jaxlib.empty()) return;
   std::string caller = inspection.native_module(jaxlib.front(), "_jax");
   if (caller.empty()) caller = inspection.native_module(jaxlib.front(), "xla_extension");
   replay.import(caller, Need::Import);
@@ -70,21 +65,26 @@ std::optional<Framework> inspect_jax(Inspection& inspection) {
   });
   const std::string major =
       Version(after(plugins.empty() ? tag : paths::name(plugins.back()), "cuda")).text(1);
-  jax->cuda_build = major != "0";
-  if (!jax->cuda_build) return jax;
-  jax->cuda_version = major == "11" ? "11.8" : major;
-  jax->cuda_extra = "cuda" + major;
+  for (const std::string& plugin : find_folders(inspection, "jax_plugins", "*")) {
+    if (contains(paths::name(plugin), "cuda") || paths::name(plugin) == "__pycache__") continue;
+    jax.backend = contains(paths::name(plugin), "rocm") ? Backend::Rocm : Backend::Other;
+  }
+  if (inspection.snapshot.package("libtpu") != nullptr) jax.backend = Backend::Other;
+  if (major != "0") jax.backend = Backend::Cuda;
+  if (!jax.cuda_build()) return;
+  jax.cuda_version = major == "11" ? "11.8" : major;
+  jax.cuda_extra = "cuda" + major;
   if (least_driver(Version(major), Platform::Linux)
           .empty()) {  // The names of the libraries come from the tables.
-    jax->doubt = msg("framework.unknown-cuda", {major});
-    return jax;
+    jax.doubt = msg("framework.unknown-cuda", {major});
+    return;
   }
-  jax->cudnn_version = inspection.declared_cudnn("jax-cuda" + major + "-plugin");
-  if (jax->cudnn_version.empty()) jax->cudnn_version = Version(jax->version) < Version("0.4.29") ? "8" : "9";
+  jax.cudnn_version = inspection.declared_cudnn("jax-cuda" + major + "-plugin");
+  if (jax.cudnn_version.empty()) jax.cudnn_version = Version(jax.version) < Version("0.4.29") ? "8" : "9";
 
   std::string solver;
   if (!plugins.empty()) {
-    append(jax->parts, {"jax-cuda" + major + "-plugin", "jax-cuda" + major + "-pjrt"});
+    append(jax.parts, {"jax-cuda" + major + "-plugin", "jax-cuda" + major + "-pjrt"});
     preload_for_plugin(inspection, replay, plugins.back());
     caller = plugins.back() + "/xla_cuda_plugin.so";
     replay.import(caller, Need::Gpu);
@@ -98,15 +98,29 @@ std::optional<Framework> inspect_jax(Inspection& inspection) {
   }
   for (const std::string& component : split("cudart cudnn cufft cublas cusparse", ' '))
     replay.request_component(caller, Need::Gpu, component);
-  replay.request_component(caller, Version(jax->version) < Version("0.4.17") ? Need::Profiling : Need::Gpu,
+  replay.request_component(caller, Version(jax.version) < Version("0.4.17") ? Need::Profiling : Need::Gpu,
                            "cupti");
   replay.request_component(solver.empty() ? caller : solver, Need::Operation, "cusolver");
   replay.finish(caller);
   // A release that no longer names NVIDIA's compiler may well bring its own.
   const Package* plugin = inspection.snapshot.package("jax-cuda" + major + "-plugin");
   if (plugin == nullptr || contains(metadata_of(inspection.details, *plugin), "nvidia-cuda-nvcc"))
-    jax->compiler = find_compiler(inspection, compiler_roots(inspection, *jax));
-  return jax;
+    jax.compiler = find_compiler(inspection, compiler_roots(inspection, jax));
+}
+
+}  // namespace
+
+FrameworkProfile jax_profile() {
+  return {.module = "jax",
+          .title = "JAX",
+          .guide = "https://docs.jax.dev/en/latest/installation.html",
+          .inspect = inspect_jax,
+          .list_gpus = "import jax; jax.devices('cuda')",
+          .core_package = "jaxlib",
+          .parts_match_from = "0.5",  // 0.4.35 came with the jaxlib of 0.4.34.
+          .gpu_package = "jax[cuda12]",
+          .cuda_12_package = "jax[cuda12]",
+          .has_gpu_on_windows = false};
 }
 
 }  // namespace gpuvigil

@@ -63,8 +63,12 @@ void preload_by_name(const Inspection& inspection, Replay& replay, const Framewo
 void make_session(const Inspection& inspection, Replay& replay, Framework& onnx) {
   replay.import(inspection.native_module(onnx.folder + "/capi", "onnxruntime_pybind11_state"), Need::Import);
   const std::string provider = provider_file(inspection, onnx, "cuda");
-  onnx.cuda_build = !onnx.mixed && (!provider.empty() || onnx.library("cudart") != nullptr);
-  if (!onnx.cuda_build) return;
+  const auto has_provider = [&](const char* name) { return !provider_file(inspection, onnx, name).empty(); };
+  if (has_provider("openvino") || inspection.disk.is_file(onnx.folder + "/capi/DirectML.dll"))
+    onnx.backend = Backend::Other;
+  if (has_provider("rocm") || has_provider("migraphx")) onnx.backend = Backend::Rocm;
+  if (!onnx.mixed && (!provider.empty() || onnx.library("cudart") != nullptr)) onnx.backend = Backend::Cuda;
+  if (!onnx.cuda_build()) return;
   replay.import(provider_file(inspection, onnx, "shared"), Need::Gpu, Importer::Native);
   preload_by_name(inspection, replay, onnx);
   const auto is_lacking = [](const Library& each) {
@@ -83,18 +87,26 @@ void make_session(const Inspection& inspection, Replay& replay, Framework& onnx)
   replay.finish(provider);
 }
 
-}  // namespace
-
-std::optional<Framework> inspect_onnxruntime(Inspection& inspection) {
-  std::optional<Framework> onnx = inspection.find("onnxruntime", "ONNX Runtime");
-  if (!onnx) return onnx;
-  onnx->guide = "https://onnxruntime.ai/docs/install/";
-  find_overwriting(inspection, *onnx);
+void inspect_onnxruntime(Inspection& inspection, Framework& onnx) {
+  find_overwriting(inspection, onnx);
   const PreludeModel preload{{.call = "preload_dlls"},
-                             [&](Replay& replay) { return preload_dlls(inspection, replay, *onnx); }};
-  return replay_with_preludes(inspection, *onnx, {preload}, [&](Replay& replay, Framework& outcome) {
+                             [&](Replay& replay) { return preload_dlls(inspection, replay, onnx); }};
+  onnx = replay_with_preludes(inspection, onnx, {preload}, [&](Replay& replay, Framework& outcome) {
     make_session(inspection, replay, outcome);
   });
+}
+
+}  // namespace
+
+FrameworkProfile onnxruntime_profile() {
+  return {.module = "onnxruntime",
+          .title = "ONNX Runtime",
+          .guide = "https://onnxruntime.ai/docs/install/",
+          .inspect = inspect_onnxruntime,
+          .list_gpus = "import onnxruntime; onnxruntime.print_debug_info()",
+          .gpu_package = "onnxruntime-gpu",
+          .cpu_packages = {"onnxruntime"},
+          .wants_tensorrt = true};
 }
 
 }  // namespace gpuvigil

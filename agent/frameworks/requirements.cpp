@@ -42,7 +42,7 @@ class RequirementWalk {
       for (const Dependency& each : dependencies_of(disk_, *package)) {
         if (!marker_holds(each.marker, values_)) continue;
         // conda's packages keep the metadata of their wheels, and have dependencies of their own.
-        if (package->installer != "conda") check({name, each.name, each.range, "", root});
+        if (!package->is_conda()) check({name, each.name, each.range, "", root});
         pending.emplace_back(each.name, "");
         for (const std::string& more : each.extras) pending.emplace_back(each.name, more);
       }
@@ -77,7 +77,7 @@ std::vector<UnmetRequirement> find_unmet_requirements(os::Disk& disk, const Snap
     walk.from(framework.package, framework.package);
     for (const std::string& part : framework.parts) walk.from(framework.package, part);
     const Package* package = snapshot.package(framework.package);
-    if (package == nullptr || package->installer == "conda") continue;
+    if (package == nullptr || package->is_conda()) continue;
     for (const std::string& limit : tested_build(framework.module, Version(framework.version)).limits) {
       const Dependency dependency = parse_dependency(limit);
       walk.check({framework.package, dependency.name, dependency.range, "", framework.package, false});

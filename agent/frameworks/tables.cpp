@@ -76,10 +76,10 @@ TestedBuild tested_build(const std::string& module, const Version& release) {
   return {};
 }
 
-std::vector<TorchVariant> torch_variants() {
-  const Json all = table("torch");
-  std::vector<TorchVariant> variants;
-  for (const Json& row : all.at("variants")) {
+std::vector<BuildVariant> build_variants(const std::string& module) {
+  const Json all = table(module);
+  std::vector<BuildVariant> variants;
+  for (const Json& row : all.value("variants", Json::array())) {
     const Strings capability = row.at("capability").get<Strings>();
     variants.push_back({row.value("name", ""), row.value("cuda", ""), row.value("from", ""),
                         row.value("to", ""), capability[0], capability[1]});

@@ -41,8 +41,8 @@ std::vector<TestedBuild> tested_builds(const std::string& module, Platform platf
 /// Empty for a release that is not listed.
 TestedBuild tested_build(const std::string& module, const Version& release);
 
-/// One of the CUDA builds that PyTorch publishes side by side.
-struct TorchVariant {
+/// One of the CUDA builds that a framework publishes side by side, each in an index of its own.
+struct BuildVariant {
   std::string name;  ///< "cu126"
   std::string cuda;
   std::string from;
@@ -52,7 +52,7 @@ struct TorchVariant {
 };
 
 /// The oldest first.
-std::vector<TorchVariant> torch_variants();
+std::vector<BuildVariant> build_variants(const std::string& module);
 
 struct Defect {
   std::string component;

@@ -181,7 +181,7 @@ Compiler tensorflow_compiler(const Inspection& inspection, const BuildFiles& bui
   const Version release(framework.version);
   const Package* package = inspection.snapshot.package(framework.package);
   if (release < Version("2.11") || tested_build("tensorflow", release).cuda != framework.cuda_version ||
-      package == nullptr || package->installer == "conda")
+      package == nullptr || package->is_conda())
     return {};
   Strings roots = {build.macro("TF_CUDA_TOOLKIT_PATH"), "/usr/local/cuda"};
   if (release >= Version("2.14"))
@@ -193,15 +193,9 @@ Compiler tensorflow_compiler(const Inspection& inspection, const BuildFiles& bui
   return find_compiler(inspection, roots);
 }
 
-}  // namespace
-
-std::optional<Framework> inspect_tensorflow(Inspection& inspection) {
-  std::optional<Framework> found = inspection.find("tensorflow", "TensorFlow");
-  if (!found) return found;
-  Framework& framework = *found;
+void inspect_tensorflow(Inspection& inspection, Framework& framework) {
   os::Disk& disk = inspection.disk;
   const Snapshot& snapshot = inspection.snapshot;
-  framework.guide = "https://www.tensorflow.org/install/source";
   framework.mixed = std::ranges::any_of(framework.owners, [&](const std::string& owner) {
     return snapshot.package(owner)->version != framework.version;
   });
@@ -224,20 +218,40 @@ std::optional<Framework> inspect_tensorflow(Inspection& inspection) {
   const BuildFiles build(inspection.details, framework.folder);
   const std::string caller = import_native_modules(disk, replay, build, framework);
   const std::string declared = build.info("is_cuda_build");
-  framework.cuda_build =
-      declared.empty() ? framework.library("cudart") != nullptr || !build.macro("TF_CUDA_VERSION").empty()
-                       : declared == "True";
-  if (!framework.cuda_build) return found;
+  const bool has_runtime = framework.library("cudart") != nullptr || !build.macro("TF_CUDA_VERSION").empty();
+  // DirectML and Intel's GPUs come as plugins to a build for the CPU.
+  if (!disk.glob(paths::parent(framework.folder) + "/tensorflow-plugins", "*.*").empty())
+    framework.backend = Backend::Other;
+  if (build.info("is_rocm_build") == "True") framework.backend = Backend::Rocm;
+  if (declared.empty() ? has_runtime : declared == "True") framework.backend = Backend::Cuda;
+  if (!framework.cuda_build()) return;
 
   read_versions(build, release, framework);
   if (framework.cuda_version.empty() || framework.cudnn_version.empty()) {
     framework.doubt = msg("framework.unknown-build");
   }
-  if (!framework.doubt.empty()) return found;
+  if (!framework.doubt.empty()) return;
   request_libraries(replay, caller, build, release, framework);
   replay.finish(caller);
   framework.compiler = tensorflow_compiler(inspection, build, framework);
-  return found;
+}
+
+}  // namespace
+
+FrameworkProfile tensorflow_profile() {
+  return {.module = "tensorflow",
+          .title = "TensorFlow",
+          .guide = "https://www.tensorflow.org/install/source",
+          .inspect = inspect_tensorflow,
+          .list_gpus =
+              "import os; os.environ.update(TF_CPP_MAX_VLOG_LEVEL='1'); from tensorflow.python.client import "
+              "device_lib; device_lib.list_local_devices()",
+          .cpu_packages = {"*-cpu", "*-intel"},
+          .implied_package = "tensorflow-intel",
+          .library_patterns = {"tensorflow_framework*", "_pywrap_tensorflow*"},
+          .mixing_breaks_import = true,
+          .logs_cudnn_numbers = true,
+          .survives_without_cupti_from = "1.14"};
 }
 
 }  // namespace gpuvigil

@@ -40,7 +40,7 @@ void import_on_linux(const Inspection& inspection, Replay& replay, const Framewo
   const std::string first = torch.folder + "/lib/libtorch_global_deps.so";
   if (!inspection.disk.is_file(first)) return;  // Before 1.5.
   const Resolution attempt = replay.loader().open(first);
-  const bool preloads = attempt.loads() ? contains(source, "/proc/self/maps") && torch.cuda_build
+  const bool preloads = attempt.loads() ? contains(source, "/proc/self/maps") && torch.cuda_build()
                                         : attempt.fault && !component_of(attempt.fault->name).empty();
   if (preloads) preload_wheels(inspection, replay, source, Version(torch.cuda_version)[0]);
   replay.import(first, Need::Import);
@@ -54,7 +54,7 @@ void import_on_windows(const Inspection& inspection, Replay& replay, const Frame
   const bool has_runtime = std::ranges::any_of(folders, [&](const std::string& folder) {
     return !inspection.disk.glob(folder, "cudart64*.dll").empty();
   });
-  if (torch.cuda_build && !has_runtime) {
+  if (torch.cuda_build() && !has_runtime) {
     const StringMap& variables = snapshot.variables.values;
     const std::string named = value_of(variables, "CUDA_PATH_V" + replace_all(torch.cuda_version, ".", "_"));
     const std::string usual = paths::join(value_of(variables, "PROGRAMFILES"),
@@ -75,9 +75,12 @@ void import_on_windows(const Inspection& inspection, Replay& replay, const Frame
 
 /// Gives its extension module.
 std::string replay_torch(const Inspection& inspection, Replay& replay, Framework& torch) {
-  torch.cuda_version = assigned_in(inspection.details.text(torch.folder + "/version.py"), "cuda");
-  torch.cuda_build = !torch.cuda_version.empty();
-  if (torch.cuda_build) torch.cuda_version = Version(torch.cuda_version).text(2);
+  const std::string build = inspection.details.text(torch.folder + "/version.py");
+  torch.cuda_version = assigned_in(build, "cuda");
+  if (!assigned_in(build, "xpu").empty()) torch.backend = Backend::Other;
+  if (!assigned_in(build, "hip").empty()) torch.backend = Backend::Rocm;
+  if (!torch.cuda_version.empty()) torch.backend = Backend::Cuda;
+  if (torch.cuda_build()) torch.cuda_version = Version(torch.cuda_version).text(2);
   (inspection.snapshot.on_windows() ? import_on_windows : import_on_linux)(inspection, replay, torch);
   std::string module = inspection.native_module(torch.folder, "_C");
   replay.import(module, Need::Import);
@@ -105,36 +108,43 @@ Architectures torch_architectures(const Inspection& inspection, const Framework&
   return {};
 }
 
+void inspect_torch(Inspection& inspection, Framework& torch) {
+  torch.parts = {"pytorch", "libtorch"};  // As conda calls them.
+  torch.build = after(assigned_in(inspection.details.text(torch.folder + "/version.py"), "__version__"), "+");
+  Replay replay(inspection, inspection.start(torch.module), torch);
+  replay_torch(inspection, replay, torch);
+  if (!torch.cuda_build()) return;
+  torch.cudnn_version = inspection.declared_cudnn(torch.package);
+  torch.architectures = torch_architectures(inspection, torch);
+  const bool windows = inspection.snapshot.on_windows();
+  if (const std::string linalg = torch.folder + "/lib/libtorch_cuda_linalg.so";
+      inspection.disk.is_file(linalg))
+    replay.import(linalg, Need::Operation);
+  if (const std::string fuser = torch.folder + "/lib/libnvfuser_codegen.so"; inspection.disk.is_file(fuser))
+    replay.import(fuser, Need::Optional);
+  replay.finish(paths::join(torch.folder, windows ? "lib/torch_cuda.dll" : "lib/libtorch_cuda.so"));
+}
+
 }  // namespace
 
 bool import_torch(const Inspection& inspection, Loader& loader) {
-  std::optional<Framework> torch = inspection.find("torch", "PyTorch");
+  std::optional<Framework> torch = inspection.find(torch_profile());
   if (!torch) return false;
   Replay replay(inspection, loader, *torch);
   replay_torch(inspection, replay, *torch);
   return true;
 }
 
-std::optional<Framework> inspect_torch(Inspection& inspection) {
-  std::optional<Framework> torch = inspection.find("torch", "PyTorch");
-  if (!torch) return torch;
-  torch->guide = "https://pytorch.org/get-started/locally/";
-  torch->parts = {"pytorch", "libtorch"};  // As conda calls them.
-  torch->build =
-      after(assigned_in(inspection.details.text(torch->folder + "/version.py"), "__version__"), "+");
-  Replay replay(inspection, inspection.start(torch->module), *torch);
-  replay_torch(inspection, replay, *torch);
-  if (!torch->cuda_build) return torch;
-  torch->cudnn_version = inspection.declared_cudnn(torch->package);
-  torch->architectures = torch_architectures(inspection, *torch);
-  const bool windows = inspection.snapshot.on_windows();
-  if (const std::string linalg = torch->folder + "/lib/libtorch_cuda_linalg.so";
-      inspection.disk.is_file(linalg))
-    replay.import(linalg, Need::Operation);
-  if (const std::string fuser = torch->folder + "/lib/libnvfuser_codegen.so"; inspection.disk.is_file(fuser))
-    replay.import(fuser, Need::Optional);
-  replay.finish(paths::join(torch->folder, windows ? "lib/torch_cuda.dll" : "lib/libtorch_cuda.so"));
-  return torch;
+FrameworkProfile torch_profile() {
+  return {.module = "torch",
+          .title = "PyTorch",
+          .guide = "https://pytorch.org/get-started/locally/",
+          .inspect = inspect_torch,
+          .list_gpus = "import torch; torch.cuda.init()",
+          .companions = {"torchvision", "torchaudio"},
+          .library_patterns = {"c10*", "torch.*", "torch_cpu.*", "torch_cuda.*", "torch_python.*"},
+          .brings_cuda_wheels = true,
+          .needs_numpy = false};
 }
 
 }  // namespace gpuvigil

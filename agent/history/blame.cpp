@@ -13,7 +13,7 @@ bool depends_on(const Finding& finding, const Change& change) {
   return std::ranges::any_of(finding.inputs, [&](const Input& input) {
     if (input.kind != change.kind) return false;
     if (!input.name.starts_with("lib:"))
-      return matches(input.name, change.where == "conda" ? normalise_name(change.name) : change.name);
+      return matches(input.name, change.by_conda() ? normalise_name(change.name) : change.name);
     const std::string component = after(input.name, ":");
     if (change.kind != ChangeKind::Package) return component_of(change.name) == component;
     return !component.empty() && provides(change.name, component);

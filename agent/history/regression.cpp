@@ -61,7 +61,7 @@ class Advancer {
   bool had_it_before(const Finding& finding, const Snapshot& before) const {
     if (finding.code == Code::CpuBuild) {
       const Framework* framework = before.framework(snapshot_.framework_of(finding.subject)->module);
-      return framework != nullptr && framework->cuda_build;
+      return framework != nullptr && framework->cuda_build();
     }
     // Its package may have been known by another that shares its folder.
     return before.package(finding.subject) != nullptr &&

@@ -32,7 +32,7 @@ Strings account_of(const Incident& incident) {
     lines.push_back(say("tray.problem", {display_name(environment), finding.summary}));
     if (finding.fixes.empty()) continue;
     const Fix& fix = finding.fixes.front();
-    const std::string command = shell_line(fix.commands);
+    const std::string command = fix.line();
     add_once(lines, fix.undo ? say("toast.undo", {command})
                              : say("toast.fix", {fix.summary.str() + ": " + command}));
   }

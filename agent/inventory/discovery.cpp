@@ -1,5 +1,6 @@
 #include "inventory/discovery.hpp"
 
+#include "installers/adapter.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/walk.hpp"
@@ -10,122 +11,39 @@
 namespace gpuvigil {
 namespace {
 
-/// Collects the paths that the user's tools list. Most will turn out not to exist.
-class Listed {
- public:
-  Listed(os::Disk& disk, const DiscoveryRequest& request) : disk_(disk), request_(request) {
-    for (const std::string& path : request.added) add(path);
-    add_from_path();
-    add_conda();
-    add(variable("VIRTUAL_ENV", ""));
-    if (windows_) {
-      for (const std::string& path : registered_pythons(disk, request.variables)) add(path);
-      add_children(paths::join(request.home, "Envs"));
-      for (const char* inner : {"/uv/data/python", "/uv/data/tools"})
-        add_children(variable("APPDATA", "") + inner);
+Strings pythons_on_path(const UserPlaces& user) {
+  Strings found;
+  for (const std::string& folder : paths::split_list(user.variable("PATH"))) {
+    if (!paths::is_absolute(folder)) continue;
+    if (user.on_windows()) {
+      if (user.disk.is_file(paths::join(folder, "python.exe")))
+        found.push_back(paths::join(folder, "python.exe"));
+      continue;
     }
-    const std::string data = windows_ ? variable("APPDATA", "") : variable("XDG_DATA_HOME", "~/.local/share");
-    const std::string poetry =
-        variable("POETRY_CACHE_DIR", windows_ ? variable("LOCALAPPDATA", "") + "/pypoetry/Cache"
-                                              : variable("XDG_CACHE_HOME", "~/.cache") + "/pypoetry");
-    add_children(variable("PIXI_HOME", "~/.pixi") + "/envs");
-    add_children(variable("PYENV_ROOT", windows_ ? "~/.pyenv/pyenv-win" : "~/.pyenv") + "/versions");
-    add_children(variable("UV_PYTHON_INSTALL_DIR", data + "/uv/python"));
-    add_children(variable("UV_TOOL_DIR", data + "/uv/tools"));
-    add_children(variable("POETRY_VIRTUALENVS_PATH", poetry + "/virtualenvs"));
-    add_children(variable("WORKON_HOME", "~/.virtualenvs"));
-    add_children(data + "/virtualenvs");
-  }
-
-  const Strings& all() const { return paths_; }
-
- private:
-  std::string variable(const std::string& name, const std::string& fallback) const {
-    const std::string value = value_of(request_.variables, name);
-    return paths::expand_home(value.empty() ? fallback : value, request_.home);
-  }
-
-  bool is_usable(const std::string& path) const {
-    return paths::is_absolute(path) && paths::is_windows(path) == windows_;
-  }
-
-  void add(const std::string& path) {
-    if (is_usable(path)) add_once(paths_, path);
-  }
-
-  void add_children(const std::string& folder) {
-    if (!is_usable(folder)) return;
-    for (const std::string& child : disk_.glob(folder, "*")) add(child);
-  }
-
-  void add_from_path() {
-    for (const std::string& folder : paths::split_list(variable("PATH", ""))) {
-      if (!paths::is_absolute(folder)) continue;
-      if (windows_) {
-        if (disk_.is_file(paths::join(folder, "python.exe"))) add(paths::join(folder, "python.exe"));
-        continue;
-      }
-      for (const std::string& program : disk_.glob(folder, "python*")) {
-        if (paths::name(program).find_first_not_of("0123456789.t", 6) == std::string::npos) add(program);
-      }
+    for (const std::string& program : user.disk.glob(folder, "python*")) {
+      if (paths::name(program).find_first_not_of("0123456789.t", 6) == std::string::npos)
+        found.push_back(program);
     }
   }
+  return found;
+}
 
-  void add_conda() {
-    const std::string& home = request_.home;
-    for (const std::string& line : lines_of(disk_.text(home + "/.conda/environments.txt"))) add(line);
-    add(variable("CONDA_PREFIX", ""));
-    add_children(home + "/.conda/envs");
-    for (const char* name : {"CONDA_ENVS_PATH", "CONDA_ENVS_DIRS"}) {
-      for (const std::string& folder : paths::split_list(variable(name, ""))) add_children(folder);
-    }
-    for (const char* file : {"/.condarc", "/.conda/.condarc", "/.config/conda/.condarc", "/.mambarc"}) {
-      for (const std::string& folder : envs_dirs(disk_.text(home + file))) {
-        add_children(paths::expand_home(folder, home));
-      }
-    }
-
-    Strings roots = {variable("MAMBA_ROOT_PREFIX", "~/.local/share/mamba"), "/opt/conda",
-                     paths::parent(paths::parent(variable("CONDA_EXE", "")))};
-    Strings parents = {home, "/opt", "/usr/local", "/usr/share"};
-    if (windows_) {
-      parents = {home, variable("LOCALAPPDATA", ""), variable("PROGRAMDATA", ""),
-                 paths::parent(variable("SYSTEMROOT", ""))};
-      roots[1] = paths::join(variable("APPDATA", ""), "mamba");
-      add_children(paths::join(variable("LOCALAPPDATA", ""), "conda/conda/envs"));
-    }
-    for (const std::string& parent : parents) {
-      for (const char* name : {"anaconda3", "miniconda3", "miniforge3", "mambaforge", "micromamba"}) {
-        roots.push_back(paths::join(parent, name));
-      }
-    }
-    for (const std::string& root : roots) {
-      if (!paths::is_absolute(root) || !disk_.is_folder(root)) continue;
-      add(root);
-      add_children(root + "/envs");
-    }
-  }
-
-  /// The YAML list under `envs_dirs`, on one line or on several.
-  static Strings envs_dirs(const std::string& condarc) {
-    Strings folders;
-    bool inside = false;
-    for (const std::string& raw : lines_of(condarc)) {
-      const std::string line = trim(before(raw, " #"));
-      if (line.starts_with('#')) continue;
-      if (!line.starts_with('-')) inside = trim(before(line, ":")) == "envs_dirs";
-      if (!inside) continue;
-      append(folders, line.starts_with('-') ? Strings{line.substr(1)} : split(after(line, ":"), ','));
-    }
-    for (std::string& folder : folders) folder = trim(folder, " \t\"'[]");
-    return folders;
-  }
-
-  os::Disk& disk_;
-  const DiscoveryRequest& request_;
-  bool windows_ = paths::is_windows(request_.home);
-  Strings paths_;
-};
+/// The paths that the user's tools list. Most will turn out not to exist.
+Strings listed_by_tools(const UserPlaces& user) {
+  const bool windows = user.on_windows();
+  Strings all = pythons_on_path(user);
+  all.push_back(user.variable("VIRTUAL_ENV"));
+  for (const InstallerAdapter* adapter : adapters()) append(all, adapter->environments(user));
+  if (windows) append(all, registered_pythons(user.disk, user.variables));
+  append(all, user.children(
+                  {user.variable("PYENV_ROOT", windows ? "~/.pyenv/pyenv-win" : "~/.pyenv") + "/versions",
+                   user.variable("WORKON_HOME", "~/.virtualenvs"), user.data_folder() + "/virtualenvs",
+                   windows ? paths::join(user.home, "Envs") : ""}));
+  std::erase_if(all, [&](const std::string& path) {
+    return !paths::is_absolute(path) || paths::is_windows(path) != windows;
+  });
+  return all;
+}
 
 Strings search_home(os::Disk& disk, const std::string& home) {
   Strings found;
@@ -174,7 +92,8 @@ std::vector<Environment> discover(os::Disk& disk, const DiscoveryRequest& reques
       environments.push_back(std::move(*environment));
     }
   };
-  add(Listed(disk, request).all(), true);
+  add(request.added, true);
+  add(listed_by_tools({disk, request.variables, request.home}), true);
   add(request.trusted, true);
   if (request.search_home) {
     add(search_home(disk, request.home), false);

@@ -2,7 +2,9 @@
 // only to tell whose copy of a shared file is on disk.
 #include "inventory/integrity.hpp"
 
+#include "installers/adapter.hpp"
 #include "inventory/packages.hpp"
+#include "model/json.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
@@ -12,6 +14,11 @@ struct Claim {
   const Package* package;
   RecordedFile file;
 };
+
+bool keeps_true_record(const std::string& installer) {
+  const auto is_it = [&](const InstallerAdapter* each) { return has(each->programs(), installer); };
+  return installer == "pdm" || (installer != "conda" && std::ranges::any_of(adapters(), is_it));
+}
 
 /// "onnxruntime" for onnxruntime/__init__.py of onnxruntime-gpu, but nothing for a stray tests/__init__.py.
 std::string own_module(const Package& package, const RecordedFile& file) {
@@ -48,15 +55,15 @@ void note_sharing(os::Disk& disk, const std::string& path, std::vector<Claim> cl
   shared->files.push_back(claims.front().file.path);
 }
 
-/// conda's lists run to megabytes, so they are read only for the GPU's libraries, and only line by line.
+/// conda's lists run to megabytes, so they are read only for the GPU's libraries.
 LostFiles lost_from_conda(os::Disk& disk, const Snapshot& snapshot, const Package& package) {
   LostFiles lost{package.name};
   const bool matters =
       std::ranges::any_of(Strings{"cud*", "libcu*", "libnv*", "nccl", "libtorch", "pytorch"},
                           [&](const std::string& pattern) { return matches(pattern, package.name); });
-  const std::string listed = matters ? before(after(disk.text(package.record), "\"files\":"), "]") : "";
-  for (const std::string& entry : split(listed, ',')) {
-    const std::string file = trim(entry, " \r\n\t\"[");
+  const Json files = parse_object(matters ? disk.text(package.record) : "").value("files", Json::array());
+  for (const Json& entry : files) {
+    const std::string file = entry.is_string() ? entry.get<std::string>() : "";
     if (matches(library_pattern(snapshot.platform), paths::name(file)) &&
         !disk.is_file(paths::join(snapshot.environment.prefix, file)))
       lost.files.push_back(file);
@@ -70,7 +77,7 @@ void check_integrity(os::Disk& disk, Snapshot& snapshot) {
   std::map<std::string, std::vector<Claim>> claims;
   for (const Package& package : snapshot.packages) {
     // conda and the distributions move files after RECORD is written.
-    if (!has(Strings{"pip", "uv", "poetry", "pdm", "uv-pixi"}, before(package.installer, " "))) continue;
+    if (!keeps_true_record(before(package.installer, " "))) continue;
     LostFiles lost{package.name};
     for (const RecordedFile& file : vital_files(disk, snapshot, package)) {
       const std::string path = paths::tidy(paths::join(site_of(package), file.path));

@@ -1,6 +1,7 @@
 #include "inventory/toolkits.hpp"
 
 #include "binary/library_file.hpp"
+#include "model/json.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
 
@@ -60,8 +61,9 @@ Strings windows_roots(os::Disk& disk, const StringMap& variables) {
 }
 
 std::string toolkit_version(os::Disk& disk, const std::string& root, const std::string& runtime) {
-  const std::string in_json =
-      after(after(after(disk.text(root + "/version.json"), "\"cuda\""), "\"version\""), "\"");
+  const Json cuda =
+      parse_object(disk.text(root + "/version.json")).value(Json::json_pointer("/cuda/version"), Json());
+  const std::string in_json = cuda.is_string() ? cuda.get<std::string>() : "";
   for (const std::string& text : {in_json, after(disk.text(root + "/version.txt"), "CUDA Version "),
                                   paths::is_windows(root) ? after(paths::name(root), "v") : "",
                                   version_of_library(disk, runtime), after(paths::name(root), "cuda-")}) {

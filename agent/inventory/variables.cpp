@@ -1,5 +1,6 @@
 #include "inventory/variables.hpp"
 
+#include "installers/adapter.hpp"
 #include "inventory/registry_variables.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/terminal.hpp"
@@ -48,12 +49,11 @@ const Strings& loading_variables() {
 }
 
 StringMap relevant_variables(const StringMap& all) {
-  static const Strings locating = split(
-      "VIRTUAL_ENV CONDA_PREFIX CONDA_EXE CONDA_ENVS_PATH CONDA_ENVS_DIRS MAMBA_EXE MAMBA_ROOT_PREFIX "
-      "PIXI_HOME PYENV_ROOT WORKON_HOME UV_PYTHON_INSTALL_DIR UV_TOOL_DIR POETRY_VIRTUALENVS_PATH "
-      "POETRY_CACHE_DIR XDG_DATA_HOME XDG_CACHE_HOME SYSTEMROOT PROGRAMFILES PROGRAMDATA APPDATA "
-      "LOCALAPPDATA",
+  Strings locating = split(
+      "VIRTUAL_ENV PYENV_ROOT WORKON_HOME XDG_DATA_HOME XDG_CACHE_HOME SYSTEMROOT PROGRAMFILES PROGRAMDATA "
+      "APPDATA LOCALAPPDATA",
       ' ');
+  for (const InstallerAdapter* adapter : adapters()) append(locating, adapter->variables());
   StringMap kept;
   for (const auto& [name, value] : all) {
     if (has(loading_variables(), name) || has(locating, name) || name.starts_with("CUDA_PATH_V"))

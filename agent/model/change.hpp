@@ -41,6 +41,7 @@ struct Change {
   std::string where;
   std::optional<Wording> wording;
 
+  bool by_conda() const { return kind == ChangeKind::Package && where == "conda"; }
   bool is_reinstall() const { return before == after; }
   /// Whether it is that of a link such as /usr/local/cuda, and not of what a toolkit holds.
   bool is_toolkit_link() const { return kind == ChangeKind::Toolkit && !wording; }

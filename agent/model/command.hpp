@@ -6,15 +6,21 @@
 
 namespace gpuvigil {
 
-/// A program and its arguments. What only a shell can do is written as `sh -c LINE`, or on Windows as
-/// `cmd /c VERB ...` with one of the verbs below. If LINE writes to a file or folder, that follows it as $0,
-/// and after it the patterns of the files that it links there.
+/// A program and its arguments.
 using Command = Strings;
 
 enum class Shell { Posix, PowerShell, Cmd };
 
-/// Where folders are added to a search path.
-enum class Place { First, Last };
+/// Something as it is typed into each shell.
+struct ShellText {
+  std::string posix;
+  std::string powershell;
+  std::string cmd;
+
+  const std::string& in(Shell shell) const {
+    return shell == Shell::Posix ? posix : shell == Shell::Cmd ? cmd : powershell;
+  }
+};
 
 /// The shell that this process writes commands for. Posix until it is set, before any thread starts.
 Shell user_shell();
@@ -24,24 +30,13 @@ void set_user_shell(Shell shell);
 std::string shell_quote(const std::string& word, Shell shell = Shell::Posix);
 /// A line that can be pasted into the shell.
 std::string shell_line(const Command& command, Shell shell = user_shell());
-/// Several commands as one line that stops at the first failure.
-std::string shell_line(const std::vector<Command>& commands, Shell shell = user_shell());
+ShellText shell_text(const Command& command);
+/// Several lines as one that stops at the first failure.
+ShellText chained(const std::vector<ShellText>& lines);
 
 /// A string in PowerShell's language.
 std::string powershell_string(std::string text);
 /// One argument of a Windows command line, quoted as programs take theirs apart.
 std::string windows_argument(const std::string& word);
-
-/// For Linux: adds `line` to the end of `file`.
-Command append_line(const std::string& file, const std::string& line);
-
-// For Windows.
-Command copy_file_command(const std::string& from, const std::string& to);
-Command rename_file_command(const std::string& path, const std::string& new_name);
-Command remove_folder_command(const std::string& path);
-/// Sets a variable in the terminal that it is pasted into or, with no value, unsets it.
-Command set_here_command(const std::string& variable, const std::string& value);
-/// Adds folders to the end of that terminal's PATH.
-Command extend_path_here_command(const Strings& folders);
 
 }  // namespace gpuvigil

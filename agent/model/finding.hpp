@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "model/action.hpp"
 #include "model/change.hpp"
 #include "model/codes.hpp"
-#include "model/command.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuvigil {
@@ -18,11 +18,16 @@ enum class Status { Ok, Unknown, Warning, Broken };
 
 struct Fix {
   Message summary;
-  std::vector<Command> commands;
+  Actions actions;         ///< Not stored: only what a fresh scan proposes is ever run.
   bool undo = false;       ///< It returns to the state before the blamed change.
   bool proven = false;     ///< That state was seen to work.
   bool automatic = false;  ///< `fix --apply` can run it.
   Messages caveats;
+  // Derived from the actions.
+  std::vector<Command> commands;
+  ShellText text;
+
+  const std::string& line() const { return text.in(user_shell()); }
 };
 
 /// What the `run` probe made of a finding that a rule predicted.

@@ -67,13 +67,16 @@ void from_json(const Json& json, Change& value) {
 
 void to_json(Json& json, const Fix& value) {
   GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo, proven, automatic, caveats);
-  json["shell"] = shell_line(value.commands);
+  json["shell"] = value.line();
   if (user_shell() == Shell::Posix) return;
   for (const Shell shell : {Shell::PowerShell, Shell::Cmd})
-    json["shells"][name_of(shell)] = shell_line(value.commands, shell);
+    json["shells"][name_of(shell)] = value.text.in(shell);
 }
 void from_json(const Json& json, Fix& value) {
   GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo, proven, automatic, caveats);
+  const std::string line = json.value("shell", "");
+  const Json shells = json.value("shells", Json::object());
+  value.text = {line, shells.value("powershell", line), shells.value("cmd", line)};
 }
 
 GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, dependants);
@@ -83,7 +86,7 @@ GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes,
                      signature, muted, observed, step, symptom);
 GPUVIGIL_DEFINE_JSON(Mute, environment, code, subject, signature, symptom);
 GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
-GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, cuda, cudnn, libraries);
+GPUVIGIL_DEFINE_JSON(FrameworkReport, name, version, backend, cuda, cudnn, libraries);
 GPUVIGIL_DEFINE_JSON(MachineReport, gpu_expected, kernel_driver, driver, toolkits, cudnn, default_toolkit,
                      findings);
 

@@ -25,6 +25,8 @@ constexpr auto names(FaultKind) {
 }
 constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved", "gone"}; }
 constexpr auto names(Closure) { return std::array{"open", "mended", "removed", "gone", "unwatched"}; }
+constexpr auto names(Backend) { return std::array{"cpu", "cuda", "rocm", "other"}; }
+constexpr auto names(OriginKind) { return std::array{"index", "url", "vcs", "editable", "channel"}; }
 constexpr auto names(Observed) { return std::array{"no", "confirmed", "refuted"}; }
 constexpr auto names(ProbeStep) { return std::array{"import", "devices", "array", "compute", "profile"}; }
 constexpr auto names(SearchResult) { return std::array{"found", "absent", "skipped", "invalid", "shadowed"}; }

@@ -78,6 +78,7 @@ EnvironmentReport report_environment(const Snapshot& snapshot, std::vector<Findi
   for (const Framework& framework : snapshot.frameworks) {
     FrameworkReport entry{.name = framework.title,
                           .version = framework.version,
+                          .backend = framework.backend,
                           .cuda = framework.cuda_version,
                           .cudnn = framework.cudnn_version};
     for (const Library& library : framework.libraries) {

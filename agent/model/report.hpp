@@ -20,7 +20,8 @@ struct LibraryReport {
 struct FrameworkReport {
   std::string name;
   std::string version;
-  std::string cuda;  ///< Empty for a CPU build.
+  Backend backend = Backend::Cpu;
+  std::string cuda;  ///< Empty for any other back end.
   std::string cudnn;
   std::vector<LibraryReport> libraries;
 };

@@ -47,7 +47,7 @@ const Package* Snapshot::conda_package(const std::string& name) const {
 
 const Package* Snapshot::conda_source(const std::string& name) const {
   const Package* installed = package(name);
-  if (installed == nullptr || installed->installer != "conda") return conda_package(name);
+  if (installed == nullptr || !installed->is_conda()) return conda_package(name);
   for (const std::string& spelling :
        {name, "py" + name, name + "-base", "python-" + name, replace_all(name, "-", "_")}) {
     if (const Package* record = conda_package(spelling)) return record;

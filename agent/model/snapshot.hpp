@@ -30,6 +30,16 @@ struct Environment {
 /// A short name for people: "vision", or "project/.venv".
 std::string display_name(const std::string& environment_path);
 
+enum class OriginKind { Index, Url, Vcs, Editable, Channel };
+
+/// Where a package was installed from.
+struct Origin {
+  OriginKind kind = OriginKind::Index;
+  /// Its address as an installer takes it, with the commit of a repository, or conda's channel. Installers do
+  /// not record which index they used.
+  std::string location;
+};
+
 struct Package {
   std::string name;  ///< Normalised: lower case, with dashes.
   std::string version;
@@ -38,6 +48,9 @@ struct Package {
   std::string record;     ///< The dist-info or egg-info, or the file in conda-meta.
   std::int64_t installed_ms = 0;
   bool duplicated = false;  ///< Another record in the same folder claims the same name.
+  Origin origin;
+
+  bool is_conda() const { return installer == "conda"; }
 };
 
 /// The variables that affect loading and discovery. No others are ever kept.
@@ -107,13 +120,15 @@ struct Prelude {
   std::string call;   ///< One of its functions to call.
 };
 
+enum class Backend { Cpu, Cuda, Rocm, Other };
+
 struct Framework {
   std::string module;   ///< What is imported.
   std::string title;    ///< "TensorFlow"
   std::string package;  ///< The distribution that owns the folder.
   std::string version;
   std::string folder;
-  bool cuda_build = false;
+  Backend backend = Backend::Cpu;
   std::string build;  ///< What tells builds of one version apart, such as "cu121" or "cpu"; may be empty.
   std::string cuda_version;
   std::string cudnn_version;      ///< What it was built with, as precisely as is known.
@@ -124,7 +139,6 @@ struct Framework {
   Strings owners;                 ///< Every distribution that claims the folder, the last installed first.
   bool mixed = false;             ///< They have overwritten each other's files, to its harm.
   Strings parts;                  ///< The other packages that it consists of, such as jaxlib.
-  std::string guide;              ///< The address of its installation guide.
   Prelude prelude;
   Architectures architectures;
   Compiler compiler;
@@ -134,6 +148,7 @@ struct Framework {
   Strings search_folders;   ///< Where it looks for them, in order, existing or not.
   std::string link_folder;  ///< One of those that belongs to this package or environment alone.
 
+  bool cuda_build() const { return backend == Backend::Cuda; }
   std::string label() const { return version.empty() ? title : title + " " + version; }
   const Library* library(const std::string& component) const;
 };
@@ -151,8 +166,9 @@ struct NumpyUse {
 
 /// What there is of TensorBoard and its profile plugin, beyond their packages.
 struct TensorBoard {
-  bool lacks_pkg_resources = false;     ///< It imports that module, which is not there.
-  std::string plugin;                   ///< The package of the profile plugin; empty if there is none.
+  std::string host;                  ///< The module of the framework that it serves; empty if there is none.
+  bool lacks_pkg_resources = false;  ///< It imports that module, which is not there.
+  std::string plugin;                ///< The package of the profile plugin; empty if there is none.
   bool plugin_lacks_extension = false;  ///< It calls a native module that neither it nor TensorFlow has.
   std::string unloadable_extension;     ///< What it ships in place of one.
   std::string command;  ///< What `tensorboard` starts, if that is of an environment without TensorFlow.
@@ -167,16 +183,17 @@ struct WindowsPython {
   Strings dll_folders;    ///< Those that are given to os.add_dll_directory at every start.
 };
 
-/// How packages are installed into the environment.
+/// What an installer's adapter has found out about an environment.
+struct InstallerSetup {
+  std::string program;    ///< A command that runs it, if one was found.
+  std::string lock_file;  ///< That of the project which the environment belongs to.
+  StringMap locked;       ///< Its versions, where they are not the installed ones.
+  StringMap settings;     ///< Whatever else that adapter needs.
+};
+
+/// How the environment can be changed.
 struct Tools {
-  std::string uv;                 ///< A command that runs it, if one was found.
-  std::string conda;              ///< Likewise: conda, mamba or micromamba.
-  bool conda_forge = false;       ///< Its packages come from there.
-  bool forge_configured = false;  ///< conda's own settings name that channel, perhaps at a mirror.
-  std::string pip_index;          ///< The mirror that pip is set to and uv is not, unless it has credentials.
-  std::string lock_file;          ///< The uv.lock of the project that the environment belongs to.
-  StringMap locked;               ///< Its versions, where they are not the installed ones.
-  bool pixi = false;
+  std::map<std::string, InstallerSetup> installers;  ///< Those that were found, by their names.
   bool externally_managed = false;
   std::string self = "gpuvigil";  ///< A command that runs gpuvigil.
   std::string home;
@@ -220,7 +237,7 @@ struct Snapshot {
   std::vector<Bound> bounds;  ///< They serve the blame of this scan, and are not stored.
   std::vector<LostFiles> lost_files;
   std::vector<SharedFiles> shared_files;
-  std::vector<LibraryClash> namesakes;
+  std::vector<LibraryClash> library_clashes;
   TensorBoard tensorboard;
   Strings leftovers;         ///< The folders that pip set aside and could not delete.
   Strings plugin_leftovers;  ///< Those of them that still register plugins of TensorBoard.

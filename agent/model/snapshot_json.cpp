@@ -1,10 +1,12 @@
-// The stored form of a snapshot. Fields may be added; renaming one needs a migration.
+// The stored form of a snapshot. Fields may be added; one that is renamed must still be read under its old
+// name.
 #include "model/json.hpp"
 
 namespace gpuvigil {
 
 GPUVIGIL_DEFINE_JSON(Environment, path, prefix, python, kind, trusted);
-GPUVIGIL_DEFINE_JSON(Package, name, version, build, installer, record, installed_ms, duplicated);
+GPUVIGIL_DEFINE_JSON(Origin, kind, location);
+GPUVIGIL_DEFINE_JSON(Package, name, version, build, installer, record, installed_ms, duplicated, origin);
 GPUVIGIL_DEFINE_JSON(Variables, values, set_in, doubt);
 GPUVIGIL_DEFINE_JSON(Toolkit, root, version, cudnn, cupti);
 GPUVIGIL_DEFINE_JSON(Hardware, has_gpu, kernel_driver, wsl, profiling_restricted);
@@ -28,25 +30,34 @@ GPUVIGIL_DEFINE_JSON(Bound, package, dependency, range);
 GPUVIGIL_DEFINE_JSON(LostFiles, package, files, module);
 GPUVIGIL_DEFINE_JSON(SharedFiles, packages, files);
 GPUVIGIL_DEFINE_JSON(LibraryClash, framework, package, path, version, fault);
-GPUVIGIL_DEFINE_JSON(Framework, module, title, package, version, folder, cuda_build, build, cuda_version,
-                     cudnn_version, cudnn_from_table, exact_cudnn, cuda_extra, doubt, owners, mixed, parts,
-                     guide, prelude, architectures, compiler, import_fault, fault_need, libraries,
-                     search_folders, link_folder);
+
+#define GPUVIGIL_FRAMEWORK_FIELDS                                                                           \
+  module, title, package, version, folder, backend, build, cuda_version, cudnn_version, cudnn_from_table,   \
+      exact_cudnn, cuda_extra, doubt, owners, mixed, parts, prelude, architectures, compiler, import_fault, \
+      fault_need, libraries, search_folders, link_folder
+
+void to_json(Json& json, const Framework& value) { GPUVIGIL_EACH(GPUVIGIL_PUT, GPUVIGIL_FRAMEWORK_FIELDS); }
+
+void from_json(const Json& json, Framework& value) {
+  if (json.value("cuda_build", false)) value.backend = Backend::Cuda;  // As release 0.1.0 wrote it.
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, GPUVIGIL_FRAMEWORK_FIELDS);
+}
+
 GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared, required);
-GPUVIGIL_DEFINE_JSON(Tools, uv, conda, conda_forge, forge_configured, pip_index, lock_file, locked, pixi,
-                     externally_managed, self, home, user_site, activation_file, startup_file,
-                     conda_previous);
+GPUVIGIL_DEFINE_JSON(InstallerSetup, program, lock_file, locked, settings);
+GPUVIGIL_DEFINE_JSON(Tools, installers, externally_managed, self, home, user_site, activation_file,
+                     startup_file, conda_previous);
 GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols, users);
 GPUVIGIL_DEFINE_JSON(RunStep, name, ending, message, log);
 GPUVIGIL_DEFINE_JSON(RunReport, module, steps, gpus, mapped, others);
-GPUVIGIL_DEFINE_JSON(TensorBoard, lacks_pkg_resources, plugin, plugin_lacks_extension, unloadable_extension,
-                     command, command_owner, active);
+GPUVIGIL_DEFINE_JSON(TensorBoard, host, lacks_pkg_resources, plugin, plugin_lacks_extension,
+                     unloadable_extension, command, command_owner, active);
 GPUVIGIL_DEFINE_JSON(WindowsPython, program, packaged, dll_folders);
 GPUVIGIL_DEFINE_JSON(Unreadable, path, package);
 GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, unreadable, has_interpreter, assume_gpu,
                      python_version, windows_python, site_folders, variables, mistyped, misrooted,
                      newer_folders, machine, tools, packages, conda_packages, numpy_version, numpy_uses,
-                     frameworks, extensions, unmet, bounds, lost_files, shared_files, namesakes, tensorboard,
-                     leftovers, plugin_leftovers, copies, probe_doubt, loads, runs);
+                     frameworks, extensions, unmet, bounds, lost_files, shared_files, library_clashes,
+                     tensorboard, leftovers, plugin_leftovers, copies, probe_doubt, loads, runs);
 
 }  // namespace gpuvigil

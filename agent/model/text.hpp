@@ -26,6 +26,10 @@ std::string before(std::string_view text, std::string_view mark);
 std::string after(std::string_view text, std::string_view mark);
 /// Whether `text` fits `pattern`, in which `*` stands for any run of characters.
 bool matches(std::string_view pattern, std::string_view text);
+inline bool matches_any(const Strings& patterns, std::string_view text) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, text); });
+}
+
 /// With U+FFFD for bytes that are not UTF-8, which D-Bus and Prometheus refuse.
 std::string valid_utf8(const std::string& text);
 /// Sixteen hex digits that tell texts apart. Stable across releases; not for secrets.

@@ -7,7 +7,7 @@ namespace {
 bool repeated_step(const Finding& finding, const Snapshot& snapshot) {
   const Framework* framework = snapshot.framework_of(finding.subject);
   const RunReport* run = framework != nullptr ? snapshot.run_of(framework->module) : nullptr;
-  if (!finding.step || run == nullptr || (!framework->cuda_build && *finding.step >= ProbeStep::Compute))
+  if (!finding.step || run == nullptr || (!framework->cuda_build() && *finding.step >= ProbeStep::Compute))
     return true;
   const RunStep* step = run->step(*finding.step);
   return step != nullptr && step->ending != Ending::Skipped;

@@ -1,6 +1,6 @@
 #include "probe/python_probes.hpp"
 
-#include "frameworks/framework.hpp"
+#include "frameworks/profile.hpp"
 #include "inventory/variables.hpp"
 #include "model/assets.hpp"
 #include "model/messages.hpp"

@@ -3,14 +3,14 @@
 #include "model/paths.hpp"
 #include "model/release.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
 namespace {
 
 /// Has XLA look under `root` first, and keeps the flags that are set already.
-std::vector<Command> point_xla_to(const Snapshot& snapshot, const std::string& root) {
+Actions point_xla_to(const Snapshot& snapshot, const std::string& root) {
   Strings flags = split(value_of(snapshot.variables.values, "XLA_FLAGS"), ' ');
   const std::string option = "--xla_gpu_cuda_data_dir=";
   std::erase_if(flags, [&](const std::string& flag) { return flag.starts_with(option); });
@@ -26,7 +26,7 @@ Fix install_compiler(const Snapshot& snapshot, const Framework& framework, const
   if (major >= 13) wanted.push_back({"nvidia-nvvm", range});
   Fix fix{msg("fix.install", {wheel.name + range}),
           install(snapshot, wheel_installer_of(snapshot, framework.package), wanted)};
-  if (!has(framework.compiler.roots, root)) append(fix.commands, point_xla_to(snapshot, root));
+  if (!has(framework.compiler.roots, root)) append(fix.actions, point_xla_to(snapshot, root));
   return fix;
 }
 

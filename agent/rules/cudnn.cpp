@@ -34,8 +34,8 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
 
   // Only the official builds are sure to have the minor version that the table gives.
   const Package* package = snapshot.package(framework.package);
-  const bool guessed = loaded[0] == built[0] && framework.cudnn_from_table &&
-                       (package == nullptr || package->installer == "conda");
+  const bool guessed =
+      loaded[0] == built[0] && framework.cudnn_from_table && (package == nullptr || package->is_conda());
   Finding finding = finding_about(snapshot, framework.package, Code::CudnnVersion,
                                   guessed ? Severity::Warning : Severity::Error);
   finding.depth = unsuitable(from_files) ? Depth::Read : Depth::Load;
@@ -47,7 +47,7 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
           : msg("cudnn-version.at-least",
                 {framework.label(), framework.cudnn_version, built.text(1), has_version});
   finding.evidence = {msg("cudnn-version.file", {result.name, result.real_path, has_version}),
-                      framework.module != "tensorflow"
+                      !profile_of(framework.module).logs_cudnn_numbers
                           ? msg("cudnn-version.effect")
                           : msg("cudnn-version.symptom",
                                 {as_number(loaded), as_number(built).substr(0, as_number(built).size() - 2),
@@ -91,8 +91,8 @@ void judge_mixing(const Snapshot& snapshot, const Framework& framework, Verdict&
   if (snapshot.on_windows()) {
     finding.fixes = replace(snapshot, framework, parts);
   } else {  // A run path outranks LD_LIBRARY_PATH, and only a preload outranks that.
-    Fix whole{msg("fix.cudnn.whole", {foreign}), path_commands(snapshot, {foreign}, Place::First)};
-    whole.commands.push_back(
+    Fix whole{msg("fix.cudnn.whole", {foreign}), path_actions(snapshot, {foreign}, VariableEdit::Prepend)};
+    whole.actions.push_back(
         set_for_environment(snapshot, "LD_PRELOAD", paths::join(foreign, framework.library("cudnn")->name))
             .back());
     finding.fixes.push_back(whole);

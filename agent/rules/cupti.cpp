@@ -28,7 +28,8 @@ Finding missing(const Snapshot& snapshot, const Framework& framework, const Libr
   for (const Resolution& attempt : cupti.attempts) names.push_back(attempt.name);
   finding.evidence = {msg("cupti.names", {framework.title, join(names, ", ")})};
   append(finding.evidence, whereabouts(snapshot, cupti));
-  finding.evidence.push_back(framework.module == "tensorflow" && Version(framework.version) < Version("1.14")
+  finding.evidence.push_back(Version(framework.version) <
+                                     Version(profile_of(framework.module).survives_without_cupti_from)
                                  ? msg("cupti.effect.abort")
                                  : msg("cupti.effect"));
   finding.fixes = supply(snapshot, framework, {&cupti});
@@ -93,8 +94,9 @@ Finding profiling_restricted(const Snapshot& snapshot, const std::string& packag
                               "/d",
                               "0",
                               "/f"};
-  finding.fixes = {{msg("fix.profiling"),
-                    {snapshot.on_windows() || snapshot.machine.hardware.wsl ? on_windows : on_linux}}};
+  finding.fixes = {
+      {msg("fix.profiling"),
+       by_hand({snapshot.on_windows() || snapshot.machine.hardware.wsl ? on_windows : on_linux})}};
   return finding;
 }
 

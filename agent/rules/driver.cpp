@@ -40,8 +40,8 @@ bool blame_wrong_library(const Snapshot& snapshot, Finding& finding) {
   if (not_windows_own) finding.evidence.push_back(msg("driver.wsl"));
   if (fixes.empty() && not_windows_own)
     fixes = {{msg("fix.driver.wsl"),
-              {{"sudo", "apt-get", "remove", "libnvidia-compute-*"}, {"sudo", "ldconfig"}}}};
-  if (fixes.empty()) fixes = {{msg("fix.driver.stub", {driver.found_in}), {{"nvidia-smi"}}}};
+              by_hand({{"sudo", "apt-get", "remove", "libnvidia-compute-*"}, {"sudo", "ldconfig"}})}};
+  if (fixes.empty()) fixes = {{msg("fix.driver.stub", {driver.found_in}), by_hand({{"nvidia-smi"}})}};
   finding.fixes = fixes;
   return true;
 }
@@ -55,19 +55,20 @@ void blame_kernel(const Snapshot& snapshot, Finding& finding) {
   if (differ || driver.result == versions_differ || driver.nvml_result == nvml_versions_differ) {
     finding.evidence.push_back(msg("sentence", {std::exchange(finding.summary, msg("driver.upgraded"))}));
     if (differ) finding.evidence.push_back(msg("driver.upgraded.versions", {driver.version}));
-    finding.fixes = {{msg("fix.driver.reboot"),
-                      {snapshot.on_windows() ? Command{"shutdown", "/r"} : Command{"sudo", "reboot"}}}};
+    finding.fixes = {
+        {msg("fix.driver.reboot"),
+         by_hand({snapshot.on_windows() ? Command{"shutdown", "/r"} : Command{"sudo", "reboot"}})}};
   } else if (has_module && hardware.has_gpu && hardware.kernel_driver.empty()) {
     finding.summary = msg("driver.no-module");
     finding.evidence.push_back(msg("driver.no-module.why"));
-    finding.fixes = {
-        {msg("fix.driver.module"), {{"sudo", "dkms", "autoinstall"}, {"sudo", "modprobe", "nvidia"}}}};
+    finding.fixes = {{msg("fix.driver.module"),
+                      by_hand({{"sudo", "dkms", "autoinstall"}, {"sudo", "modprobe", "nvidia"}})}};
   } else if (has_module && driver.result == unknown_error) {
     finding.evidence.push_back(msg("driver.suspend"));
-    finding.fixes = {
-        {msg("fix.driver.uvm"), {{"sudo", "rmmod", "nvidia_uvm"}, {"sudo", "modprobe", "nvidia_uvm"}}}};
+    finding.fixes = {{msg("fix.driver.uvm"),
+                      by_hand({{"sudo", "rmmod", "nvidia_uvm"}, {"sudo", "modprobe", "nvidia_uvm"}})}};
   }
-  finding.fixes.push_back({msg("fix.driver.restart"), {{"nvidia-smi"}}});
+  finding.fixes.push_back({msg("fix.driver.restart"), by_hand({{"nvidia-smi"}})});
 }
 
 void describe_failure(const Snapshot& snapshot, Finding& finding) {
@@ -92,9 +93,7 @@ void describe_failure(const Snapshot& snapshot, Finding& finding) {
   finding.evidence.push_back(msg("driver.hidden", {visible->second}));
   if (driver.nvml_gpus > 0)
     finding.summary = msg("driver.hidden.summary", {visible->second, std::to_string(driver.nvml_gpus)});
-  finding.fixes = {{msg("fix.driver.unhide"),
-                    {snapshot.on_windows() ? set_here_command("CUDA_VISIBLE_DEVICES", "")
-                                           : Command{"sh", "-c", "unset CUDA_VISIBLE_DEVICES"}}}};
+  finding.fixes = {{msg("fix.driver.unhide"), {EditVariable{.variable = "CUDA_VISIBLE_DEVICES"}}}};
   if (visible->second.empty() || visible->second == "-1") finding.severity = Severity::Note;  // On purpose.
 }
 
@@ -134,7 +133,7 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
                         msg("driver.library", {driver.library})};
     finding.fixes = {driver_fix(snapshot, least)};
     const Framework* framework = snapshot.framework_of(subject);
-    if (framework != nullptr && framework->module != "tensorflow")
+    if (framework != nullptr && !has_tested_builds(*framework))
       append(finding.fixes, suitable_build(snapshot, *framework));
     soften_without_gpu(snapshot, finding);
   } else {

@@ -1,7 +1,7 @@
 // Whether there is anything to check, and whether it could be checked.
 #include "model/paths.hpp"
 #include "model/version.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
@@ -13,7 +13,7 @@ Finding missing_environment(const Snapshot& snapshot) {
   finding.inconclusive = true;
   finding.summary = msg("environment-missing.summary", {snapshot.environment.path});
   finding.evidence = {msg("environment-missing.evidence")};
-  finding.fixes = {{msg("fix.list-environments"), {{snapshot.tools.self, "envs"}}}};
+  finding.fixes = {{msg("fix.list-environments"), by_hand({{snapshot.tools.self, "envs"}})}};
   return finding;
 }
 
@@ -31,12 +31,12 @@ Finding missing_interpreter(const Snapshot& snapshot) {
   const std::string python = "python" + version;
   const std::string bin = paths::parent(environment.python);
   finding.fixes = {{msg("fix.interpreter", {version}),
-                    {{python, "--version"},
-                     {"rm", "-f", bin + "/python", bin + "/python3", bin + "/" + python},
-                     {python, "-m", "venv", environment.prefix}}},
-                   {msg("fix.ignore"), {{snapshot.tools.self, "envs", "ignore", environment.path}}}};
+                    by_hand({{python, "--version"},
+                             {"rm", "-f", bin + "/python", bin + "/python3", bin + "/" + python},
+                             {python, "-m", "venv", environment.prefix}})},
+                   {msg("fix.ignore"), by_hand({{snapshot.tools.self, "envs", "ignore", environment.path}})}};
   if (snapshot.on_windows())
-    finding.fixes[0].commands = {{"py", "-" + version, "-m", "venv", environment.prefix}};
+    finding.fixes[0].actions = by_hand({{"py", "-" + version, "-m", "venv", environment.prefix}});
   return finding;
 }
 
@@ -55,7 +55,7 @@ Finding no_windows_gpu(const Snapshot& snapshot, const Framework& framework) {
   finding.evidence = {msg("cpu-build.evidence", {framework.folder}),
                       msg("library.effect.cpu", {framework.title})};
   finding.fixes = {move_to_release(snapshot, framework, {last}),
-                   {msg("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
+                   {msg("fix.wsl", {framework.title}), by_hand({{"wsl", "--install"}})}};
   soften_without_gpu(snapshot, finding);
   return finding;
 }
@@ -81,7 +81,8 @@ const std::string* meant_for_gpu(const Snapshot& snapshot, const Framework& fram
                           });
   const Package* runtime = first_where(
       snapshot.packages, [](const Package& each) { return each.name.starts_with("nvidia-cuda-runtime"); });
-  return runtime != nullptr && !other_user && (framework.module == "torch" || snapshot.frameworks.size() == 1)
+  return runtime != nullptr && !other_user &&
+                 (profile_of(framework.module).brings_cuda_wheels || snapshot.frameworks.size() == 1)
              ? &runtime->name
              : nullptr;
 }
@@ -92,11 +93,14 @@ Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
   finding.evidence = {msg("cpu-build.evidence", {framework.folder})};
   finding.is_loss = true;
   finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
-  if (const std::string* leftover = meant_for_gpu(snapshot, framework)) {
+  if (framework.backend != Backend::Cpu) {
+    finding.summary = framework.backend == Backend::Rocm ? msg("cpu-build.rocm", {finding.affected})
+                                                         : msg("cpu-build.other", {finding.affected});
+  } else if (const std::string* leftover = meant_for_gpu(snapshot, framework)) {
     finding.severity = Severity::Error;
     finding.evidence.push_back(msg("cpu-build.meant", {*leftover}));
   }
-  if (framework.module != "tensorflow") {
+  if (!has_tested_builds(framework)) {
     finding.fixes = suitable_build(snapshot, framework);
     return finding;
   }
@@ -106,13 +110,13 @@ Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
   std::ranges::reverse(builds);
   if (snapshot.on_windows() && Version(Version(framework.version).text(2)) > Version(builds.front().to)) {
     fix = move_to_release(snapshot, framework, builds);
-  } else if (installer == Installer::Conda && !snapshot.on_windows()) {
-    fix.commands = install(snapshot, installer, {{framework.module, "=" + framework.version + "=cuda*"}});
+  } else if (installer.is_conda() && !snapshot.on_windows()) {
+    fix.actions = install(snapshot, installer, {{framework.module, "=" + framework.version + "=cuda*"}});
   } else {
-    fix.commands = uninstall(snapshot, installer, {framework.package});
+    fix.actions = uninstall(installer, {framework.package});
     const std::string package = tested_build(framework.module, Version(framework.version)).gpu_package;
-    append(fix.commands, install(snapshot, wheel_installer_of(snapshot, framework.package),
-                                 {{package.empty() ? framework.module : package, "==" + framework.version}}));
+    append(fix.actions, install(snapshot, wheel_installer_of(snapshot, framework.package),
+                                {{package.empty() ? framework.module : package, "==" + framework.version}}));
   }
   finding.fixes = {fix};
   return finding;
@@ -134,7 +138,7 @@ void judge_unreadable(const Snapshot& snapshot, Verdict& verdict) {
     finding.evidence = {msg("unreadable.path", {listed(paths, 3)})};
     finding.fixes = {
         {msg("fix.permissions"),
-         {snapshot.on_windows() ? Command{"icacls", paths[0]} : Command{"namei", "-l", paths[0]}}}};
+         by_hand({snapshot.on_windows() ? Command{"icacls", paths[0]} : Command{"namei", "-l", paths[0]}})}};
     // What the other rules have made of the package rests on files that only seemed to be absent.
     std::erase_if(verdict.findings, [&](const Finding& each) { return each.subject == finding.subject; });
     verdict.skip(rule_codes(), finding.subject, finding.evidence[0]);
@@ -150,9 +154,10 @@ void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
     if (!framework.doubt.empty()) {
       add_not_checked(snapshot, verdict, framework.package, framework.doubt, library_codes);
-    } else if (!framework.cuda_build) {
-      if (framework.mixed || (framework.module == "jax" && snapshot.on_windows())) continue;
-      if (is_past_windows_support(snapshot, framework)) {
+    } else if (!framework.cuda_build()) {
+      if (framework.mixed || (snapshot.on_windows() && !profile_of(framework.module).has_gpu_on_windows))
+        continue;
+      if (framework.backend == Backend::Cpu && is_past_windows_support(snapshot, framework)) {
         verdict.findings.push_back(no_windows_gpu(snapshot, framework));
       } else if (snapshot.expects_gpu()) {
         verdict.findings.push_back(cpu_build(snapshot, framework));

@@ -9,25 +9,18 @@
 
 #include "model/messages.hpp"
 #include "model/paths.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 
 namespace gpuvigil {
 namespace {
 
-std::vector<Command> link_commands(const Framework& framework, const std::vector<Donor>& donors) {
-  if (donors.empty()) return {};
-  std::string line = "ln -sf";
-  Strings patterns;
+Actions link_into(const std::string& folder, const std::vector<Donor>& donors) {
+  LinkFiles action{.folder = folder};
   for (const Donor& donor : donors) {
-    for (const std::string& family : donor.families.empty() ? Strings{""} : donor.families) {
-      line += " " + shell_quote(donor.folder) + "/lib" + family + "*.so*";
-      patterns.push_back(donor.folder + "/lib" + family + "*.so*");
-    }
+    for (const std::string& family : donor.families.empty() ? Strings{""} : donor.families)
+      action.patterns.push_back(donor.folder + "/lib" + family + "*.so*");
   }
-  Command command = {"sh", "-c", line + " " + shell_quote(framework.link_folder + "/"),
-                     framework.link_folder};
-  append(command, patterns);
-  return {command};
+  return {action};
 }
 
 const std::string& own_script(const Snapshot& snapshot) {
@@ -36,10 +29,12 @@ const std::string& own_script(const Snapshot& snapshot) {
 }
 
 /// conda's folder of activation scripts may not exist yet.
-std::vector<Command> in_own_script(const Snapshot& snapshot, const Command& edit) {
+Actions in_own_script(const Snapshot& snapshot, const std::string& variable, VariableEdit how,
+                      const Strings& values) {
+  const EditVariable edit{own_script(snapshot), variable, how, values};
   if (snapshot.environment.kind != EnvironmentKind::Conda || snapshot.tools.activation_file.empty())
     return {edit};
-  return {{"mkdir", "-p", paths::parent(own_script(snapshot))}, edit};
+  return {MakeFolder{paths::parent(edit.place)}, edit};
 }
 
 }  // namespace
@@ -56,20 +51,16 @@ Strings folders_of(const std::vector<Donor>& donors) {
   return folders;
 }
 
-std::vector<Command> expose(const Snapshot& snapshot, const Framework& framework,
-                            const std::vector<Donor>& donors) {
-  if (donors.empty() || (!snapshot.on_windows() && !framework.link_folder.empty()))
-    return link_commands(framework, donors);
-  return path_commands(snapshot, folders_of(donors));
+Actions expose(const Snapshot& snapshot, const Framework& framework, const std::vector<Donor>& donors) {
+  if (donors.empty()) return {};
+  if (!snapshot.on_windows() && !framework.link_folder.empty())
+    return link_into(framework.link_folder, donors);
+  return path_actions(snapshot, folders_of(donors));
 }
 
-std::vector<Command> path_commands(const Snapshot& snapshot, const Strings& folders, Place place) {
-  if (snapshot.on_windows()) {
-    Command command = user_path_command(snapshot, "add", folders);
-    append(command, {"--env", snapshot.environment.path});
-    return {command};
-  }
-  return in_own_script(snapshot, extend_search_path(own_script(snapshot), "LD_LIBRARY_PATH", folders, place));
+Actions path_actions(const Snapshot& snapshot, const Strings& folders, VariableEdit place) {
+  if (snapshot.on_windows()) return {EditDllPath{DllPathEdit::Add, folders, snapshot.environment.path}};
+  return in_own_script(snapshot, "LD_LIBRARY_PATH", place, folders);
 }
 
 std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& folder) {
@@ -77,40 +68,24 @@ std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& fold
   const std::string* entry =
       first_where(entries, [&](const std::string& each) { return paths::same(each, folder); });
   if (entry == nullptr) return {};
-  const std::string& script = own_script(snapshot);
-  const std::string line =
-      script.ends_with(".fish")
-          ? "set -gx LD_LIBRARY_PATH (string match -v -- " + shell_quote(*entry) + " $LD_LIBRARY_PATH)"
-          : R"x(export LD_LIBRARY_PATH="$(printf '%s\n' "$LD_LIBRARY_PATH" | tr : '\n' | grep -vxF )x" +
-                shell_quote(*entry) + R"x( | paste -sd : -)")x";
   return {{snapshot.tools.activation_file.empty() ? msg("fix.path.drop.terminal", {*entry})
                                                   : msg("fix.path.drop", {*entry}),
-           in_own_script(snapshot, append_line(script, line))}};
+           in_own_script(snapshot, "LD_LIBRARY_PATH", VariableEdit::Drop, {*entry})}};
 }
 
-std::vector<Command> set_for_environment(const Snapshot& snapshot, const std::string& variable,
-                                         const std::string& value) {
-  if (snapshot.on_windows()) return {set_variable(snapshot.tools.startup_file, variable, value)};
-  return in_own_script(snapshot, set_variable(own_script(snapshot), variable, value));
+Actions set_for_environment(const Snapshot& snapshot, const std::string& variable, const std::string& value) {
+  return in_own_script(snapshot, variable, VariableEdit::Set, {value});
 }
 
-Command user_path_command(const Snapshot& snapshot, const std::string& verb, const Strings& folders) {
-  Command command = {snapshot.tools.self, "path", verb};
-  append(command, folders);
-  return command;
-}
-
-std::vector<Command> link_as(const Snapshot& snapshot, const Framework& framework, const std::string& file,
-                             const std::string& name) {
+Actions link_as(const Snapshot& snapshot, const Framework& framework, const std::string& file,
+                const std::string& name) {
   const std::string& folder = framework.link_folder;
-  if (!snapshot.on_windows())
-    return folder.empty() ? std::vector<Command>()
-                          : std::vector<Command>{{"ln", "-sf", file, paths::join(folder, name)}};
-  if (!folder.empty()) return {copy_file_command(file, paths::join(folder, name))};
+  if (!folder.empty()) return {LinkFile{file, paths::join(folder, name)}};
+  if (!snapshot.on_windows()) return {};
   // A Python from the Store has no folder that can be written to, except its site-packages.
-  std::vector<Command> commands = {copy_file_command(file, paths::join(framework.folder, name))};
-  append(commands, path_commands(snapshot, {framework.folder}));
-  return commands;
+  Actions actions = {LinkFile{file, paths::join(framework.folder, name)}};
+  append(actions, path_actions(snapshot, {framework.folder}));
+  return actions;
 }
 
 }  // namespace gpuvigil

@@ -2,8 +2,8 @@
 // framework, gets only a note: the binary at fault may be an optional part.
 #include "frameworks/tables.hpp"
 #include "model/paths.hpp"
-#include "rules/installers.hpp"
 #include "rules/library_fixes.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
@@ -30,7 +30,7 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
   const bool is_declared = std::ranges::any_of(snapshot.unmet, [&](const UnmetRequirement& each) {
     return each.package == extension.package && each.dependency == host.module;
   });
-  if (installer == Installer::Conda) {
+  if (installer.is_conda()) {
     finding.fixes.push_back({msg("fix.upgrade", {extension.package}),
                              install(snapshot, installer, {{extension.package}}, Install::Upgrade)});
     return;
@@ -45,17 +45,16 @@ void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, co
     add_unmet_requirements(snapshot, finding);
   } else if (extension.cuda_releases
                  .empty()) {  // With no version of it on record, an installer cannot choose.
-    const Strings from_source = {"--no-build-isolation", "--no-cache-dir", "--no-binary", extension.package};
     finding.fixes.insert(finding.fixes.begin(),
                          {msg("fix.extension.build", {extension.package, host.label()}),
-                          install(snapshot, installer, {{extension.package}}, Install::Again, from_source)});
+                          install(snapshot, installer, {{extension.package}}, Install::FromSource)});
   }
 }
 
 Finding built_for_another(const Snapshot& snapshot, const Extension& extension, const Framework& host) {
   Finding finding = extension_finding(snapshot, extension, Code::ExtensionMismatch);
   const Messages words = {finding.affected, host.label(), host.title};
-  const bool wants_cuda = extension.fault->kind == FaultKind::Missing && !host.cuda_build;
+  const bool wants_cuda = extension.fault->kind == FaultKind::Missing && !host.cuda_build();
   finding.summary = wants_cuda            ? msg("extension.cpu-host", words)
                     : extension.other_abi ? msg("extension.abi", words)
                                           : msg("extension.other-release", words);
@@ -76,7 +75,7 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
       .title = extension.package,
       .package = extension.package,
       .folder = paths::join(paths::parent(snapshot.package(extension.package)->record), extension.package),
-      .cuda_version = host != nullptr && host->cuda_build ? host->cuda_version : "12"};
+      .cuda_version = host != nullptr && host->cuda_build() ? host->cuda_version : "12"};
   for (const std::string& name : extension.missing) {
     const Library& library =
         user.libraries.emplace_back(Library{component_of(name), Need::Import, name, {{.name = name}}});
@@ -98,7 +97,7 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
     depend_on(snapshot, library, finding);
     append(finding.evidence, whereabouts(snapshot, library));
   }
-  if (host != nullptr && host->cuda_build)
+  if (host != nullptr && host->cuda_build())
     finding.evidence.push_back(msg("library.built-for.cuda", {host->label(), host->cuda_version}));
   finding.fixes = supply(snapshot, user, missing);
   soften_without_gpu(snapshot, finding);
@@ -123,7 +122,7 @@ std::optional<Finding> lacks_variant(const Snapshot& snapshot, const Extension& 
   const auto serves = [&](const std::string& release) {
     return exact ? release == host.cuda_version : Version(release)[0] == Version(host.cuda_version)[0];
   };
-  if (extension.cuda_releases.empty() || !host.cuda_build ||
+  if (extension.cuda_releases.empty() || !host.cuda_build() ||
       snapshot.variables.values.contains("BNB_CUDA_VERSION") ||
       std::ranges::any_of(extension.cuda_releases, serves))
     return std::nullopt;

@@ -32,7 +32,8 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
   const Version cuda(framework.cuda_version);
   auto range = capabilities_of(cuda);
   // The others compile their kernels for whichever GPU is there, or do not say what they hold.
-  if (framework.module != "tensorflow") range.second = Version("");
+  const bool has_table = has_tested_builds(framework);
+  if (!has_table) range.second = Version("");
   if (!framework.architectures.lowest.empty())
     range = {Version(framework.architectures.lowest), Version(framework.architectures.highest)};
   const auto fit_here = [&](const Gpu& gpu) { return fit_of(gpu, range.first, range.second); };
@@ -49,7 +50,6 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
   Finding finding = finding_about(snapshot, framework.package, Code::GpuUnsupported,
                                   fails ? Severity::Error : Severity::Warning);
   const std::vector<TestedBuild> builds = builds_for(gpu, fit, framework.module, snapshot.platform);
-  const bool has_table = framework.module == "tensorflow";
   finding.summary = !has_table       ? msg("gpu.no-code", {finding.affected, gpu.name})
                     : builds.empty() ? msg("gpu.unsupported", {finding.affected, gpu.name})
                     : fit == Fit::TooOld
@@ -68,10 +68,10 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
   } else if (!builds.empty()) {
     finding.fixes = {move_to_release(snapshot, framework, builds)};
   } else if (fit == Fit::TooNew && snapshot.on_windows()) {
-    finding.fixes = {{msg("fix.wsl", {framework.title}), {{"wsl", "--install"}}}};
+    finding.fixes = {{msg("fix.wsl", {framework.title}), by_hand({{"wsl", "--install"}})}};
   } else {
-    finding.fixes = {
-        {msg("fix.build", {framework.title, gpu.capability}), {open_page(snapshot, framework.guide)}}};
+    finding.fixes = {{msg("fix.build", {framework.title, gpu.capability}),
+                      open_page(snapshot, profile_of(framework.module).guide)}};
   }
   verdict.findings.push_back(std::move(finding));
 }
@@ -80,7 +80,7 @@ void judge_build(const Snapshot& snapshot, const Framework& framework, Verdict& 
 
 void judge_gpus(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
-    if (framework.cuda_build && framework.doubt.empty()) judge_build(snapshot, framework, verdict);
+    if (framework.cuda_build() && framework.doubt.empty()) judge_build(snapshot, framework, verdict);
   }
 }
 

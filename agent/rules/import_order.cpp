@@ -1,7 +1,7 @@
 // What works or fails by what a program has loaded before, or by where it was started from.
 #include "model/paths.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -24,7 +24,7 @@ void judge_prelude(const Snapshot& snapshot, const Framework& framework, Verdict
       prelude.call.empty() ? "import " + prelude.first : framework.module + "." + prelude.call + "()";
   finding.summary = msg("preload.summary", {framework.label(), statement});
   finding.evidence = {msg("preload.evidence", {listed(folders, 3)})};
-  finding.fixes = {{msg("fix.preload", {statement}), path_commands(snapshot, folders)}};
+  finding.fixes = {{msg("fix.preload", {statement}), path_actions(snapshot, folders)}};
   verdict.findings.push_back(std::move(finding));
 }
 
@@ -53,15 +53,15 @@ void judge_terminal_only(const Snapshot& snapshot, const Framework& framework, V
   for (const std::string& folder : folders) add_donor(donors, folder, "cu");
   if (!framework.link_folder.empty())
     finding.fixes.push_back({msg("fix.link", {framework.title}), expose(snapshot, framework, donors)});
-  finding.fixes.push_back(
-      {msg("fix.from-terminal"), {{snapshot.tools.self, "check", "--env", snapshot.environment.path}}});
+  finding.fixes.push_back({msg("fix.from-terminal"),
+                           by_hand({{snapshot.tools.self, "check", "--env", snapshot.environment.path}})});
   verdict.findings.push_back(std::move(finding));
 }
 
 void judge_library_clashes(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   Finding finding = finding_about(snapshot, framework.package, Code::ImportOrder, Severity::Warning);
   finding.items.clear();
-  for (const LibraryClash& each : snapshot.namesakes) {
+  for (const LibraryClash& each : snapshot.library_clashes) {
     if (each.framework != framework.module || has(finding.items, each.package)) continue;
     finding.items.push_back(each.package);
     finding.inputs.push_back({ChangeKind::Package, each.package});
@@ -69,7 +69,7 @@ void judge_library_clashes(const Snapshot& snapshot, const Framework& framework,
       finding.summary = msg("import-order.clash", {framework.label(), each.package, paths::name(each.path)});
       append(finding.evidence, {describe(*each.fault), msg("import-order.clash.effect")});
       finding.fixes.push_back({msg("fix.separate", {each.package}),
-                               uninstall(snapshot, installer_of(snapshot, each.package), {each.package})});
+                               uninstall(installer_of(snapshot, each.package), {each.package})});
     } else {
       finding.summary = msg("import-order.runtime", {framework.label(), each.package});
       finding.evidence.push_back(

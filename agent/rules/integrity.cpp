@@ -1,7 +1,7 @@
 // Files that a package should have, and files that two packages both claim.
 #include "frameworks/framework.hpp"
 #include "model/paths.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -76,9 +76,8 @@ void judge_shared(const Snapshot& snapshot, const SharedFiles& shared, Verdict& 
   finding.evidence = {msg("files-shared.evidence", {listed(shared.files, 3)})};
   const std::string& kept = victim != nullptr ? loser : shared.packages.front();
   const std::string& dropped = victim != nullptr ? shared.packages.front() : loser;
-  Fix fix{msg("fix.files-shared", {dropped, kept}),
-          uninstall(snapshot, installer_of(snapshot, dropped), {dropped})};
-  append(fix.commands, reinstall(snapshot, *snapshot.package(kept)));
+  Fix fix{msg("fix.files-shared", {dropped, kept}), uninstall(installer_of(snapshot, dropped), {dropped})};
+  append(fix.actions, reinstall(snapshot, *snapshot.package(kept)));
   finding.fixes = {fix};
   if (victim != nullptr) {
     finding.evidence.push_back(msg("files-shared.generation", {victim->label(), victim->cuda_version}));

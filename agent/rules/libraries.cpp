@@ -2,8 +2,8 @@
 #include "model/paths.hpp"
 #include "model/version.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
 #include "rules/library_fixes.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
@@ -106,7 +106,7 @@ void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, co
   const Copy* renamed = first_where(snapshot.copies, [&](const Copy& copy) {
     return !copy.borrowed && copy.generation != 12 && library_name_in(copy.path) == new_name;
   });
-  if (framework.module != "tensorflow" || framework.cuda_version != "11.0" || renamed == nullptr ||
+  if (!has_tested_builds(framework) || framework.cuda_version != "11.0" || renamed == nullptr ||
       !has(names_of(missing), old_name))
     return;
   finding.evidence.push_back(msg("cusolver.renamed", {old_name, new_name}));
@@ -149,8 +149,9 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
         driver_fix(snapshot, least_driver(Version(framework.cuda_version), snapshot.platform)));
   if (snapshot.windows_python.packaged) {
     const std::string version = Version(snapshot.python_version).text(2);
-    finding.fixes.push_back({msg("fix.other-python", {version}),
-                             {{"winget", "install", "--exact", "--id", "Python.Python." + version}}});
+    finding.fixes.push_back(
+        {msg("fix.other-python", {version}),
+         by_hand({{"winget", "install", "--exact", "--id", "Python.Python." + version}})});
   }
   add_cusolver_fixes(snapshot, framework, missing, finding);
   conclude(snapshot, framework, missing, finding);
@@ -189,8 +190,8 @@ Finding optional_finding(const Snapshot& snapshot, const Framework& framework, c
   finding.latent = true;
   finding.summary = msg("optional.summary", {framework.label(), listed(names_of(lost))});
   finding.evidence = {msg("optional.evidence", {framework.title})};
-  finding.fixes = {
-      {msg("fix.why"), {{snapshot.tools.self, "why", lost[0]->name, "--env", snapshot.environment.path}}}};
+  finding.fixes = {{msg("fix.why"), by_hand({{snapshot.tools.self, "why", lost[0]->name, "--env",
+                                              snapshot.environment.path}})}};
   return finding;
 }
 
@@ -203,7 +204,7 @@ void judge_tensorrt(const Snapshot& snapshot, const Framework& framework, Librar
   });
   if (lost.empty()) return;
   Finding finding = library_finding(snapshot, framework, lost, Code::TensorrtOffPath);
-  finding.severity = framework.module == "onnxruntime" ? Severity::Warning : Severity::Note;
+  finding.severity = profile_of(framework.module).wants_tensorrt ? Severity::Warning : Severity::Note;
   finding.summary = msg("library.off-path", {framework.label(), listed(names_of(lost), 3)});
   finding.evidence = whereabouts(snapshot, *lost.front());
   finding.evidence.push_back(msg("optional.evidence", {framework.title}));
@@ -223,8 +224,8 @@ void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& 
   finding.summary = msg("probe-hung.library", {framework.label(), paths::name(hung->path)});
   finding.evidence = {msg("fault.probe", {hung->path, hung->message}), msg("probe-hung.slow")};
   finding.fixes = {
-      {msg("fix.by-hand"),
-       {{snapshot.environment.python, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", hung->path}}}};
+      {msg("fix.by-hand"), by_hand({{snapshot.environment.python, "-c",
+                                     "import ctypes, sys; ctypes.CDLL(sys.argv[1])", hung->path}})}};
   verdict.findings.push_back(std::move(finding));
 }
 

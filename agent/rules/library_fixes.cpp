@@ -7,7 +7,7 @@
 #include "model/paths.hpp"
 #include "model/version.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -27,7 +27,7 @@ bool ignores_path(const Snapshot& snapshot, bool on_import) {
 /// The copies that were chosen for some libraries.
 struct Selection {
   std::vector<Donor> donors;
-  std::vector<Command> renames;  ///< For those that lie under another name.
+  Actions renames;  ///< For those that lie under another name.
   Strings renamed;
   bool linked = false;  ///< Some are needed on import.
 
@@ -76,13 +76,13 @@ std::vector<Fix> point_on_linux(const Snapshot& snapshot, const Framework& frame
   std::vector<Fix> fixes;
   if (!framework.link_folder.empty()) {
     fixes.push_back({msg("fix.link", {framework.title}), expose(snapshot, framework, to_link)});
-    append(fixes.back().commands, chosen.renames);
+    append(fixes.back().actions, chosen.renames);
   }
   if (!chosen.donors.empty() && chosen.renamed.empty() && (!chosen.crowded() || fixes.empty())) {
     const Messages names = {listed(chosen.folders(), 2)};
     const Fix by_path{snapshot.tools.activation_file.empty() ? msg("fix.path.terminal", names)
                                                              : msg("fix.path.environment", names),
-                      path_commands(snapshot, chosen.folders())};
+                      path_actions(snapshot, chosen.folders())};
     fixes.insert(chosen.from_wheels() ? fixes.end() : fixes.begin(), by_path);
   }
   return fixes;
@@ -90,13 +90,12 @@ std::vector<Fix> point_on_linux(const Snapshot& snapshot, const Framework& frame
 
 std::vector<Fix> point_on_windows(const Snapshot& snapshot, const Selection& chosen, const Strings& folders) {
   if (folders.empty()) return {{msg("fix.copy", {listed(chosen.renamed)}), chosen.renames}};
-  std::vector<Fix> fixes = {
-      {msg("fix.path.startup", {listed(folders, 2)}), path_commands(snapshot, folders)}};
+  std::vector<Fix> fixes = {{msg("fix.path.startup", {listed(folders, 2)}), path_actions(snapshot, folders)}};
   if (!ignores_path(snapshot, chosen.linked) && !chosen.crowded() && !chosen.from_wheels()) {
     fixes.insert(fixes.begin(),
-                 {msg("fix.path.user", {listed(folders, 2)}), {user_path_command(snapshot, "add", folders)}});
+                 {msg("fix.path.user", {listed(folders, 2)}), {EditDllPath{DllPathEdit::Add, folders}}});
   }
-  for (Fix& fix : fixes) append(fix.commands, chosen.renames);
+  for (Fix& fix : fixes) append(fix.actions, chosen.renames);
   return fixes;
 }
 
@@ -112,10 +111,8 @@ std::vector<Fix> point_to_copies(const Snapshot& snapshot, const Framework& fram
 }
 
 Fix restart_terminal(const Snapshot& snapshot, const Strings& folders) {
-  const std::string line =
-      R"(export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}")" + shell_quote(join(folders, ":"));
   return {msg("fix.restart"),
-          {snapshot.on_windows() ? extend_path_here_command(folders) : Command{"sh", "-c", line}}};
+          {EditVariable{"", library_variable(snapshot.platform), VariableEdit::Append, folders}}};
 }
 
 /// Where the environment has copies of its own that others hide, they only need to come first.
@@ -134,7 +131,7 @@ std::vector<Fix> unshadow(const Snapshot& snapshot, const Libraries& wrong) {
   std::vector<Fix> fixes = take_off_path(snapshot, paths::parent(wrong.front()->result().path));
   if (!fixes.empty() && !snapshot.tools.activation_file.empty()) {
     fixes.insert(fixes.begin(), {msg("fix.path.first", {listed(folders, 2)}),
-                                 path_commands(snapshot, folders, Place::First)});
+                                 path_actions(snapshot, folders, VariableEdit::Prepend)});
   }
   return fixes;
 }
@@ -147,19 +144,18 @@ std::vector<Fix> supply_dependency(const Snapshot& snapshot, const Framework& fr
   if (fault->name == "libcuda.so") {  // WSL 2 lists only libcuda.so.1 in the loader's cache.
     const std::string folder = paths::join(snapshot.environment.prefix, "driver-link");
     Fix fix{msg("fix.driver.link"),
-            {{"mkdir", "-p", folder},
-             {"ln", "-sf", paths::join(snapshot.machine.driver.found_in, "libcuda.so.1"),
-              folder + "/libcuda.so"}}};
-    append(fix.commands, path_commands(snapshot, {folder}));
+            {MakeFolder{folder}, LinkFile{paths::join(snapshot.machine.driver.found_in, "libcuda.so.1"),
+                                          folder + "/libcuda.so"}}};
+    append(fix.actions, path_actions(snapshot, {folder}));
     return {fix};
   }
   if (lower(fault->name) != "zlibwapi.dll") return {};
   if (snapshot.environment.kind == EnvironmentKind::Conda)
-    return {{msg("fix.install", {"zlib"}), install(snapshot, Installer::Conda, {{"zlib-wapi"}})}};
+    return {{msg("fix.install", {"zlib"}), install(snapshot, conda_installer(snapshot), {{"zlib-wapi"}})}};
   const NvidiaWheel wheel = nvidia_wheel("cudnn", Version(framework.cuda_version)[0], snapshot.platform);
   Fix fix{msg("fix.cudnn.zlib"),
           install(snapshot, wheel_installer_of(snapshot, framework.package), {{wheel.name, ">=8.9.5,<9"}})};
-  append(fix.commands, path_commands(snapshot, {paths::join(paths::parent(framework.folder), wheel.folder)}));
+  append(fix.actions, path_actions(snapshot, {paths::join(paths::parent(framework.folder), wheel.folder)}));
   return {fix};
 }
 
@@ -185,8 +181,8 @@ std::vector<Fix> replace_on_windows(const Snapshot& snapshot, const Framework& f
   Fix fix = installed_here && files.empty() ? install_libraries(snapshot, framework, still_wanted)
                                             : supply(snapshot, framework, still_wanted).back();
   if (files.empty()) return {fix};
-  append(set_aside.commands, fix.commands);
-  return {{msg("undo.and", {set_aside.summary, fix.summary}), set_aside.commands}};
+  append(set_aside.actions, fix.actions);
+  return {{msg("undo.and", {set_aside.summary, fix.summary}), set_aside.actions}};
 }
 
 }  // namespace
@@ -250,7 +246,7 @@ std::vector<Fix> supply(const Snapshot& snapshot, const Framework& framework, co
   if (absent.empty()) return fixes;
   Fix both = install_libraries(snapshot, framework, absent);
   both.summary = msg("fix.both", {both.summary});
-  append(both.commands, (snapshot.on_windows() ? fixes.back() : fixes.front()).commands);
+  append(both.actions, (snapshot.on_windows() ? fixes.back() : fixes.front()).actions);
   return {both};
 }
 
@@ -274,7 +270,7 @@ std::vector<Fix> replace(const Snapshot& snapshot, const Framework& framework, c
     return position(paths::parent(library->result().path)) < position(framework.link_folder);
   });
   if (shadows) {
-    append(fix.commands, path_commands(snapshot, {framework.link_folder}, Place::First));
+    append(fix.actions, path_actions(snapshot, {framework.link_folder}, VariableEdit::Prepend));
     fix.summary = msg("fix.in-front", {fix.summary});
   }
   return {fix};

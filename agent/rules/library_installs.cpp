@@ -2,8 +2,8 @@
 #include "model/paths.hpp"
 #include "model/version.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
 #include "rules/library_fixes.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -72,8 +72,7 @@ const Package* failed_provider(const Snapshot& snapshot, const Framework& framew
   });
 }
 
-std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& framework,
-                                    const Libraries& libraries) {
+Actions install_wheels(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries) {
   const int major = Version(framework.cuda_version)[0];
   const std::string generation = "-cu" + std::to_string(major);
   const Strings families = families_of(libraries);
@@ -115,32 +114,29 @@ std::vector<Command> install_wheels(const Snapshot& snapshot, const Framework& f
     wanted = {{framework.package + "[" + framework.cuda_extra + "]", "==" + framework.version}};
   }
 
-  std::vector<Command> commands = install(snapshot, wheel_installer_of(snapshot, framework.package), wanted,
-                                          Install::Plain, clash ? Strings{"--target", site} : Strings());
+  Actions actions = {InstallPackages{.installer = wheel_installer_of(snapshot, framework.package),
+                                     .wanted = wanted,
+                                     .folder = clash ? site : ""}};
   std::vector<Donor> donors;
   for (const std::string& folder : folders) add_donor(donors, folder, "");
-  append(commands, expose(snapshot, framework, donors));
+  append(actions, expose(snapshot, framework, donors));
   // The wheel for CUDA 11 is that of 11.8, and CUPTI has the minor version in its name.
   if (const Library* cupti = framework.library("cupti");
       has(families, "cupti") && generation == "-cu11" && cupti->name != "libcupti.so.11.8") {
     const char* file = snapshot.on_windows() ? "cupti64_2022.3.0.dll" : "libcupti.so.11.8";
-    append(commands, link_as(snapshot, framework, paths::join(folder_of("cupti"), file), cupti->name));
+    append(actions, link_as(snapshot, framework, paths::join(folder_of("cupti"), file), cupti->name));
   }
-  return commands;
+  return actions;
 }
 
 /// All of it, so that the libraries match each other.
-std::vector<Command> install_private_toolkit(const Snapshot& snapshot, const Framework& framework) {
+Actions install_private_toolkit(const Snapshot& snapshot, const Framework& framework) {
   const std::string folder = private_folder(snapshot, framework);
-  Command create = {snapshot.tools.conda.empty() ? "conda" : snapshot.tools.conda, "create", "--yes",
-                    "--prefix", folder};
-  append(create, conda_forge_option(snapshot));
-  for (const Requirement& each :
-       conda_requirements(framework, framework.cudnn_version.empty() ? Strings() : Strings{"cudnn"}))
-    create.push_back(each.name + each.range);
-  std::vector<Command> commands = {create};
-  append(commands, expose(snapshot, framework, {{conda_library_folder(folder), {"cu"}}}));
-  return commands;
+  const Strings families = framework.cudnn_version.empty() ? Strings() : Strings{"cudnn"};
+  Actions actions = {
+      CreateEnvironment{creator_for(snapshot, ""), folder, "", conda_requirements(framework, families)}};
+  append(actions, expose(snapshot, framework, {{conda_library_folder(folder), {"cu"}}}));
+  return actions;
 }
 
 }  // namespace
@@ -163,15 +159,15 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
       absent.push_back(library);
     } else if (!has(providers, provider->name)) {
       providers.push_back(provider->name);
-      append(fix.commands, reinstall(snapshot, *provider));
+      append(fix.actions, reinstall(snapshot, *provider));
     }
   }
   if (!declared.empty())
-    append(fix.commands, install(snapshot, wheel_installer_of(snapshot, framework.package), declared));
+    append(fix.actions, install(snapshot, wheel_installer_of(snapshot, framework.package), declared));
   if (absent.empty())
     return {declared.empty() ? msg("fix.reinstall", {listed(providers)})
                              : msg("fix.dependencies", {framework.label()}),
-            fix.commands};
+            fix.actions};
 
   const Version cuda(framework.cuda_version);
   const Strings families = families_of(absent);
@@ -182,15 +178,16 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
   fix.summary = msg("fix.install", {what});
   if (cuda < Version("9.2") || cuda[0] > 13) {  // No package is known to have them.
     return {msg("fix.download", {what}),
-            {open_page(snapshot, only_cudnn ? "https://developer.nvidia.com/rdp/cudnn-archive"
-                                            : "https://developer.nvidia.com/cuda-toolkit-archive")}};
+            open_page(snapshot, only_cudnn ? "https://developer.nvidia.com/rdp/cudnn-archive"
+                                           : "https://developer.nvidia.com/cuda-toolkit-archive")};
   }
   if (searches_conda(snapshot, framework)) {
-    append(fix.commands, install(snapshot, Installer::Conda, conda_requirements(framework, families)));
+    append(fix.actions,
+           install(snapshot, conda_installer(snapshot), conda_requirements(framework, families)));
   } else if (cuda >= Version("11.1")) {
-    append(fix.commands, install_wheels(snapshot, framework, absent));
+    append(fix.actions, install_wheels(snapshot, framework, absent));
   } else {
-    append(fix.commands, install_private_toolkit(snapshot, framework));
+    append(fix.actions, install_private_toolkit(snapshot, framework));
   }
   return fix;
 }

@@ -1,7 +1,7 @@
 // Faults of linking that are not about a missing library of NVIDIA's, for frameworks and extensions alike.
 #include "model/paths.hpp"
 #include "rules/exposing.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -22,8 +22,8 @@ void explain_cpp_library(const Snapshot& snapshot, const LinkFault& fault, Findi
   if (snapshot.environment.kind != EnvironmentKind::Conda ||
       !paths::is_within(fault.path, snapshot.environment.prefix))
     return;
-  finding.fixes.push_back({msg("fix.upgrade", {"libstdc++"}),
-                           install(snapshot, Installer::Conda, {{"libstdcxx-ng"}}, Install::Upgrade)});
+  finding.fixes.push_back({msg("fix.upgrade", {"libstdc++"}), install(snapshot, conda_installer(snapshot),
+                                                                      {{"libstdcxx-ng"}}, Install::Upgrade)});
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
 // Binaries against the installed NumPy. No list of package versions is involved.
 #include "model/version.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
 namespace {
 
-std::vector<Command> install_numpy(const Snapshot& snapshot, const std::string& range) {
+Actions install_numpy(const Snapshot& snapshot, const std::string& range) {
   return install(snapshot, installer_of(snapshot, "numpy"), {{"numpy", range}});
 }
 
@@ -70,7 +70,8 @@ Finding old_pybind11(const Snapshot& snapshot, const NumpyUse& use) {
 void judge_absence(const Snapshot& snapshot, Verdict& verdict) {
   for (const NumpyUse& use : snapshot.numpy_uses) {
     Finding finding = finding_about(snapshot, use.package, Code::NumpyMissing, Severity::Error);
-    if (!use.required && (!finding.framework || use.package == "torch")) continue;
+    const Framework* framework = snapshot.framework_of(use.package);
+    if (!use.required && (framework == nullptr || !profile_of(framework->module).needs_numpy)) continue;
     finding.summary = msg("numpy-missing.summary", {finding.affected});
     finding.evidence = {msg("numpy-missing.evidence", {listed(snapshot.site_folders, 3)})};
     const std::string range = use.numpy1_files.empty() ? ">=" + use.floor : numpy1_range(use);

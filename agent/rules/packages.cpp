@@ -1,6 +1,6 @@
 // Whether a framework's files are whole: not mixed with another release's, and with all that they link.
 #include "model/paths.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
@@ -9,27 +9,30 @@ namespace {
 
 Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
   Finding finding = finding_about(snapshot, framework.package, Code::PackageClash, Severity::Error);
+  const FrameworkProfile& profile = profile_of(framework.module);
   Strings labels;
   for (const std::string& owner : framework.owners) {
     const std::string& version = snapshot.package(owner)->version;
-    const std::string name = owner == "tensorflow-intel" ? framework.module : owner;
+    const std::string name = owner == profile.implied_package ? framework.module : owner;
     labels.push_back(join({owner, version}, " "));
     finding.inputs.push_back({ChangeKind::Package, owner});
     Fix fix{msg("fix.keep-one", {name, version}), uninstall_framework(snapshot, framework)};
-    append(fix.commands, install(snapshot, installer_of(snapshot, owner), {{name, "==" + version}}));
+    append(fix.actions, install(snapshot, installer_of(snapshot, owner), {{name, "==" + version}}));
     // The one that was installed last is what the user last asked for, unless it cannot use the GPU.
-    const bool for_cpu = owner != name || owner.ends_with("-cpu") || owner == "onnxruntime";
-    const bool last_was_for_cpu = framework.owners[0].ends_with("-intel") ||
-                                  framework.owners[0].ends_with("-cpu") || framework.module == "onnxruntime";
-    finding.fixes.insert(last_was_for_cpu && !for_cpu ? finding.fixes.begin() : finding.fixes.end(),
-                         std::move(fix));
+    const bool preferred =
+        owner == profile.gpu_package ||
+        (matches_any(profile.cpu_packages, framework.owners[0]) && !matches_any(profile.cpu_packages, owner));
+    finding.fixes.insert(preferred ? finding.fixes.begin() : finding.fixes.end(), std::move(fix));
   }
   finding.summary = msg("clash.summary", {listed(labels)});
   finding.evidence = {
       msg("clash.evidence", {framework.folder}),
-      framework.module == "tensorflow" ? msg("clash.symptom") : msg("library.effect.cpu", {framework.title})};
-  if (framework.module == "tensorflow") finding.refuted_by = Proof::PassesArray;
-  if (framework.module != "tensorflow") soften_without_gpu(snapshot, finding);
+      profile.mixing_breaks_import ? msg("clash.symptom") : msg("library.effect.cpu", {framework.title})};
+  if (profile.mixing_breaks_import) {
+    finding.refuted_by = Proof::PassesArray;
+  } else {
+    soften_without_gpu(snapshot, finding);
+  }
   return finding;
 }
 
@@ -53,8 +56,8 @@ Finding dependency_missing(const Snapshot& snapshot, const Framework& framework,
     soften_without_gpu(snapshot, finding);
   }
   if (fault.name.empty()) return finding;
-  finding.fixes.push_back(
-      {msg("fix.why"), {{snapshot.tools.self, "why", fault.name, "--env", snapshot.environment.path}}});
+  finding.fixes.push_back({msg("fix.why"), by_hand({{snapshot.tools.self, "why", fault.name, "--env",
+                                                     snapshot.environment.path}})});
   return finding;
 }
 
@@ -87,8 +90,7 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
         finding.items.emplace_back("plugins");
         add_once(finding.evidence, msg("leftovers.plugins"));
       }
-      fix.commands.push_back(snapshot.on_windows() ? remove_folder_command(folder)
-                                                   : Command{"rm", "-r", folder});
+      fix.actions.emplace_back(RemoveFolder{folder});
     }
     finding.summary = msg("leftovers.summary", {listed(names, 4)});
     finding.evidence.push_back(msg("leftovers.why"));

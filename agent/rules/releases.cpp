@@ -2,7 +2,7 @@
 
 #include "model/messages.hpp"
 #include "model/paths.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -17,33 +17,27 @@ std::vector<Requirement> requirements_of(const TestedBuild& build) {
 Fix new_environment(const Snapshot& snapshot, const Framework& framework, const TestedBuild& build) {
   const std::string& version = build.newest_python;
   const std::string prefix = paths::join(snapshot.tools.home, framework.module + "-" + build.to);
-  const bool by_conda = !snapshot.tools.conda.empty();
-  Command create = {"python" + version, "-m", "venv", prefix};
-  if (snapshot.on_windows()) create = {"py", "-" + version, "-m", "venv", prefix};
-  if (!snapshot.tools.uv.empty() && Version(version) >= Version("3.8"))
-    create = {snapshot.tools.uv, "venv", "--seed", "--python", version, prefix};
-  if (by_conda) {
-    create = {snapshot.tools.conda, "create", "--yes", "--prefix", prefix, "python=" + version, "pip"};
-    append(create, conda_forge_option(snapshot));
-  }
-  const char* python = !snapshot.on_windows() ? "bin/python" : by_conda ? "python.exe" : "Scripts/python.exe";
+  const CreateEnvironment create{creator_for(snapshot, version), prefix, version};
+  const char* python = !snapshot.on_windows()        ? "bin/python"
+                       : create.installer.is_conda() ? "python.exe"
+                                                     : "Scripts/python.exe";
   Command install = {paths::join(prefix, python), "-m", "pip", "install"};
-  for (const Requirement& each : requirements_of(build)) install.push_back(each.name + each.range);
+  for (const Requirement& each : requirements_of(build)) install.push_back(each.text());
   return {msg("fix.release.python", {framework.title + " " + build.to, build.oldest_python, version,
                                      Version(snapshot.python_version).text(2)}),
-          {create, install}};
+          {create, ManualStep{install}}};
 }
 
 }  // namespace
 
-std::vector<Command> uninstall_framework(const Snapshot& snapshot, const Framework& framework) {
+Actions uninstall_framework(const Snapshot& snapshot, const Framework& framework) {
   Strings names = framework.owners;
   if (snapshot.package(framework.module) != nullptr) add_once(names, framework.module);
   std::map<Installer, Strings> by_installer;
   for (const std::string& name : names) by_installer[installer_of(snapshot, name)].push_back(name);
-  std::vector<Command> commands;
-  for (const auto& [installer, some] : by_installer) append(commands, uninstall(snapshot, installer, some));
-  return commands;
+  Actions actions;
+  for (const auto& [installer, some] : by_installer) append(actions, uninstall(installer, some));
+  return actions;
 }
 
 Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
@@ -55,14 +49,14 @@ Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
   if (build == nullptr) return new_environment(snapshot, framework, builds.front());
 
   Fix fix{msg("fix.release", {framework.title + " " + build->to, build->cuda})};
-  if (installer_of(snapshot, framework.package) == Installer::Conda && !snapshot.on_windows()) {
-    fix.commands = install(snapshot, Installer::Conda, {{framework.module, "=" + build->to + ".*=cuda*"}});
+  if (installer_of(snapshot, framework.package).is_conda() && !snapshot.on_windows()) {
+    fix.actions =
+        install(snapshot, conda_installer(snapshot), {{framework.module, "=" + build->to + ".*=cuda*"}});
     return fix;
   }
   // The installer replaces a package only by one of the same name.
-  if (framework.owners != Strings{build->gpu_package})
-    fix.commands = uninstall_framework(snapshot, framework);
-  append(fix.commands,
+  if (framework.owners != Strings{build->gpu_package}) fix.actions = uninstall_framework(snapshot, framework);
+  append(fix.actions,
          install(snapshot, wheel_installer_of(snapshot, framework.package), requirements_of(*build)));
   return fix;
 }

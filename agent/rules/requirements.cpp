@@ -1,6 +1,6 @@
 // Declared requirements. Most conflicts do no harm, so one is only a note until something is seen to fail.
 #include "model/version.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -24,24 +24,25 @@ Fix meet(const Snapshot& snapshot, const std::string& package, const std::vector
           install(snapshot, wheel_installer_of(snapshot, package), wanted)};
 }
 
-/// jaxlib leaves unused a plugin of any other version, whatever their metadata allows.
-void judge_plugin(const Snapshot& snapshot, const Framework& jax, Verdict& verdict) {
-  const Package* library = snapshot.package("jaxlib");
-  Finding finding = finding_about(snapshot, jax.package, Code::VersionMismatch, Severity::Error);
+/// A framework may leave unused a plugin of another version than its core, whatever their metadata allows.
+void judge_plugin(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
+  const FrameworkProfile& profile = profile_of(framework.module);
+  const Package* library = snapshot.package(profile.core_package);
+  Finding finding = finding_about(snapshot, framework.package, Code::VersionMismatch, Severity::Error);
   std::vector<Requirement> wanted;
-  for (const std::string& name : jax.parts) {
+  for (const std::string& name : framework.parts) {
     const Package* part = snapshot.package(name);
     if (library == nullptr || part == nullptr) continue;
-    if (name != "jaxlib") wanted.push_back({name, "==" + library->version});
-    // Before 0.5 they could differ: 0.4.35 came with the jaxlib of 0.4.34.
-    if (Version(part->version) == Version(library->version) || Version(library->version) < Version("0.5"))
+    if (name != profile.core_package) wanted.push_back({name, "==" + library->version});
+    if (Version(part->version) == Version(library->version) ||
+        Version(library->version) < Version(profile.parts_match_from))
       continue;
     finding.summary = msg("version-mismatch.summary", {name, part->version, library->version});
   }
   if (finding.summary.empty()) return;
   finding.evidence = {msg("version-mismatch.effect")};
   finding.fixes = {{msg("fix.same-version", {library->version}),
-                    install(snapshot, installer_of(snapshot, "jaxlib"), wanted)}};
+                    install(snapshot, installer_of(snapshot, profile.core_package), wanted)}};
   soften_without_gpu(snapshot, finding);
   verdict.findings.push_back(std::move(finding));
 }
@@ -58,7 +59,7 @@ void add_unmet_requirements(const Snapshot& snapshot, Finding& finding) {
 }
 
 void judge_plugins(const Snapshot& snapshot, Verdict& verdict) {
-  if (const Framework* jax = snapshot.framework("jax")) judge_plugin(snapshot, *jax, verdict);
+  for (const Framework& framework : snapshot.frameworks) judge_plugin(snapshot, framework, verdict);
 }
 
 void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {

@@ -52,12 +52,14 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
   finding.evidence = {reason};
   const std::string& path = snapshot.environment.path;
   if (reason != snapshot.variables.doubt) {
-    finding.fixes = {{msg("fix.check-again"), {{snapshot.tools.self, "check", "--depth", "run"}}}};
-    if (!path.empty()) append(finding.fixes[0].commands[0], {"--env", path});
+    Command check = {snapshot.tools.self, "check", "--depth", "run"};
+    if (!path.empty()) append(check, {"--env", path});
+    finding.fixes = {{msg("fix.check-again"), by_hand({check})}};
   } else if (snapshot.environment.trusted) {
-    finding.fixes = {{msg("fix.capture"), {{snapshot.tools.self, "envs", "add", "--capture", path}}}};
+    finding.fixes = {
+        {msg("fix.capture"), by_hand({{snapshot.tools.self, "envs", "add", "--capture", path}})}};
   } else {
-    finding.fixes = {{msg("fix.trust"), {{snapshot.tools.self, "envs", "trust", path}}}};
+    finding.fixes = {{msg("fix.trust"), by_hand({{snapshot.tools.self, "envs", "trust", path}})}};
   }
   verdict.findings.push_back(std::move(finding));
   verdict.skip(codes, package, reason);
@@ -126,21 +128,22 @@ Messages whereabouts(const Snapshot& snapshot, const Library& library) {
   return evidence;
 }
 
-Command open_page(const Snapshot& snapshot, const std::string& address) {
-  return {snapshot.on_windows() ? "explorer" : "xdg-open", address};
+Actions open_page(const Snapshot& snapshot, const std::string& address) {
+  return by_hand({{snapshot.on_windows() ? "explorer" : "xdg-open", address}});
 }
 
 Fix driver_fix(const Snapshot& snapshot, const std::string& least_version) {
   const Messages driver = {least_version.empty() ? msg("driver.name")
                                                  : msg("driver.at-least", {least_version})};
-  if (!snapshot.on_windows()) return {msg("fix.driver.install", driver), {{"nvidia-smi"}}};
-  return {msg("fix.driver.download", driver), {open_page(snapshot, "https://www.nvidia.com/drivers")}};
+  if (!snapshot.on_windows()) return {msg("fix.driver.install", driver), by_hand({{"nvidia-smi"}})};
+  return {msg("fix.driver.download", driver), open_page(snapshot, "https://www.nvidia.com/drivers")};
 }
 
 std::vector<Fix> visual_cpp_fixes(const Snapshot& snapshot) {
-  return {{msg("fix.visual-cpp"), {{"winget", "install", "--exact", "--id", "Microsoft.VCRedist.2015+.x64"}}},
+  return {{msg("fix.visual-cpp"),
+           by_hand({{"winget", "install", "--exact", "--id", "Microsoft.VCRedist.2015+.x64"}})},
           {msg("fix.visual-cpp.download"),
-           {open_page(snapshot, "https://learn.microsoft.com/cpp/windows/latest-supported-vc-redist")}}};
+           open_page(snapshot, "https://learn.microsoft.com/cpp/windows/latest-supported-vc-redist")}};
 }
 
 Fix set_aside_fix(const Snapshot& snapshot, const Strings& files) {
@@ -150,8 +153,7 @@ Fix set_aside_fix(const Snapshot& snapshot, const Strings& files) {
   });
   const Messages names = {listed(files, 2)};
   Fix fix{needs_rights ? msg("fix.set-aside.elevated", names) : msg("fix.set-aside", names)};
-  for (const std::string& path : files)
-    fix.commands.push_back(rename_file_command(path, paths::name(path) + ".unused"));
+  for (const std::string& path : files) fix.actions.emplace_back(SetAside{path});
   return fix;
 }
 

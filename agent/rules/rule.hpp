@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "frameworks/profile.hpp"
 #include "model/messages.hpp"
 #include "model/verdict.hpp"
 
@@ -67,8 +68,7 @@ Messages whereabouts(const Snapshot& snapshot, const Library& library);
 /// For a profiler that the driver has refused, with what it said.
 Finding profiling_restricted(const Snapshot& snapshot, const std::string& package, const Message& message);
 
-/// A command that shows a web page.
-Command open_page(const Snapshot& snapshot, const std::string& address);
+Actions open_page(const Snapshot& snapshot, const std::string& address);
 /// Installs NVIDIA's driver, of that version or later if one is given.
 Fix driver_fix(const Snapshot& snapshot, const std::string& least_version);
 std::vector<Fix> visual_cpp_fixes(const Snapshot& snapshot);

@@ -1,5 +1,6 @@
 #include "rules/rules.hpp"
 
+#include "installers/spelling.hpp"
 #include "model/names.hpp"
 #include "rules/rule.hpp"
 
@@ -41,6 +42,7 @@ Verdict judge(const Snapshot& snapshot) {
   for (Finding& finding : verdict.findings) {
     if (finding_for(distinct, finding.check()) == nullptr) {
       finding.signature = signature_of(finding, snapshot);
+      for (Fix& fix : finding.fixes) spell_out(fix, snapshot);
       distinct.push_back(std::move(finding));
     }
   }
@@ -51,6 +53,7 @@ Verdict judge(const Snapshot& snapshot) {
 Finding scan_failure(const Environment& environment, const Message& error) {
   Verdict verdict;
   add_not_checked({.environment = environment}, verdict, "python", msg("notice.scan-failed", {error}), {});
+  spell_out(verdict.findings.front().fixes.front(), {});
   return verdict.findings.front();
 }
 

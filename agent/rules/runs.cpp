@@ -2,7 +2,7 @@
 #include "model/names.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {
@@ -88,7 +88,7 @@ class RunJudge {
  private:
   /// A build for the CPU has no such steps to take, and so none of these faults.
   void skip_steps_not_taken() {
-    if (framework_ == nullptr || !framework_->cuda_build) return;
+    if (framework_ == nullptr || !framework_->cuda_build()) return;
     const auto skip_unless_passed = [&](ProbeStep step, const std::vector<Code>& codes) {
       if (!run_.passed(step)) verdict_.skip(codes, package_, msg("skipped.not-reached"));
     };
@@ -124,8 +124,8 @@ class RunJudge {
     return step.ending == Ending::Failed ? nullptr : predicted(Symptom::ImportDies);
   }
 
-  Fix by_hand(const std::string& statement) const {
-    return {msg("fix.by-hand"), {{snapshot_.environment.python, "-c", statement}}};
+  Fix try_in_python(const std::string& statement) const {
+    return {msg("fix.by-hand"), by_hand({{snapshot_.environment.python, "-c", statement}})};
   }
 
   void judge_failure(const RunStep& step) {
@@ -165,8 +165,9 @@ class RunJudge {
     const Package* package = snapshot_.package(package_);
     if (step.ending == Ending::Failed) add_unmet_requirements(snapshot_, finding);
     // An extension may well refuse to be imported where there is no GPU.
-    if (extension_ != nullptr && !extension_->module.starts_with("torch") &&
-        snapshot_.machine.driver.gpus.empty()) {
+    const bool is_hosts_own = extension_ != nullptr && !profile_of(extension_->host).companions.empty() &&
+                              extension_->module.starts_with(extension_->host);
+    if (extension_ != nullptr && !is_hosts_own && snapshot_.machine.driver.gpus.empty()) {
       finding.severity = Severity::Note;
       finding.is_loss = true;
     }
@@ -176,17 +177,17 @@ class RunJudge {
            install(snapshot_, installer_of(snapshot_, package_), {{package_, "==" + package->version}})});
     }
     if (step.name == ProbeStep::Import) {
-      finding.fixes.push_back(by_hand("import " + run_.module));
+      finding.fixes.push_back(try_in_python("import " + run_.module));
     } else {
       finding.fixes.push_back(
-          {msg("fix.check-again"),
-           {{snapshot_.tools.self, "check", "--depth", "run", "--env", snapshot_.environment.path}}});
+          {msg("fix.check-again"), by_hand({{snapshot_.tools.self, "check", "--depth", "run", "--env",
+                                             snapshot_.environment.path}})});
     }
     verdict_.findings.push_back(std::move(finding));
   }
 
   void judge_no_gpu() {
-    if (!framework_->cuda_build) return;
+    if (!framework_->cuda_build()) return;
     Finding* known = predicted(Symptom::NoGpuListed);
     const bool has_gpu = !snapshot_.machine.driver.gpus.empty();
     if (known != nullptr && has_gpu) {
@@ -201,17 +202,8 @@ class RunJudge {
     finding.summary = msg("run.no-gpu", {finding.affected});
     finding.evidence = {msg("run.no-gpu.evidence", {snapshot_.machine.driver.gpus[0].name,
                                                     snapshot_.machine.driver.gpus[0].capability})};
-    const StringMap listings = {
-        {"tensorflow",
-         "import os; os.environ.update(TF_CPP_MAX_VLOG_LEVEL='1'); from tensorflow.python.client import "
-         "device_lib; device_lib.list_local_devices()"},
-        {"torch", "import torch; torch.cuda.init()"},
-        {"jax", "import jax; jax.devices('cuda')"},
-        {"onnxruntime", "import onnxruntime; onnxruntime.print_debug_info()"},
-        {"cupy", "import cupy; cupy.show_config()"},
-        {"ctranslate2", "import ctranslate2; ctranslate2.get_supported_compute_types('cuda')"}};
     add_unmet_requirements(snapshot_, finding);
-    finding.fixes.push_back(by_hand(value_of(listings, run_.module)));
+    finding.fixes.push_back(try_in_python(profile_of(run_.module).list_gpus));
     verdict_.findings.push_back(std::move(finding));
   }
 
@@ -222,9 +214,8 @@ class RunJudge {
       if (library == nullptr || paths::among(run_.mapped, library->result().real_path)) continue;
       finding.evidence.push_back(msg("run.unexpected.evidence", {path, library->name}));
       if (finding.fixes.empty())
-        finding.fixes = {
-            {msg("fix.why"),
-             {{snapshot_.tools.self, "why", library->name, "--env", snapshot_.environment.path}}}};
+        finding.fixes = {{msg("fix.why"), by_hand({{snapshot_.tools.self, "why", library->name, "--env",
+                                                    snapshot_.environment.path}})}};
     }
     finding.summary = msg("run.unexpected", {finding.affected});
     if (!finding.evidence.empty()) verdict_.findings.push_back(std::move(finding));

@@ -6,26 +6,18 @@
 namespace gpuvigil {
 namespace {
 
-std::string for_sed(const std::string& text, std::string_view special) {
-  std::string escaped;
-  for (const char c : text) escaped.append(contains(special, {&c, 1}) ? "\\" : "").append(1, c);
-  return escaped;
-}
-
 Fix correction(const Snapshot& snapshot, const MistypedEntry& entry) {
   if (snapshot.on_windows())
-    return {msg("fix.path.user", {entry.meant}), {user_path_command(snapshot, "add", {entry.meant})}};
+    return {msg("fix.path.user", {entry.meant}), {EditDllPath{DllPathEdit::Add, {entry.meant}}}};
   if (!entry.file.empty() && !entry.meant.empty() && !contains(entry.meant, entry.entry)) {
-    const std::string script = "/" + entry.variable + "/s:" + for_sed(entry.entry, "\\$.*[]^") + ":" +
-                               for_sed(entry.meant, "\\&") + ":";
     return {msg("fix.correct-file", {entry.file}),
-            {{"sed", "--follow-symlinks", "-i.before-fix", script, entry.file}}};
+            {CorrectEntry{entry.file, entry.variable, entry.entry, entry.meant}}};
   }
   Strings entries = split(value_of(snapshot.variables.values, entry.variable), ':');
   std::ranges::replace(entries, entry.entry, entry.meant);
   std::erase(entries, "");
   return {msg("fix.correct-terminal"),
-          {{"sh", "-c", "export " + entry.variable + "=" + shell_quote(join(entries, ":"))}}};
+          {EditVariable{"", entry.variable, VariableEdit::Set, {join(entries, ":")}}}};
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 #include "frameworks/extensions.hpp"
 #include "frameworks/framework.hpp"
 #include "frameworks/requirements.hpp"
+#include "frameworks/tensorboard.hpp"
+#include "installers/conda_records.hpp"
 #include "inventory/activation.hpp"
-#include "inventory/conda.hpp"
 #include "inventory/copies.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/integrity.hpp"
@@ -14,7 +15,6 @@
 #include "inventory/packages.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/startup_folders.hpp"
-#include "inventory/tensorboard.hpp"
 #include "inventory/terminal.hpp"
 #include "inventory/toolkits.hpp"
 #include "inventory/tools.hpp"
@@ -118,7 +118,7 @@ class Scanner {
     if (snapshot_.environment.is_machine() || std::exchange(others_read_, true)) return;
     snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
     snapshot_.extensions = inspect_extensions(inspection_);
-    snapshot_.namesakes = find_library_clashes(inspection_);
+    snapshot_.library_clashes = find_library_clashes(inspection_);
     snapshot_.unmet = find_unmet_requirements(details_, snapshot_);
     snapshot_.bounds = find_bounds(details_, snapshot_);
     snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);
@@ -168,7 +168,7 @@ class Scanner {
     snapshot_.misrooted = misrooted_variables(disk_, variables);
 
     const Framework* user =
-        first_where(snapshot_.frameworks, [](const Framework& each) { return each.cuda_build; });
+        first_where(snapshot_.frameworks, [](const Framework& each) { return each.cuda_build(); });
     if (!snapshot_.environment.is_machine() && snapshot_.frameworks.empty() && snapshot_.extensions.empty())
       return;
     const Library* requested = user != nullptr && own_paths ? user->library("cuda") : nullptr;
@@ -308,15 +308,15 @@ class Scanner {
       if (!extension.requires_host || extension.module.empty() || host == nullptr ||
           !host->passed(ProbeStep::Import))
         continue;
-      // Any but PyTorch's own may create a CUDA context as it is imported.
-      if (use == GpuUse::ListOnly && !has(Strings{"torchvision", "torchaudio"}, extension.module)) continue;
+      // Any but its host's companions may create a CUDA context as it is imported.
+      if (use == GpuUse::ListOnly && !has(profile_of(extension.host).companions, extension.module)) continue;
       snapshot_.runs.push_back(probe_run(
           setup,
           {extension.module, {.first = extension.host}, use, os::real_disk().real_path(extension.file)}));
     }
-    // TensorBoard imports TensorFlow, and would only repeat its failure.
-    const RunReport* tensorflow = snapshot_.run_of("tensorflow");
-    if ((tensorflow == nullptr || tensorflow->passed(ProbeStep::Import)) &&
+    // TensorBoard imports its host, and would only repeat its failure.
+    const RunReport* served = snapshot_.run_of(snapshot_.tensorboard.host);
+    if ((served == nullptr || served->passed(ProbeStep::Import)) &&
         snapshot_.package("tensorboard") != nullptr) {
       snapshot_.runs.push_back(probe_run(setup, {"tensorboard.summary"}));
     }

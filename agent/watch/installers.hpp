@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "installers/invocation.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {
@@ -12,19 +13,15 @@ namespace gpuvigil {
 /// A process that may be changing packages or libraries.
 struct RunningInstaller {
   int id = 0;
-  Strings targets;           ///< Patterns of the folders it can change; empty if that is not known.
-  bool until_child = false;  ///< Like `uv run`: it installs first, then starts the user's program.
+  std::string tool;
+  Targets targets;
+  bool until_child = false;  ///< See InstallerWork.
 
   bool may_change(const std::string& folder) const;
 };
 
-/// What else can be learned about a process. Asked only of installers.
-struct ProcessContext {
-  StringMap variables;
-  std::string folder;
-};
-
-/// Tells from its command line whether a process is an installer, and where it works.
+/// Tells from its command line whether a process is an installer, and where it works. `context` is asked only
+/// of the likely ones.
 std::optional<RunningInstaller> as_installer(const os::ProcessInfo& process,
                                              const std::function<ProcessContext()>& context);
 

@@ -1,5 +1,6 @@
 #include "watch/settling.hpp"
 
+#include "installers/adapter.hpp"
 #include "model/paths.hpp"
 #include "os/disk.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 constexpr Duration poll_interval(100);
 constexpr Duration after_installer(200);
-constexpr Duration after_uv_out_of_sight(500);
+constexpr Duration after_quick_installer(500);
 constexpr Duration after_other_change(1000);
 constexpr Duration after_installer_out_of_sight(10'000);
 constexpr Duration longest_silence(60'000);  // Past this, an installer is stopped or waits at a prompt.
@@ -30,14 +31,16 @@ void Settling::note(const os::FileEvent& event, Area area, Duration now) {
   if (records_.size() < most_remembered && event.name.ends_with(".dist-info")) add_once(records_, path);
 }
 
-/// uv can be done before anyone has looked for it, but it signs its work.
-bool Settling::written_by_uv() const {
+/// An installer such as uv can be done before anyone has looked for it, but it signs its work.
+bool Settling::written_by_quick_installer() const {
   Strings installers;
   for (const std::string& record : records_) {
     if (os::real_disk().is_folder(record))
       add_once(installers, trim(os::real_disk().text(record + "/INSTALLER", 16)));
   }
-  return installers == Strings{"uv"};
+  return installers.size() == 1 && std::ranges::any_of(adapters(), [&](const InstallerAdapter* each) {
+           return each->is_quick() && has(each->programs(), installers[0]);
+         });
 }
 
 Duration Settling::remaining(const std::vector<RunningInstaller>& installers, Duration now) {
@@ -54,8 +57,8 @@ Duration Settling::remaining(const std::vector<RunningInstaller>& installers, Du
   if (saw_installer_)
     return std::max(Duration(0), std::max(last_event_, last_busy_ + poll_interval) + after_installer - now);
   if (!records_.empty() && quiet < quiet_needed_) {
-    if (quiet < after_uv_out_of_sight) return after_uv_out_of_sight - quiet;
-    if (written_by_uv()) return {};
+    if (quiet < after_quick_installer) return after_quick_installer - quiet;
+    if (written_by_quick_installer()) return {};
   }
   return std::max(Duration(0), quiet_needed_ - quiet);
 }

@@ -27,7 +27,7 @@ class Settling {
   Duration remaining(const std::vector<RunningInstaller>& installers, Duration now);
 
  private:
-  bool written_by_uv() const;
+  bool written_by_quick_installer() const;
 
   Strings folders_;
   Strings records_;  ///< The dist-info folders among the events.

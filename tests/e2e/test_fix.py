@@ -103,6 +103,7 @@ def test_a_library_path_is_changed_for_one_environment_whatever_its_name(lab, cu
 
 def test_a_start_up_file_is_corrected_and_restored_with_all_else_of_that_fix(lab, vision, cuda, driver, pip):
     line = f'export LD_LIBRARY_PATH="{driver}:${cuda}"\n'
+    line += "export TOKEN=hunter2\n"
     (lab.home / ".bashrc").write_text(line)
     lab.variables["LD_LIBRARY_PATH"] = f"{driver}:${cuda}"
     pip("install", "numpy==2.1.3")
@@ -110,6 +111,7 @@ def test_a_start_up_file_is_corrected_and_restored_with_all_else_of_that_fix(lab
     lab.cli("fix", "--env", vision, "--apply", "--yes")
     assert (lab.home / ".bashrc").read_text() == line.replace("$", "") and numpy_of(vision) == "1.26.4"
     assert (vision.prefix / "bin/activate").read_text() == activation
+    assert [file for file in lab.state.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()] == []
     lab.cli("fix", "--undo")
     assert (lab.home / ".bashrc").read_text() == line and problems(lab.check(vision)) == before
 

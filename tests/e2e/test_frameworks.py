@@ -211,3 +211,12 @@ def test_an_extension_that_is_not_tried_on_a_busy_gpu_keeps_its_finding(lab, dri
 def test_an_extension_for_an_old_cuda_gets_that_very_release(lab, driver, nlp):
     add_torch_extension(nlp, "kernels", "old_api", stand_ins.library(lab.folder / "stubs/libcudart.so.10.1"))
     assert only(lab.check(nlp), "cuda-library-missing")["fixes"][0]["commands"][0][-1] == "cudatoolkit=10.1"
+
+
+def test_a_build_for_another_back_end_is_not_called_one_for_the_cpu(lab, driver):
+    environment = stand_ins.Environment(lab.folder / "amd")
+    with (add_torch(environment, cuda=None) / "version.py").open("a") as version:
+        version.write("hip: Optional[str] = '6.2.41133'\n")
+    report = lab.check(environment)
+    assert report["environments"][0]["frameworks"][0]["backend"] == "rocm"
+    assert "ROCm" in only(report, "cpu-build")["summary"] and report["status"] == "ok"

@@ -43,7 +43,9 @@ def test_every_text_of_the_dashboard_is_translated_and_every_translation_is_used
 
 def test_every_code_is_registered_and_has_a_section_in_the_docs():
     registered = set(re.findall(r'{\.name = "([a-z-]+)"', SOURCES[ROOT / "agent/model/codes.cpp"]))
-    assert {code for each in MEANINGS.values() for code in [each["code"], *each.get("related", [])]} <= registered
+    assert {
+        code for each in MEANINGS.values() for code in [each["code"], *each.get("related", [])]
+    } <= registered
     assert set(re.findall(r"^### `(.+)`", (ROOT / "docs/findings.md").read_text(), re.M)) == registered
 
 
@@ -62,3 +64,18 @@ def test_only_the_os_layer_includes_system_headers():
             headers = set(re.findall(r"#include <(.+\.h)>", text))
             assert all(re.match("spdlog/|toml|httplib|sqlite3", header) for header in headers), path
             assert "#if" not in text, path
+
+
+def test_only_their_own_files_name_a_framework_or_an_installers_commands():
+    def naming(words, modules):
+        pattern = re.compile(f'"({"|".join(words)})"')
+        return [
+            path.name
+            for path, text in SOURCES.items()
+            if path.parent.name in modules and pattern.search(text)
+        ]
+
+    frameworks = [path.stem[4:] for path in (ROOT / "agent/probe").glob("run_*.py")]
+    general = ("rules", "history", "fix", "scan", "probe", "app", "watch", "cli", "explain")
+    assert naming(set(frameworks) - {"probe", "steps"}, general) == []
+    assert naming(["uv", "mamba", "pixi", "poetry", "--no-deps"], (*general, "inventory", "frameworks")) == []

@@ -122,7 +122,9 @@ def test_what_cannot_be_installed_changes_nothing(lab, systemd):
 
 
 def test_a_taken_port_leaves_the_running_agent_and_the_settings_alone(lab, vision):
-    agent = lab.watch(vision)
+    with socket.create_server(("127.0.0.1", 0)) as free:  # Not a usual one, which another test would take.
+        port = free.getsockname()[1]
+    agent = lab.start("--inherit-variables", "--env", vision, "--port", port)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = lab.cli("service", "install", "--port", taken.getsockname()[1], status=2)
     assert "is in use" in refused.stderr and agent.process.poll() is None

@@ -6,7 +6,7 @@
 #include "binary/numpy_abi.hpp"
 #include "binary/pe.hpp"
 #include "explain/explain.hpp"
-#include "inventory/conda.hpp"
+#include "installers/conda_records.hpp"
 #include "inventory/integrity.hpp"
 #include "inventory/packages.hpp"
 #include "loader/ld_cache.hpp"

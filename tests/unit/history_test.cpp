@@ -2,7 +2,7 @@
 #include "history/blame.hpp"
 #include "history/diff.hpp"
 #include "history/regression.hpp"
-#include "rules/installers.hpp"
+#include "rules/package_actions.hpp"
 #include "rules/rules.hpp"
 #include "workshop.hpp"
 
@@ -13,7 +13,7 @@ Snapshot with_numpy(const std::string& version, const std::string& installer = "
   return {.environment = {"/env", "/env", "/env/bin/python", EnvironmentKind::Conda, true},
           .depth = Depth::Load,
           .python_version = "3.10.1",
-          .tools = {.conda = "mamba"},
+          .tools = {{{"conda", {"mamba"}}}},
           .packages = {{"h5py", "3.9"}, {"numpy", version, "", installer}, {"pip", "24"}},
           .numpy_version = version,
           .numpy_uses = {{"h5py", {"h5py/x.so"}}}};
@@ -39,7 +39,7 @@ TEST_CASE("blame names only the changes that the rule depends on") {
   const Finding finding = after_change(past_of(with_numpy("1.26.4")), broken).at(0);
   CHECK(finding.regression);
   CHECK(describe(finding.cause->changes, 9).str() == "numpy 1.26.4 → 2.1.3");
-  CHECK(shell_line(finding.fixes.at(0).commands) == "/env/bin/python -m pip install numpy==1.26.4");
+  CHECK(finding.fixes.at(0).line() == "/env/bin/python -m pip install numpy==1.26.4");
 }
 
 TEST_CASE("a rule that the baseline did not have raises no regression") {
@@ -65,9 +65,7 @@ TEST_CASE("conda's change is listed once and undone by conda, by force if two re
   Snapshot broken = with_numpy("2.1.3", "conda");
   broken.conda_packages = {{"numpy", "2.1.3", "py_0"}};
   CHECK(diff(good, broken).size() == 1);
-  const auto undo = [&] {
-    return shell_line(after_change(past_of(good), broken).at(0).fixes.at(0).commands);
-  };
+  const auto undo = [&] { return after_change(past_of(good), broken).at(0).fixes.at(0).line(); };
   CHECK(undo() == "mamba install --yes --prefix /env numpy==1.26.4");
   broken.packages[1].duplicated = true;
   CHECK(undo() ==
@@ -75,8 +73,8 @@ TEST_CASE("conda's change is listed once and undone by conda, by force if two re
         "mamba install --yes --prefix /env --no-deps --force-reinstall numpy==1.26.4");
   broken.conda_packages = good.conda_packages;
 
-  CHECK(shell_line(install(broken, Installer::Conda, {{"numpy", "==1.26.4"}}, Install::Again)) ==
-        "mamba install --yes --prefix /env --no-deps --force-reinstall numpy==1.26.4");
+  CHECK(text_of(install(broken, conda_installer(broken), {{"numpy", "==1.26.4"}}, Install::Again), broken)
+            .posix == "mamba install --yes --prefix /env --no-deps --force-reinstall numpy==1.26.4");
 }
 
 TEST_CASE("a note that returns with a repair is no loss") {

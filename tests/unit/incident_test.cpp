@@ -17,7 +17,7 @@ class Incidents {
     now.machine.driver = {.library = "/libcuda.so.1", .ending = Ending::Ok, .gpus = {{"GPU", "8.0"}}};
     now.packages = {{"kernels", "1"}, {"pip", "24"}, {"tensorflow", "2.15"}, {"torch", "2.5"}};
     now.frameworks = {{.module = "tensorflow", .title = "TensorFlow", .package = "tensorflow"},
-                      {.module = "torch", .title = "PyTorch", .package = "torch", .cuda_build = true}};
+                      {.module = "torch", .title = "PyTorch", .package = "torch", .backend = Backend::Cuda}};
     now.runs = {{"tensorflow", {{ProbeStep::Import, Ending::Ok}}}, {"torch", {}, {"cuda:0"}}};
     computing(Ending::Ok);
     scan();
@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(Incidents, "a failure is over only once its step has been take
 
 TEST_CASE_FIXTURE(Incidents, "a build for the CPU has no fault on the GPU left") {
   with_kernels("2", Ending::Failed, "no image");
-  now.frameworks[1].cuda_build = false;
+  now.frameworks[1].backend = Backend::Cpu;
   const auto problems = with_kernels("2", Ending::Skipped);
   CHECK(finding_for(problems, {Code::GpuOperationFailed, "torch"}) == nullptr);
 }

@@ -40,10 +40,9 @@ TEST_CASE("B18: a restart is advised for an upgraded driver, and not for a missi
   Snapshot snapshot = machine(
       true,
       {.library = "/lib/libcuda.so.570.86", .ending = Ending::Failed, .result = 804, .version = "570.86"});
-  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) == "sudo reboot");
+  CHECK(judge(snapshot).findings.at(0).fixes.at(0).line() == "sudo reboot");
   snapshot.machine.hardware.kernel_driver = "";
-  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) ==
-        "sudo dkms autoinstall && sudo modprobe nvidia");
+  CHECK(judge(snapshot).findings.at(0).fixes.at(0).line() == "sudo dkms autoinstall && sudo modprobe nvidia");
   snapshot.machine.driver.ending = Ending::Ok;  // Forward compatibility, or a module that loads on demand.
   CHECK(judge(snapshot).findings.empty());
 }
@@ -54,7 +53,7 @@ TEST_CASE("B21: under WSL 2, the library of a driver for Linux is the fault") {
   snapshot.machine.hardware = {.has_gpu = true, .wsl = true};
   CHECK(judge(snapshot).findings.at(0).fixes.at(0).commands.at(0).back() == "libnvidia-compute-*");
   snapshot.machine.driver.library = "/usr/lib/wsl/lib/libcuda.so.1";
-  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) == "nvidia-smi");
+  CHECK(judge(snapshot).findings.at(0).fixes.at(0).line() == "nvidia-smi");
 }
 
 TEST_CASE("a driver that was left asleep neither raises nor resolves anything") {
@@ -74,7 +73,7 @@ TEST_CASE("B27: an update of glibc is the change that is blamed") {
   after.frameworks[0].import_fault = {FaultKind::ExecutableStack, "libctranslate2.so.4"};
   const Finding finding = judge(after).findings.at(0);
   CHECK(describe(blame(finding, diff(before, after), {}).changes, 9).str() == "glibc 2.40 → 2.41");
-  CHECK(shell_line(finding.fixes.at(0).commands) == "/env/bin/python -m pip install --upgrade ctranslate2");
+  CHECK(finding.fixes.at(0).line() == "/env/bin/python -m pip install --upgrade ctranslate2");
 }
 
 TEST_CASE("a wheel that would displace another framework's is installed apart") {
@@ -84,12 +83,12 @@ TEST_CASE("a wheel that would displace another framework's is installed apart") 
   snapshot.frameworks = {{.module = "tensorflow",
                           .package = "tensorflow",
                           .folder = "/env/site/tensorflow",
-                          .cuda_build = true,
+                          .backend = Backend::Cuda,
                           .cuda_version = "12.2",
                           .cudnn_version = "8.9",
                           .libraries = {{"cudnn", Need::Gpu, "libcudnn.so.8", {{"libcudnn.so.8"}}}},
                           .link_folder = "/env/site/tensorflow"}};
-  CHECK(shell_line(judge(snapshot).findings.at(0).fixes.at(0).commands) ==
+  CHECK(judge(snapshot).findings.at(0).fixes.at(0).line() ==
         "/env/bin/python -m pip install --target /env/cuda-12.2 'nvidia-cudnn-cu12>=8.9,<9' && "
         "ln -sf /env/cuda-12.2/nvidia/cudnn/lib/lib*.so* /env/site/tensorflow/");
 }

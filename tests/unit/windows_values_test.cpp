@@ -41,17 +41,18 @@ TEST_CASE("the names of NVIDIA's DLLs") {
 }
 
 TEST_CASE("commands are written for PowerShell and for cmd") {
+  const Snapshot windows{.platform = Platform::Windows};
   const std::vector<Command> commands = {
       {R"(C:\张三's\tf (old)\python.exe)", "-m", "pip", "install", "numpy<2"}, {"py", "-3.10", "a%b"}};
-  CHECK(shell_line(commands, Shell::PowerShell) ==
+  CHECK(text_of(by_hand(commands), windows).powershell ==
         R"(& 'C:\张三''s\tf (old)\python.exe' -m pip install 'numpy<2'; if ($?) { py '-3.10' 'a%b' })");
-  CHECK(shell_line(commands, Shell::Cmd) ==
+  CHECK(text_of(by_hand(commands), windows).cmd ==
         R"("C:\张三's\tf (old)\python.exe" -m pip install "numpy<2" && py -3.10 "a"^%"b")");
-  const Command copy = copy_file_command(R"(C:\a [1]\x.dll)", R"(C:\b=c\y.dll)");
-  CHECK(shell_line(copy, Shell::PowerShell) ==
-        R"(Copy-Item -LiteralPath 'C:\a [1]\x.dll' -Destination C:\b=c\y.dll)");
-  CHECK(shell_line(copy, Shell::Cmd) == R"(copy /Y "C:\a [1]\x.dll" "C:\b=c\y.dll")");
-  CHECK(shell_line(extend_path_here_command({R"(C:\a)"}), Shell::PowerShell) == R"($env:PATH += ';C:\a')");
+  const ShellText copy = text_of({LinkFile{R"(C:\a [1]\x.dll)", R"(C:\b=c\y.dll)"}}, windows);
+  CHECK(copy.powershell == R"(Copy-Item -LiteralPath 'C:\a [1]\x.dll' -Destination C:\b=c\y.dll)");
+  CHECK(copy.cmd == R"(copy /Y "C:\a [1]\x.dll" "C:\b=c\y.dll")");
+  CHECK(text_of({EditVariable{"", "PATH", VariableEdit::Append, {R"(C:\a)"}}}, windows).powershell ==
+        R"($env:PATH += ';C:\a')");
 }
 
 TEST_CASE("a new terminal gets the machine's PATH, then the user's") {
@@ -98,11 +99,12 @@ TEST_CASE("Windows' installers are told from other processes") {
 TEST_CASE("a toast fits its system, and never holds part of a command") {
   for (size_t length = 1; length < 1000; length += 7) {
     const std::string python = "/" + std::string(length, 'x') + "/python";
-    const Finding finding{.severity = Severity::Error,
-                          .affected = python,
-                          .summary = python,
-                          .fixes = {{"Go back", {{python, "end"}}, true}},
-                          .cause = Cause{.changes = {{ChangeKind::Package, "numpy", "1", "2"}}}};
+    const Finding finding{
+        .severity = Severity::Error,
+        .affected = python,
+        .summary = python,
+        .fixes = {{.summary = "Go back", .undo = true, .text = shell_text({python, "end"})}},
+        .cause = Cause{.changes = {{ChangeKind::Package, "numpy", "1", "2"}}}};
     const std::string body = toast_for({News::Broke, Incident{.findings = {{"/env", finding}}}}, {}).body;
     CHECK(body.size() <= os::toast_capacity());
     CHECK((body.ends_with("Undo: " + python + " end") || body.ends_with("Undo: Go back")));

@@ -4,6 +4,7 @@
 
 #include <ostream>
 
+#include "installers/spelling.hpp"
 #include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
@@ -37,9 +38,15 @@ class Workshop {
   std::string root_ = os::real_disk().real_path(folder_.path());
 };
 
+inline ShellText text_of(const Actions& actions, const Snapshot& snapshot) {
+  Fix fix{.actions = actions};
+  spell_out(fix, snapshot);
+  return fix.text;
+}
+
 /// A command line whose words hold no spaces, as the agent would see it.
 inline std::optional<RunningInstaller> installer(const std::string& line,
-                                                 const ProcessContext& context = {{}, "/"}) {
+                                                 const ProcessContext& context = {os::real_disk(), {}, "/"}) {
   return as_installer({.id = 1, .command = split(line, ' ')}, [&] { return context; });
 }
 

@@ -20,7 +20,7 @@ TEST_CASE_FIXTURE(Workshop, "any word survives quoting in a real shell") {
     expected += word + "|";
   }
   CHECK(sh(shell_line(command)) == expected);
-  CHECK(sh(shell_line({"bash", "-c", shell_line(command)})) == expected);
+  CHECK(sh(shell_line(Command{"bash", "-c", shell_line(command)})) == expected);
 }
 
 TEST_CASE_FIXTURE(Workshop, "an installer holds up only the folders that it can change") {
@@ -28,7 +28,8 @@ TEST_CASE_FIXTURE(Workshop, "an installer holds up only the folders that it can 
   sh("mkdir a/bin && ln -s /bin/sh a/bin/python");
   const std::string own = path("a/lib/site-packages");
   const std::string other = path("ab/lib/site-packages");
-  const ProcessContext activated{{{"PATH", path("a/bin")}, {"VIRTUAL_ENV", path("a")}}, path(".")};
+  const ProcessContext activated{
+      os::real_disk(), {{"PATH", path("a/bin")}, {"VIRTUAL_ENV", path("a")}}, path(".")};
   for (const char* line :
        {"a/bin/python -m pip install x", "python -m pip install x", "uv pip install x",
         "uv pip install --python=a/bin/python x", "mamba install -p ./a x", "conda install -n a x"}) {

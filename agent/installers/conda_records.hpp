@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/action.hpp"
 #include "model/snapshot.hpp"
 #include "os/disk.hpp"
 
@@ -11,10 +12,15 @@ namespace gpuvigil {
 /// What conda-meta says is installed, sorted by name.
 std::vector<Package> list_conda_packages(os::Disk& disk, const std::string& prefix);
 
+/// Requirements under the names that conda has for those packages, and with its versions of the installed
+/// ones.
+std::vector<Requirement> in_condas_terms(const Snapshot& snapshot, std::vector<Requirement> wanted);
+
 /// What conda-meta/history says.
 struct CondaHistory {
   std::string last_tool;  ///< As its command line began.
   bool conda_forge = false;
+  StringMap channels;  ///< The channel that each package last came from, as it is written.
   StringMap previous;  ///< The version that the last change of each package replaced.
 };
 

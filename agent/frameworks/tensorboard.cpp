@@ -1,4 +1,4 @@
-#include "inventory/tensorboard.hpp"
+#include "frameworks/tensorboard.hpp"
 
 #include "inventory/environment.hpp"
 #include "model/paths.hpp"
@@ -79,6 +79,7 @@ TensorBoard inspect_tensorboard(os::Disk& disk, const Snapshot& snapshot, const 
   TensorBoard tensorboard;
   const Framework* tensorflow = snapshot.framework("tensorflow");
   if (tensorflow == nullptr) return tensorboard;
+  tensorboard.host = tensorflow->module;
   const Strings lines = lines_of(disk.text(find_file(disk, snapshot.site_folders, "tensorboard/default.py")));
   tensorboard.lacks_pkg_resources =
       has(lines, "import pkg_resources") &&

@@ -1,5 +1,6 @@
-#include "inventory/conda.hpp"
+#include "installers/conda_records.hpp"
 
+#include "installers/origin.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
@@ -19,16 +20,30 @@ std::optional<Package> parse_triple(const std::string& text) {
 
 std::vector<Package> list_conda_packages(os::Disk& disk, const std::string& prefix) {
   std::vector<Package> packages;
+  const StringMap channels = parse_conda_history(disk.text(prefix + "/conda-meta/history")).channels;
   for (const std::string& record : disk.glob(prefix + "/conda-meta", "*.json")) {
     const std::string name = paths::name(record);
     auto package = parse_triple(name.substr(0, name.size() - 5));
     if (!package) continue;
     package->record = record;
+    package->origin = without_secrets({OriginKind::Channel, value_of(channels, package->name)});
     package->installed_ms = disk.stat(record).modified_ns / 1'000'000;
     packages.push_back(std::move(*package));
   }
   std::ranges::stable_sort(packages, {}, &Package::name);
   return packages;
+}
+
+std::vector<Requirement> in_condas_terms(const Snapshot& snapshot, std::vector<Requirement> wanted) {
+  for (Requirement& each : wanted) {
+    const Package* record = snapshot.conda_source(each.name);
+    if (record == nullptr) continue;
+    const Package* package = snapshot.package(each.name);
+    if (package != nullptr && package->is_conda() && each.range == "==" + package->version)
+      each.range = "==" + record->version;
+    each.name = record->name;
+  }
+  return wanted;
 }
 
 CondaHistory parse_conda_history(const std::string& text) {
@@ -41,6 +56,8 @@ CondaHistory parse_conda_history(const std::string& text) {
     history.conda_forge = history.conda_forge || contains(line, "conda-forge");
     const auto package = parse_triple(contains(line, "::") ? after(line, "::") : line.substr(1));
     if (!package) continue;
+    if (line[0] == '+' && contains(line, "::"))
+      history.channels[package->name] = before(line.substr(1), "::");
     if (line[0] == '-') {
       removed[package->name] = package->version;
     } else if (removed.contains(package->name)) {

@@ -1,0 +1,102 @@
+#include "fix/execution.hpp"
+
+#include "installers/adapter.hpp"
+#include "installers/spelling.hpp"
+#include "model/paths.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool is_system_folder(const std::string& path, const Snapshot& snapshot) {
+  const StringMap& variables = snapshot.variables.values;
+  const Strings roots = snapshot.on_windows()
+                            ? Strings{value_of(variables, "SYSTEMROOT"), value_of(variables, "PROGRAMFILES")}
+                            : Strings{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/boot"};
+  return std::ranges::any_of(
+      roots, [&](const std::string& root) { return !root.empty() && paths::is_within(path, root); });
+}
+
+bool is_users_own(const std::string& path, const Snapshot& snapshot) {
+  const Environment& environment = snapshot.environment;
+  const auto within = [&](const std::string& folder) {
+    return !folder.empty() && paths::is_within(path, folder);
+  };
+  if (!paths::is_absolute(path) || is_system_folder(path, snapshot)) return false;
+  return within(snapshot.tools.home) ||
+         (environment.kind != EnvironmentKind::System && within(environment.prefix));
+}
+
+/// For Windows, where cmd would give a meaning to some characters of a path. Nothing for the other actions.
+std::optional<Result<Done>> execute_without_cmd(const Action& action) {
+  if (const auto* aside = std::get_if<SetAside>(&action))
+    return os::rename_path(aside->path, aside->new_path());
+  const auto* copy = std::get_if<LinkFile>(&action);
+  const auto* removal = std::get_if<RemoveFolder>(&action);
+  if (copy == nullptr && removal == nullptr) return std::nullopt;
+  const std::string& path = copy != nullptr ? copy->path : removal->path;
+  os::remove_tree(path);
+  if (os::real_disk().stat(path).kind != os::FileKind::Absent)
+    return Error{"cannot remove " + path + "; a program may be using it"};
+  return copy != nullptr ? os::copy_tree(copy->file, path) : Done{};
+}
+
+}  // namespace
+
+bool may_run(const Action& action, const Snapshot& snapshot) {
+  const Environment& environment = snapshot.environment;
+  const auto own = [&](const std::string& path) { return is_users_own(path, snapshot); };
+  const auto may_change_package = [&](const Installer& installer, const std::string& name) {
+    const Package* package = snapshot.package(before(name, "["));
+    const bool in_user_site =
+        package != nullptr && paths::is_within(package->record, snapshot.tools.user_site);
+    return adapter_of(installer).can_run(snapshot) && !snapshot.tools.externally_managed &&
+           own(in_user_site ? snapshot.tools.user_site : environment.prefix);
+  };
+  const Overloaded cases = {
+      [&](const InstallPackages& it) {
+        if (!it.folder.empty()) return adapter_of(it.installer).can_run(snapshot) && own(it.folder);
+        // For a variant, pip fetches the installer that knows where to find it.
+        return may_change_package(it.build.empty() ? it.installer : adapters().front()->id(),
+                                  it.wanted.front().name);
+      },
+      [&](const RemovePackages& it) { return may_change_package(it.installer, it.names.front()); },
+      // A new environment is the user's to make; a folder of libraries for this one is not.
+      [&](const CreateEnvironment& it) {
+        return adapter_of(it.installer).can_run(snapshot) &&
+               paths::is_within(it.prefix, environment.prefix) && it.python_version.empty() && own(it.prefix);
+      },
+      [&](const LinkFiles& it) { return own(it.folder); },
+      [&](const EditVariable& it) { return own(it.place); },
+      [&](const CorrectEntry& it) { return own(it.script); },
+      [&](const EditDllPath& it) {
+        return it.environment.empty() ||
+               own(snapshot.windows_python.packaged ? snapshot.tools.user_site : environment.prefix);
+      },
+      [&](const ManualStep&) { return false; }, [&](const auto& it) { return own(it.path); }};
+  return (environment.trusted || environment.is_machine()) && std::visit(cases, action);
+}
+
+bool changes_variables(const Action& action) {
+  return std::holds_alternative<EditVariable>(action) || std::holds_alternative<CorrectEntry>(action) ||
+         std::holds_alternative<EditDllPath>(action);
+}
+
+Result<Done> execute(const Command& command) {
+  const auto status = os::run_attached(command);
+  if (!status) return status.error();
+  if (*status != 0) return Error{msg("apply.status", {paths::name(command[0]), std::to_string(*status)})};
+  return Done{};
+}
+
+Result<Done> execute(const Action& action, const Snapshot& snapshot, const Echo& echo) {
+  for (const Spelling& each : spell(action, snapshot)) {
+    echo(each.text.in(user_shell()));
+    if (auto done = snapshot.on_windows() ? execute_without_cmd(action) : std::nullopt) return *done;
+    if (auto done = execute(each.command); !done) return done;
+  }
+  return Done{};
+}
+
+}  // namespace gpuvigil

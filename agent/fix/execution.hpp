@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "model/action.hpp"
+#include "model/result.hpp"
+#include "model/snapshot.hpp"
+
+namespace gpuvigil {
+
+/// False for an action that gpuvigil leaves to the user: one that needs other rights, writes outside the
+/// environment and the home folder, runs an untrusted environment's code, or cannot be taken back.
+bool may_run(const Action& action, const Snapshot& snapshot);
+
+/// Whether the action shows only in a terminal that is opened afterwards.
+bool changes_variables(const Action& action);
+
+/// Is given each command, as the user would type it, before it runs.
+using Echo = std::function<void(const std::string&)>;
+
+/// Runs a command in the user's terminal. A status other than zero is an error.
+Result<Done> execute(const Command& command);
+Result<Done> execute(const Action& action, const Snapshot& snapshot, const Echo& echo);
+
+}  // namespace gpuvigil

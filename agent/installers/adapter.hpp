@@ -1,0 +1,137 @@
+#pragma once
+
+#include <optional>
+
+#include "installers/invocation.hpp"
+#include "model/action.hpp"
+#include "model/snapshot.hpp"
+
+namespace gpuvigil {
+
+/// What an adapter may look at to find out whether its tool is here.
+struct Surroundings {
+  os::Disk& disk;
+  const Snapshot& snapshot;  ///< With its packages and variables.
+  std::string home;
+  std::string search_path;  ///< PATH, and the folders that installers install themselves into.
+
+  /// The lines that are no comments, of those files under the home folder that exist.
+  Strings settings_in(const Strings& files) const;
+};
+
+/// What an adapter may look at to list the environments that its tool keeps.
+struct UserPlaces {
+  os::Disk& disk;
+  const StringMap& variables;
+  std::string home;
+
+  bool on_windows() const;
+  /// The path that a variable holds, or `fallback` if it is not set. Either may start with `~`.
+  std::string variable(const std::string& name, const std::string& fallback = "") const;
+  /// Where programs keep their data.
+  std::string data_folder() const;
+  /// The entries of those folders.
+  Strings children(const Strings& folders) const;
+};
+
+/// A process of an installer that is at work.
+struct InstallerWork {
+  Targets targets;
+  bool until_child = false;  ///< Like `uv run`: it installs first, then starts the user's program.
+};
+
+/// All that gpuvigil knows about one installer. What an adapter does not override, its tool does not do.
+class InstallerAdapter {
+ public:
+  InstallerAdapter(PackageFormat format, std::string name, Strings programs)
+      : id_{format, std::move(name)}, programs_(std::move(programs)) {}
+  virtual ~InstallerAdapter() = default;
+
+  const Installer& id() const { return id_; }
+  /// What its processes are called, and what it writes into the INSTALLER file of a package.
+  const Strings& programs() const { return programs_; }
+
+  /// Where its environments may be. Most of the paths will turn out not to exist.
+  virtual Strings environments(const UserPlaces& /*user*/) const { return {}; }
+  /// The variables that `environments` and `find` read. No others are kept.
+  virtual Strings variables() const { return {}; }
+
+  /// Nothing if it has no part in this environment.
+  virtual std::optional<InstallerSetup> find(const Surroundings& /*here*/) const { return std::nullopt; }
+  /// Whether it should change that package, in place of the adapters of its format that are listed before it.
+  virtual bool takes_charge(const Snapshot& /*snapshot*/, const std::string& /*package*/) const {
+    return false;
+  }
+  /// Likewise, for making an environment with that Python.
+  virtual bool creates(const Snapshot& /*snapshot*/, const std::string& /*python_version*/) const {
+    return false;
+  }
+
+  virtual std::vector<Command> install(const Snapshot& /*snapshot*/,
+                                       const InstallPackages& /*action*/) const {
+    return {};
+  }
+  virtual std::vector<Command> remove(const Snapshot& /*snapshot*/, const RemovePackages& /*action*/) const {
+    return {};
+  }
+  virtual std::vector<Command> create(const Snapshot& /*snapshot*/,
+                                      const CreateEnvironment& /*action*/) const {
+    return {};
+  }
+  /// Whether gpuvigil may run those commands itself.
+  virtual bool can_run(const Snapshot& snapshot) const { return !setup(snapshot).program.empty(); }
+  /// What the user should know of an action, whichever installer carries it out; usually nothing.
+  virtual Message caveat(const Snapshot& /*snapshot*/, const Action& /*action*/) const { return {}; }
+
+  /// For a process of one of its programs. Nothing if that changes no environment.
+  virtual std::optional<InstallerWork> work_of(const Invocation& call,
+                                               const ProcessContext& context) const = 0;
+  /// Whether it is often done before anyone has looked for its process.
+  virtual bool is_quick() const { return false; }
+
+ protected:
+  bool is_here(const Snapshot& snapshot) const { return snapshot.tools.installers.contains(id_.name); }
+  InstallerSetup setup(const Snapshot& snapshot) const {
+    return is_here(snapshot) ? snapshot.tools.installers.at(id_.name) : InstallerSetup();
+  }
+
+ private:
+  Installer id_;
+  Strings programs_;
+};
+
+/// Each is defined in the file of its name. The first of each format is the one to use if no other takes
+/// charge.
+// clang-format off
+#define GPUVIGIL_INSTALLERS(INSTALLER) \
+  INSTALLER(pip)                       \
+  INSTALLER(uv)                        \
+  INSTALLER(uv_project)                \
+  INSTALLER(poetry)                    \
+  INSTALLER(conda)                     \
+  INSTALLER(pixi)
+// clang-format on
+
+#define GPUVIGIL_DECLARE_ADAPTER(name) const InstallerAdapter& name##_adapter();
+GPUVIGIL_INSTALLERS(GPUVIGIL_DECLARE_ADAPTER)
+
+const std::vector<const InstallerAdapter*>& adapters();
+const InstallerAdapter& adapter_of(const Installer& installer);
+
+std::map<std::string, InstallerSetup> find_installers(const Surroundings& here);
+
+/// The installer of that format which is to change the package, whether or not that is installed.
+Installer installer_for(const Snapshot& snapshot, PackageFormat format, const std::string& package);
+/// The one of the format in which the package is installed.
+Installer installer_of(const Snapshot& snapshot, const std::string& package);
+/// One for wheels, also where conda installed the package.
+inline Installer wheel_installer_of(const Snapshot& snapshot, const std::string& package) {
+  return installer_for(snapshot, PackageFormat::Wheel, package);
+}
+inline Installer conda_installer(const Snapshot& snapshot) {
+  return installer_for(snapshot, PackageFormat::Conda, "");
+}
+/// The best one for making an environment with that Python or, if the version is empty, with only libraries.
+Installer creator_for(const Snapshot& snapshot, const std::string& python_version);
+
+}  // namespace gpuvigil

@@ -1,0 +1,93 @@
+#include "installers/invocation.hpp"
+
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+
+std::string program_name(const std::string& path) {
+  const std::string name = lower(path.substr(path.find_last_of("/\\") + 1));
+  return before(before(name, ".exe"), "-script.py");
+}
+
+Invocation::Invocation(const Command& command) {
+  auto word = command.begin();
+  if (program_name(*word).starts_with("python")) {
+    interpreter = *word++;
+    while (word != command.end() && word->starts_with('-') && !word->starts_with("-m") && *word != "-c")
+      ++word;
+    if (word != command.end() && *word == "-m") ++word;
+  }
+  if (word == command.end()) return;
+  const std::string program = program_name(*word) == "__main__.py" ? paths::parent(*word) : *word;
+  tool = program_name(program.starts_with("-m") ? program.substr(2) : program);
+  if (tool == "__pip-runner__.py" || trim(tool, "0123456789.") == "pip") tool = "pip";
+  arguments.assign(word + 1, command.end());
+}
+
+bool Invocation::says(const Strings& words) const {
+  return std::ranges::any_of(words, [this](const std::string& word) { return has(arguments, word); });
+}
+
+bool Invocation::changes_packages() const {
+  return says({"install", "uninstall", "remove", "update", "upgrade", "create", "sync", "add", "develop"});
+}
+
+std::string Invocation::option(const Strings& names) const {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!has(names, before(arguments[i], "="))) continue;
+    return contains(arguments[i], "=") || i + 1 == arguments.size() ? after(arguments[i], "=")
+                                                                    : arguments[i + 1];
+  }
+  return {};
+}
+
+Targets ProcessContext::within(const std::string& path) const {
+  if (path.empty()) return {};
+  std::string full = paths::join(folder, path);
+  if (!disk.is_folder(full) && program_name(full).starts_with("python")) {
+    full = paths::parent(full);
+    if (has(Strings{"bin", "scripts"}, program_name(full))) full = paths::parent(full);
+  }
+  const std::string real = disk.real_path(full);
+  if (!paths::is_absolute(full)) return {};
+  return {paths::folded(real.empty() ? paths::tidy(full) : real) + "/*"};
+}
+
+Targets ProcessContext::active_environment() const {
+  Targets targets = within(value_of(variables, "VIRTUAL_ENV"));
+  return targets.empty() ? within(value_of(variables, "CONDA_PREFIX")) : targets;
+}
+
+Targets ProcessContext::in_project(const std::string& start, const Strings& markers,
+                                   const std::string& inner) const {
+  std::string each = paths::tidy(paths::join(folder, start));
+  if (disk.is_file(each)) each = paths::parent(each);
+  if (!paths::is_absolute(each)) return {};
+  Targets targets = within(paths::join(each, inner));
+  while (paths::parent(each) != each) {
+    each = paths::parent(each);
+    const auto is_there = [&](const std::string& name) { return disk.is_file(paths::join(each, name)); };
+    if (std::ranges::any_of(markers, is_there)) append(targets, within(paths::join(each, inner)));
+  }
+  return targets;
+}
+
+Targets ProcessContext::site_of(const Invocation& call) const {
+  const std::string python = is_path(call.interpreter)
+                                 ? call.interpreter
+                                 : disk.find_program(call.interpreter, value_of(variables, "PATH"));
+  Targets targets = within(python);
+  if (targets.empty()) return targets;
+  const std::string prefix = paths::parent(targets[0]);
+  if (disk.is_file(prefix + "/pyvenv.cfg")) return targets;
+  // Outside a venv, the interpreter may be a link to anywhere, and it may write to the user's site.
+  if (!disk.is_folder(prefix + "/conda-meta")) {
+    const std::string real = disk.real_path(paths::join(folder, python));
+    if (!disk.is_file(real)) return {};
+    targets = within(real);
+  }
+  append(targets, {"*/.local/*", "*/appdata/roaming/*"});
+  return targets;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/command.hpp"
+#include "os/disk.hpp"
+
+namespace gpuvigil {
+
+/// Patterns of the folders that a process can change. Empty if that is not known.
+using Targets = Strings;
+
+/// The last part of a path of either system, relative or not, as Linux would call that program.
+std::string program_name(const std::string& path);
+
+/// Another process's command line, with `python -m pip` and `python /bin/pip3` both read as the tool "pip".
+struct Invocation {
+  explicit Invocation(const Command& command);
+
+  std::string interpreter;
+  std::string tool;
+  Strings arguments;
+
+  bool is(const Strings& tools) const { return has(tools, tool); }
+  bool says(const Strings& words) const;
+  /// Whether it has one of the verbs with which installers change packages.
+  bool changes_packages() const;
+  /// The value of the first of these options that it has.
+  std::string option(const Strings& names) const;
+};
+
+/// What else is known of that process. Both are empty where it belongs to another user.
+struct ProcessContext {
+  os::Disk& disk;
+  StringMap variables;
+  std::string folder;
+
+  /// For a prefix, or for the prefix of an interpreter, as the process would name it.
+  Targets within(const std::string& path) const;
+  /// For the environment that is active in it.
+  Targets active_environment() const;
+  /// For `inner` in the folder `start`, and in each above it that holds one of `markers`. A project's tool
+  /// may be run anywhere below the project, which may in turn be a member of a workspace.
+  Targets in_project(const std::string& start, const Strings& markers, const std::string& inner) const;
+  /// For the packages of the interpreter that runs the invocation.
+  Targets site_of(const Invocation& call) const;
+};
+
+inline bool is_path(const std::string& word) { return word.find_first_of("/\\") != std::string::npos; }
+
+}  // namespace gpuvigil

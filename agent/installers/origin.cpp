@@ -1,0 +1,36 @@
+#include "installers/origin.hpp"
+
+#include "model/json.hpp"
+
+namespace gpuvigil {
+
+Origin origin_of(os::Disk& disk, const std::string& record) {
+  const Json json = parse_object(disk.text(record + "/direct_url.json"));
+  const auto text = [&](const char* pointer) {
+    const Json found = json.value(Json::json_pointer(pointer), Json());
+    return found.is_string() ? found.get<std::string>() : "";
+  };
+  Origin origin{OriginKind::Url, text("/url")};
+  if (origin.location.empty()) return {};
+  if (!text("/vcs_info/vcs").empty())
+    origin = {OriginKind::Vcs,
+              text("/vcs_info/vcs") + "+" + origin.location + "@" + text("/vcs_info/commit_id")};
+  if (!text("/subdirectory").empty()) origin.location += "#subdirectory=" + text("/subdirectory");
+  if (json.value(Json::json_pointer("/dir_info/editable"), Json()) == true)
+    origin.kind = OriginKind::Editable;
+  return origin;
+}
+
+Origin without_secrets(Origin origin) {
+  if (!contains(origin.location, "://")) return origin;
+  const std::string rest = before(after(origin.location, "://"), "?");
+  const std::string authority = before(rest, "/");
+  std::string path = rest.substr(authority.size());
+  if (contains(path, "/t/") && origin.kind == OriginKind::Channel)  // conda's tokens follow /t/.
+    path = before(path, "/t/") + "/" + after(after(path, "/t/"), "/");
+  origin.location =
+      before(origin.location, "://") + "://" + authority.substr(authority.rfind('@') + 1) + path;
+  return origin;
+}
+
+}  // namespace gpuvigil

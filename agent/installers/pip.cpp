@@ -1,0 +1,62 @@
+#include "installers/adapter.hpp"
+#include "installers/wheel_options.hpp"
+#include "model/paths.hpp"
+
+namespace gpuvigil {
+namespace {
+
+class PipAdapter final : public InstallerAdapter {
+ public:
+  PipAdapter() : InstallerAdapter(PackageFormat::Wheel, "pip", {"pip"}) {}
+
+  std::vector<Command> install(const Snapshot& snapshot, const InstallPackages& action) const override {
+    // Only uv knows where the builds of a framework are published.
+    if (!action.build.empty()) return uv_adapter().install(snapshot, action);
+    const Package* package = first_package(snapshot, action);
+    Strings arguments = {"install"};
+    if (package != nullptr && paths::is_within(package->record, snapshot.tools.user_site))
+      arguments.emplace_back("--user");
+    append(arguments, install_arguments(snapshot, action));
+    return run(snapshot, arguments);
+  }
+
+  std::vector<Command> remove(const Snapshot& snapshot, const RemovePackages& action) const override {
+    Strings arguments = {"uninstall"};
+    append(arguments, guard_option(snapshot, snapshot.package(action.names.front())));
+    arguments.emplace_back("--yes");
+    append(arguments, action.names);
+    return run(snapshot, arguments);
+  }
+
+  std::vector<Command> create(const Snapshot& snapshot, const CreateEnvironment& action) const override {
+    if (snapshot.on_windows()) return {{"py", "-" + action.python_version, "-m", "venv", action.prefix}};
+    return {{"python" + action.python_version, "-m", "venv", action.prefix}};
+  }
+
+  bool can_run(const Snapshot& /*snapshot*/) const override { return true; }
+
+  std::optional<InstallerWork> work_of(const Invocation& call, const ProcessContext& context) const override {
+    if (!call.changes_packages()) return std::nullopt;
+    const std::string named = call.option({"--python", "--target", "-t", "--prefix", "--root"});
+    return InstallerWork{named.empty() ? context.site_of(call) : context.within(named)};
+  }
+
+ private:
+  /// pip itself may have to be installed first.
+  static std::vector<Command> run(const Snapshot& snapshot, const Strings& arguments) {
+    const std::string& python = snapshot.environment.python;
+    Command command = {python, "-m", "pip"};
+    append(command, arguments);
+    if (snapshot.package("pip") == nullptr) return {{python, "-m", "ensurepip"}, command};
+    return {command};
+  }
+};
+
+}  // namespace
+
+const InstallerAdapter& pip_adapter() {
+  static const PipAdapter adapter;
+  return adapter;
+}
+
+}  // namespace gpuvigil

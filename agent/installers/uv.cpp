@@ -1,0 +1,124 @@
+// uv as `uv pip`, which works on an environment as pip does.
+#include "installers/adapter.hpp"
+#include "installers/wheel_options.hpp"
+#include "model/paths.hpp"
+#include "model/version.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// The mirror that pip is set to and uv is not, unless it has credentials. uv does not read pip's settings.
+std::string pip_mirror(const Surroundings& here) {
+  const std::string& prefix = here.snapshot.environment.prefix;
+  const bool windows = paths::is_windows(here.home);
+  const Strings of_uv = here.settings_in(windows ? Strings{"AppData/Roaming/uv/uv.toml"}
+                                                 : Strings{".config/uv/uv.toml", "/etc/uv/uv.toml"});
+  if (contains(join(of_uv, "\n"), "index")) return {};
+  const Strings files =
+      windows ? Strings{prefix + "/pip.ini", "AppData/Roaming/pip/pip.ini", "pip/pip.ini"}
+              : Strings{prefix + "/pip.conf", ".config/pip/pip.conf", ".pip/pip.conf", "/etc/pip.conf"};
+  const std::string text = replace_all(join(here.settings_in(files), "\n"), "index_url", "index-url");
+  const std::string index = field_of(text, "index-url", '=');
+  return index.find_first_of("@?") == std::string::npos ? index : "";
+}
+
+class UvAdapter final : public InstallerAdapter {
+ public:
+  UvAdapter() : InstallerAdapter(PackageFormat::Wheel, "uv", {"uv", "uvx"}) {}
+
+  Strings environments(const UserPlaces& user) const override {
+    const std::string own = user.data_folder() + "/uv";
+    return user.children({user.variable("UV_PYTHON_INSTALL_DIR", own + "/python"),
+                          user.variable("UV_TOOL_DIR", own + "/tools"), own + "/data/python",
+                          own + "/data/tools"});
+  }
+
+  Strings variables() const override { return {"UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR"}; }
+
+  std::optional<InstallerSetup> find(const Surroundings& here) const override {
+    return InstallerSetup{.program = here.disk.find_program("uv", here.search_path),
+                          .settings = {{"pip_index", pip_mirror(here)}}};
+  }
+
+  bool takes_charge(const Snapshot& snapshot, const std::string& package) const override {
+    const Package* installed = snapshot.package(package);
+    const bool by_uv = installed != nullptr && installed->installer == "uv";
+    return snapshot.package("pip") != nullptr ? by_uv && can_run(snapshot) : by_uv || can_run(snapshot);
+  }
+
+  bool creates(const Snapshot& snapshot, const std::string& python_version) const override {
+    return can_run(snapshot) && Version(python_version) >= Version("3.8");
+  }
+
+  std::vector<Command> install(const Snapshot& snapshot, const InstallPackages& action) const override {
+    const std::string& python = snapshot.environment.python;
+    std::vector<Command> commands;
+    Command command = {program(snapshot)};
+    if (!action.build.empty() && !can_run(snapshot)) {
+      commands = pip_adapter().install(snapshot, {.wanted = {{"uv"}}});
+      command = {python, "-m", "uv"};
+    }
+    append(command, {"pip", "install", "--python", python});
+    if (!action.build.empty()) append(command, {"--torch-backend", action.build});
+    // Where pip installed the packages and uv stands in for it, uv is given pip's mirror.
+    const std::string mirror = value_of(setup(snapshot).settings, "pip_index");
+    if (!mirror.empty() &&
+        std::ranges::none_of(snapshot.packages, [](const Package& each) { return each.installer == "uv"; }))
+      append(command, {"--index-url", mirror});
+    append(command, install_arguments(snapshot, action));
+    commands.push_back(command);
+    return commands;
+  }
+
+  std::vector<Command> remove(const Snapshot& snapshot, const RemovePackages& action) const override {
+    Command command = {program(snapshot), "pip", "uninstall", "--python", snapshot.environment.python};
+    append(command, guard_option(snapshot, snapshot.package(action.names.front())));
+    append(command, action.names);
+    return {command};
+  }
+
+  std::vector<Command> create(const Snapshot& snapshot, const CreateEnvironment& action) const override {
+    return {{program(snapshot), "venv", "--seed", "--python", action.python_version, action.prefix}};
+  }
+
+  std::optional<InstallerWork> work_of(const Invocation& call, const ProcessContext& context) const override {
+    if (call.tool == "uvx" ||
+        (call.says({"tool", "python"}) && call.changes_packages() && !call.says({"run", "pip"}))) {
+      InstallerWork work{{"*/uv/*"}, call.tool == "uvx"};
+      for (const char* variable : {"UV_TOOL_DIR", "UV_PYTHON_INSTALL_DIR"})
+        append(work.targets, context.within(value_of(context.variables, variable)));
+      return work;
+    }
+    if (call.says({"run"})) return std::nullopt;
+    Targets targets =
+        context.in_project(call.option({"--directory"}), {"pyproject.toml", ".venv/pyvenv.cfg"}, ".venv");
+    if (call.says({"venv"}) && !call.says({"pip"})) {
+      for (const std::string& word : targets.empty() ? Strings() : call.arguments)
+        append(targets, context.within(word));
+      return InstallerWork{targets};
+    }
+    if (!call.says({"pip"}) || !call.changes_packages()) return std::nullopt;
+    const std::string named = call.option({"--python", "-p", "--target", "--prefix"});
+    if (is_path(named)) return InstallerWork{context.within(named)};
+    if (call.says({"--system"}) || context.variables.contains("UV_SYSTEM_PYTHON")) return InstallerWork{};
+    append(targets, context.active_environment());
+    append(targets, context.within(named));
+    return InstallerWork{targets};
+  }
+
+  bool is_quick() const override { return true; }
+
+ private:
+  std::string program(const Snapshot& snapshot) const {
+    return can_run(snapshot) ? setup(snapshot).program : "uv";
+  }
+};
+
+}  // namespace
+
+const InstallerAdapter& uv_adapter() {
+  static const UvAdapter adapter;
+  return adapter;
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,48 @@
+#include "rules/package_actions.hpp"
+
+#include "frameworks/profile.hpp"
+#include "frameworks/tables.hpp"
+
+namespace gpuvigil {
+namespace {
+
+std::string variant_for(const Snapshot& snapshot, const std::vector<Requirement>& wanted, Install how) {
+  std::string build;
+  for (const Requirement& each : wanted) {
+    for (const FrameworkProfile& profile : framework_profiles()) {
+      if ((each.name != profile.module && !has(profile.companions, each.name)) ||
+          build_variants(profile.module).empty())
+        continue;
+      if (contains(each.range, "+cu") || each.range.ends_with("+cpu")) return after(each.range, "+");
+      const Package* installed = snapshot.package(profile.module);
+      if (installed != nullptr && contains(installed->version, "+cu") &&
+          (how == Install::Plain || how == Install::Upgrade))
+        build = after(installed->version, "+");
+    }
+  }
+  return build;
+}
+
+}  // namespace
+
+Actions install(const Snapshot& snapshot, const Installer& installer, const std::vector<Requirement>& wanted,
+                Install how) {
+  return {InstallPackages{installer, wanted, how,
+                          installer.is_conda() ? "" : variant_for(snapshot, wanted, how)}};
+}
+
+Actions reinstall(const Snapshot& snapshot, const Package& package) {
+  return install(snapshot, installer_of(snapshot, package.name), {{package.name, "==" + package.version}},
+                 Install::Again);
+}
+
+Actions install_variant(const Snapshot& snapshot, const std::string& module, const std::string& range,
+                        const std::string& build) {
+  InstallPackages action{wheel_installer_of(snapshot, module), {{module, range}}, Install::Replace, build};
+  for (const std::string& name : profile_of(module).companions) {
+    if (snapshot.package(name) != nullptr) action.wanted.push_back({name});
+  }
+  return {action};
+}
+
+}  // namespace gpuvigil
