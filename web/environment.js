@@ -74,6 +74,7 @@ async function headerOf(environment) {
         ),
         element("div", { class: "history" }, healthStrip(health[path], period), aside(period.label)),
       ),
+      environment.waiting && aside(environment.waiting),
       trustOffer(environment, discovers),
       element(
         "p",

@@ -134,6 +134,7 @@ function environmentRow(environment, health, period, folded) {
       ),
       element("div", { class: "history" }, healthStrip(health, period), aside(since(environment, health))),
     ),
+    environment.waiting && aside(environment.waiting),
     trustOffer(environment, true),
     ...problems.map((finding, index) => currentFinding(finding, path, folded || index > 0)),
   );

@@ -43,6 +43,7 @@
  * @property {string} kind
  * @property {boolean} trusted
  * @property {string | null} checked_at
+ * @property {string} waiting
  * @property {number} package_count
  * @property {Framework[]} frameworks
  * @property {Finding[]} findings

@@ -16,11 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The scheduler's keys. Those of environments are their paths.
-const std::string terminal_key = "terminal";
-const std::string discovery_key = "discovery";
-const std::string machine_key = "machine";
-
 constexpr Duration removal_hold = 5s;     // An install often follows an uninstall.
 constexpr Duration toast_gathering = 1s;  // For the other environments that one change may have broken.
 
@@ -34,20 +29,23 @@ bool may_pass(const std::vector<Finding>& findings) {
 
 }  // namespace
 
-Agent::Agent(os::Loop& loop, Database& database, AgentOptions options)
-    : database_(database),
+Agent::Agent(os::World& world, EventSource& events, Database& database, AgentOptions options)
+    : world_(world),
+      database_(database),
       options_(std::move(options)),
       tracker_(database),
-      scheduler_(loop, {.make_job = [this](const Ticket& ticket) { return make_job(ticket); },
-                        .finished =
-                            [this](const Ticket& ticket, JobResult result) {
-                              finished(ticket, std::move(result));
-                              scheduler_.set_doubtful(ticket.key, !fingerprints_.contains(ticket.key));
-                            },
-                        .state_changed = [this] { state_changed(); }}),
-      announce_timer_(os::make_timer(loop, [this] { announce(); })),
-      publish_timer_(os::make_timer(loop, [this] { publish(); })),
-      damage_timer_(os::make_timer(loop, [this] { replace_damaged_history(); })) {}
+      scheduler_(world, events,
+                 {.make_job = [this](const Ticket& ticket) { return make_job(ticket); },
+                  .finished =
+                      [this](const Ticket& ticket, JobResult result) {
+                        finished(ticket, std::move(result));
+                        scheduler_.set_doubtful(ticket.key, !fingerprints_.contains(ticket.key));
+                      },
+                  .state_changed = [this] { state_changed(); },
+                  .settings_changed = [this] { reload_settings(); }}),
+      announce_timer_(events.make_timer([this] { announce(); })),
+      publish_timer_(events.make_timer([this] { publish(); })),
+      damage_timer_(events.make_timer([this] { replace_damaged_history(); })) {}
 
 void Agent::start() {
   if (!options_.trouble.empty()) {
@@ -55,7 +53,7 @@ void Agent::start() {
     spdlog::warn("{}", options_.trouble);
   }
   note_damage();
-  scheduler_.watch_settings(options_.folders.config, [this] { reload_settings(); });
+  watch_settings();
   with_history([this] {
     watched_before_ = History(database_).watched();
     if (auto machine = History(database_).standing(""))
@@ -223,8 +221,8 @@ void Agent::took_environments(std::vector<Environment> environments) {
     library_folders_.erase(path);
     scheduler_.remove(path);
     bool gone = false;
-    if (os::despite_hangs([&] { gone = !identify_or_refused(os::real_disk(), path); }).empty() && gone)
-      with_history([&] { tracker_.take_gone(path, os::now()); });
+    if (os::despite_hangs([&] { gone = !identify_or_refused(world_.disk(), path); }).empty() && gone)
+      with_history([&] { tracker_.take_gone(path, world_.now()); });
   }
   with_history([&] { Journal(database_).set_watched(paths); });
 }
@@ -237,9 +235,9 @@ void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
     hold = !ticket.held && !ticket.deep && tracker_.only_lost_packages(snapshot);
     if (hold) return;
     if (snapshot.exists) {
-      outcome = tracker_.take(snapshot, ticket.since, os::now());
+      outcome = tracker_.take(snapshot, ticket.since, world_.now());
     } else {
-      tracker_.take_gone(ticket.key, os::now());
+      tracker_.take_gone(ticket.key, world_.now());
     }
     notices_.erase("history");
   });
@@ -258,7 +256,7 @@ void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
       options_.settings.run_probes && snapshot.depth == Depth::Load && !snapshot.frameworks.empty();
   if (can_run && (outcome.needs_run || ticket.fresh)) scheduler_.request_deep(ticket);
   update_mutes(snapshot.environment.path, outcome.findings);
-  show(snapshot, std::move(outcome.findings), os::now());
+  show(snapshot, std::move(outcome.findings), world_.now());
 }
 
 void Agent::show(const Snapshot& snapshot, std::vector<Finding> findings, Time at) {
@@ -269,22 +267,6 @@ void Agent::show(const Snapshot& snapshot, std::vector<Finding> findings, Time a
       add_once(library_folders_[snapshot.environment.path], folder);
     reports_[snapshot.environment.path] = report_environment(snapshot, std::move(findings), at);
   }
-}
-
-void Agent::reload_settings() {
-  const auto settings = load_settings(options_.folders.settings_file());
-  const auto choices = load_choices(options_.folders);
-  notices_.erase("settings");
-  if (settings) options_.settings = *settings;
-  if (choices) options_.choices = *choices;
-  set_language(language_for(options_.settings));
-  if (!settings || !choices) {
-    notices_["settings"] = say("notice.settings", {(settings ? choices.error() : settings.error()).message});
-    spdlog::warn("{}", notices_["settings"]);
-  }
-  fingerprints_.erase(discovery_key);
-  rescan_all();
-  publish();
 }
 
 bool Agent::with_history(const std::function<void()>& work) {
@@ -314,6 +296,13 @@ void Agent::note_damage() {
   spdlog::warn("{}", notices_["damage"]);
 }
 
+Agent::Activity Agent::activity() const {
+  Activity now{scheduler_.busy(), scheduler_.paused()};
+  for (const auto& [key, installer] : scheduler_.awaited_installers())
+    now.waiting[key] = say("status.waiting", {installer.tool, std::to_string(installer.id)});
+  return now;
+}
+
 void Agent::state_changed() {
   if (tracker_.has_incident_news() && !scheduler_.has_quick_work()) {
     announce();
@@ -323,7 +312,7 @@ void Agent::state_changed() {
   const auto healthy = scheduler_.busy() ? std::nullopt : tracker_.healthy_news();
   if (healthy && options_.settings.notify_healthy) on_announcement(*healthy);
 
-  if (published_state_ != std::pair(scheduler_.busy(), scheduler_.paused())) {
+  if (published_activity_ != activity()) {
     publish();
   } else if (std::exchange(publication_due_, false)) {
     publish_timer_->start(50ms);  // Many scans that end together are published together.
@@ -346,12 +335,13 @@ void Agent::announce() {
 void Agent::publish() {
   publish_timer_->stop();
   publication_due_ = false;
-  published_state_ = {scheduler_.busy(), scheduler_.paused()};
+  published_activity_ = activity();
   Report report{.scanning = scheduler_.busy(), .paused = scheduler_.paused(), .machine = machine_};
   for (const auto& each : notices_) report.notices.push_back(each.second);
   if (!scheduler_.watches_complete()) report.notices.push_back(say("notice.watches"));
   for (const auto& [path, environment] : reports_) {
     report.environments.push_back(environment);
+    report.environments.back().waiting = value_of(published_activity_.waiting, path);
     if (scheduler_.has_work_for(path)) ++report.pending;
   }
   report.mute(options_.choices.muted);

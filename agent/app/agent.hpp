@@ -13,6 +13,11 @@
 
 namespace gpuvigil {
 
+// The scheduler's keys. Those of environments are their paths.
+inline const std::string terminal_key = "terminal";
+inline const std::string discovery_key = "discovery";
+inline const std::string machine_key = "machine";
+
 struct AgentOptions {
   Folders folders;
   Settings settings;
@@ -27,7 +32,7 @@ struct AgentOptions {
 /// reach the rest through `Loop::post`.
 class Agent {
  public:
-  Agent(os::Loop& loop, Database& database, AgentOptions options);
+  Agent(os::World& world, EventSource& events, Database& database, AgentOptions options);
 
   std::function<void(const Report&)> on_report;
   std::function<void(const Announcement&)> on_announcement;
@@ -52,6 +57,16 @@ class Agent {
   PublishedReport& published() { return published_; }
 
  private:
+  struct Activity {
+    bool scanning = false;
+    bool paused = false;
+    StringMap waiting;  ///< By environment: why it is not being checked yet.
+
+    bool operator==(const Activity&) const = default;
+  };
+
+  Activity activity() const;
+  void watch_settings();
   Job make_job(const Ticket& ticket);
   void finished(const Ticket& ticket, JobResult result);
   void took_variables(Variables variables);
@@ -72,6 +87,7 @@ class Agent {
   void replace_damaged_history();
   void note_damage();
 
+  os::World& world_;
   Database& database_;
   AgentOptions options_;
   Tracker tracker_;
@@ -91,7 +107,7 @@ class Agent {
   StringMap notices_;
   bool announcement_due_ = false;
   bool publication_due_ = false;
-  std::pair<bool, bool> published_state_;  ///< Scanning and paused.
+  Activity published_activity_;
 };
 
 }  // namespace gpuvigil

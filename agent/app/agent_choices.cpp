@@ -3,12 +3,39 @@
 
 #include "app/agent.hpp"
 #include "model/names.hpp"
+#include "os/hangs.hpp"
 
 namespace gpuvigil {
 
 const std::vector<Finding>* Agent::findings_in(const std::string& path) const {
   if (path.empty()) return &machine_.findings;
   return reports_.contains(path) ? &reports_.at(path).findings : nullptr;
+}
+
+/// Either file may be a link to another folder.
+void Agent::watch_settings() {
+  const Folders& folders = options_.folders;
+  WatchPlan plan = {{folders.config, {.patterns = {"*.*"}, .writes = true}}};
+  os::despite_hangs(
+      [&] { plan = plan_watches({{{folders.settings_file()}, ""}, {{folders.choices_file()}, ""}}, {}); });
+  scheduler_.watch_settings(std::move(plan));
+}
+
+void Agent::reload_settings() {
+  const auto settings = load_settings(options_.folders.settings_file());
+  const auto choices = load_choices(options_.folders);
+  notices_.erase("settings");
+  if (settings) options_.settings = *settings;
+  if (choices) options_.choices = *choices;
+  set_language(language_for(options_.settings));
+  if (!settings || !choices) {
+    notices_["settings"] = say("notice.settings", {(settings ? choices.error() : settings.error()).message});
+    spdlog::warn("{}", notices_["settings"]);
+  }
+  watch_settings();
+  fingerprints_.erase(discovery_key);
+  rescan_all();
+  publish();
 }
 
 Result<Done> Agent::choose(const std::function<void(Choices&)>& edit) {

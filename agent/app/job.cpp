@@ -2,12 +2,12 @@
 
 #include <tuple>
 #include "app/environment_details.hpp"
+#include "app/fingerprint.hpp"
 #include "inventory/terminal.hpp"
 #include "model/messages.hpp"
 #include "os/files.hpp"
 #include "os/hangs.hpp"
 #include "scan/memo.hpp"
-#include "scan/saved.hpp"
 
 namespace gpuvigil {
 
@@ -67,13 +67,13 @@ std::string perform_survey(const Job& job, JobResult& result) {
 
 bool is_unchanged(const Job& job, const std::string& question) {
   if (job.fingerprint.empty()) return false;
-  const Saved saved = Saved::load(job.cache_stem);
+  const SavedFingerprint saved = SavedFingerprint::load(job.cache_stem);
   return saved.answer == job.fingerprint && saved.answers(question);
 }
 
 JobResult perform(const Job& job) {
   set_language(job.language);
-  Saved saved{.question = question_of(job)};
+  SavedFingerprint saved{.question = question_of(job)};
   if (is_unchanged(job, saved.question)) return {.outcome = JobOutcome::Unchanged};
 
   JobResult result{.outcome = JobOutcome::Done};

@@ -4,17 +4,14 @@
 
 #include "model/messages.hpp"
 #include "os/hangs.hpp"
-#include "os/system.hpp"
 
 namespace gpuvigil {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Files deep inside packages are not watched, so every fingerprint is also checked now and then. With a pause
-// for each target, that takes the same sliver of a core however many there are.
-constexpr Duration recheck_pause = 3min;
-constexpr Duration poll_interval = 5min;  // For what no event would announce.
+constexpr Duration recheck_interval = 15min;  // For the files deep inside packages, which are not watched.
+constexpr Duration poll_interval = 5min;      // For what no event would announce.
 constexpr Duration unwatched_pause =
     3s;  // For each target, once the system's limit leaves folders unwatched.
 constexpr Duration quiet_before_deep = 3s;
@@ -24,19 +21,20 @@ constexpr Duration slow_job = 5s;  // No longer counted, so that a folder that h
 
 }  // namespace
 
-Scheduler::Scheduler(os::Loop& loop, Hooks hooks)
-    : loop_(loop),
+Scheduler::Scheduler(os::World& world, EventSource& events, Hooks hooks)
+    : world_(world),
+      events_(events),
       hooks_(std::move(hooks)),
-      watcher_(
-          os::FolderWatcher::create(loop, {.changed = [this](const os::FileEvent& event) { on_event(event); },
-                                           .lost_events =
-                                               [this] {
-                                                 recheck_due_ = true;
-                                                 recheck_timer_->start(1s);
-                                               }})),
-      tick_timer_(os::make_timer(loop, [this] { tick(); })),
-      recheck_timer_(os::make_timer(loop, [this] { recheck_all(); })),
-      poll_timer_(os::make_timer(loop, [this] { poll(); })) {}
+      watcher_(events.make_watcher({.changed = [this](const os::FileEvent& event) { on_event(event); },
+                                    .lost_events =
+                                        [this] {
+                                          recheck_due_ = true;
+                                          recheck_timer_->start(1s);
+                                        }})),
+      tick_timer_(events.make_timer([this] { tick(); })),
+      recheck_timer_(events.make_timer([this] { recheck_all(); })),
+      poll_timer_(events.make_timer([this] { poll(); })),
+      settings_timer_(events.make_timer(hooks_.settings_changed)) {}
 
 bool Scheduler::needs_polling(const Target& target) const {
   return !watches_complete_ || target.doubtful || target.shared;
@@ -44,7 +42,7 @@ bool Scheduler::needs_polling(const Target& target) const {
 
 void Scheduler::plan_rechecks() {
   const auto count = static_cast<int>(targets_.size());
-  if (!std::exchange(recheck_due_, true)) recheck_timer_->start(recheck_pause * count);
+  if (!std::exchange(recheck_due_, true)) recheck_timer_->start(recheck_interval);
   if (poll_due_ ||
       std::ranges::none_of(targets_, [this](const auto& each) { return needs_polling(each.second); }))
     return;
@@ -79,11 +77,11 @@ void Scheduler::remove(const std::string& key) {
 
 Settling& Scheduler::want(const std::string& key, Target& target) {
   if (!target.settling) {
-    target.wanted = {.key = key, .since = os::now()};
-    target.settling.emplace(target.folder, os::monotonic());
+    target.wanted = {.key = key, .since = world_.now()};
+    target.settling.emplace(target.folder, world_.monotonic());
   }
   target.ready = false;
-  wake_in(last_tick_ + between_ticks - os::monotonic());
+  wake_in(last_tick_ + between_ticks - world_.monotonic());
   return *target.settling;
 }
 
@@ -104,7 +102,7 @@ void Scheduler::request_all(Reuse reuse) {
 void Scheduler::request_deep(const Ticket& after) {
   Target& target = targets_.at(after.key);
   if (!target.deep) target.deep = {.key = after.key, .deep = true, .since = after.since};
-  target.deep_due = os::monotonic() + (after.fresh ? 0s : quiet_before_deep);
+  target.deep_due = world_.monotonic() + (after.fresh ? 0s : quiet_before_deep);
   wake_in({});
 }
 
@@ -112,7 +110,7 @@ void Scheduler::put_off(const Ticket& ticket, Duration delay) {
   Target& target = targets_.at(ticket.key);
   want(ticket.key, target);
   if (!ticket.deep) target.wanted = ticket;
-  target.not_before = os::monotonic() + delay;
+  target.not_before = world_.monotonic() + delay;
 }
 
 void Scheduler::set_watches(const std::string& key, WatchPlan watches) {
@@ -128,9 +126,8 @@ void Scheduler::set_watches(const std::string& key, WatchPlan watches) {
 
 void Scheduler::set_doubtful(const std::string& key, bool doubtful) { targets_.at(key).doubtful = doubtful; }
 
-void Scheduler::watch_settings(const std::string& folder, os::Task changed) {
-  settings_folder_ = folder;
-  settings_timer_ = os::make_timer(loop_, std::move(changed));
+void Scheduler::watch_settings(WatchPlan watches) {
+  settings_watches_ = std::move(watches);
   apply_watches();
 }
 
@@ -153,6 +150,14 @@ bool Scheduler::has_work_for(const std::string& key) const {
   return targets_.contains(key) && has_work(targets_.at(key));
 }
 
+std::map<std::string, RunningInstaller> Scheduler::awaited_installers() const {
+  std::map<std::string, RunningInstaller> awaited;
+  for (const auto& [key, target] : targets_) {
+    if (!paused_ && target.settling && target.settling->awaited()) awaited[key] = *target.settling->awaited();
+  }
+  return awaited;
+}
+
 Strings Scheduler::watched_for(const std::string& key) const {
   Strings folders;
   if (!targets_.contains(key)) return folders;
@@ -167,21 +172,23 @@ bool Scheduler::has_quick_work() const {
 }
 
 void Scheduler::on_event(const os::FileEvent& event) {
-  if (event.folder == settings_folder_) settings_timer_->start(300ms);
+  if (const auto watch = settings_watches_.find(event.folder);
+      watch != settings_watches_.end() && watch->second.wants(event))
+    settings_timer_->start(300ms);
   if (paused_) return;
   for (auto& [key, target] : targets_) {
     const auto watch = target.watches.find(event.folder);
     if (watch == target.watches.end() || !watch->second.wants(event)) continue;
     // An event ends an environment's probes at once. The other jobs may cause events themselves.
     if (!target.folder.empty()) request(key);
-    want(key, target).note(event, watch->second.packages ? Area::Packages : Area::Other, os::monotonic());
+    want(key, target).note(event, watch->second.packages ? Area::Packages : Area::Other, world_.monotonic());
     target.disturbed = true;
     target.not_before = {};
   }
 }
 
 void Scheduler::wake_in(Duration delay) {
-  const Duration due = os::monotonic() + std::max(delay, Duration(0));
+  const Duration due = world_.monotonic() + std::max(delay, Duration(0));
   if (next_tick_ && *next_tick_ <= due) return;
   next_tick_ = due;
   tick_timer_->start(delay);
@@ -190,13 +197,13 @@ void Scheduler::wake_in(Duration delay) {
 void Scheduler::tick() {
   next_tick_.reset();
   if (paused_) return;
-  const Duration now = last_tick_ = os::monotonic();
+  const Duration now = last_tick_ = world_.monotonic();
   Strings overdue;
   for (const auto& [key, target] : targets_) {
     if (target.child && now >= target.deadline) overdue.push_back(key);
   }
   for (const std::string& key : overdue) finish(key, {.error = msg("notice.scan-hung")});
-  if (os::platform() == Platform::Windows) make_way();
+  if (world_.platform() == Platform::Windows) make_way();
   settle(now);
   watches_complete_ = watcher_->renew();  // Before the jobs, so that nothing falls between the two.
   start_jobs(now);
@@ -215,7 +222,7 @@ void Scheduler::make_way() {
     const auto in_its_way = [&folder = target.folder](const RunningInstaller& each) {
       return each.may_change(folder);
     };
-    if (std::ranges::any_of(running_installers(), in_its_way)) request(key);
+    if (std::ranges::any_of(running_installers(world_), in_its_way)) request(key);
     wake_in(200ms);
   }
 }
@@ -225,10 +232,11 @@ void Scheduler::settle(Duration now) {
   if (std::ranges::none_of(targets_, is_waiting)) return;
   Duration soonest = Duration::max();
   os::despite_hangs([&] {
-    const std::vector<RunningInstaller> installers = running_installers();
+    const std::vector<RunningInstaller> installers = running_installers(world_);
     for (auto& [key, target] : targets_) {
       if (!target.settling || target.ready) continue;
-      const Duration wait = std::max(target.settling->remaining(installers, now), target.not_before - now);
+      const Duration wait =
+          std::max(target.settling->remaining(world_.disk(), installers, now), target.not_before - now);
       target.ready = wait <= Duration(0);
       if (!target.ready) soonest = std::min(soonest, wait);
     }
@@ -260,7 +268,7 @@ void Scheduler::start_jobs(Duration now) {
   for (auto& [key, target] : targets_) {
     if (quick > 0 || deep_running) return;
     if (!target.deep || target.settling || target.child) continue;
-    on_battery_ = os::on_battery();
+    on_battery_ = world_.on_battery();
     if (on_battery_ || now < target.deep_due) {
       wake_in(on_battery_ ? 1min : target.deep_due - now);
       continue;
@@ -278,9 +286,8 @@ void Scheduler::start(Target& target, const Ticket& ticket, Duration now) {
   target.running = ticket;
   target.started = now;
   target.deadline = now + 2min + std::chrono::seconds(probe_seconds);
-  target.child = os::start_child(
-      loop_, {os::own_program(), "internal", "job"}, encode_job(job),
-      [this, key = ticket.key](const std::string& output) { finish(key, decode_result(output)); });
+  target.child =
+      events_.start_job(job, [this, key = ticket.key](JobResult result) { finish(key, std::move(result)); });
   wake_in(slow_job);
 }
 
@@ -298,7 +305,7 @@ void Scheduler::finish(const std::string& key, JobResult result) {
 }
 
 void Scheduler::apply_watches() {
-  WatchPlan folders = {{settings_folder_, {.patterns = {"*.*"}, .writes = true}}};
+  WatchPlan folders = settings_watches_;
   for (const auto& [key, target] : targets_) {
     for (const auto& [folder, watch] : target.watches) {
       os::Watch& merged = folders[folder];

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "app/job.hpp"
+#include "app/event_source.hpp"
 #include "os/loop.hpp"
 #include "watch/settling.hpp"
 
@@ -31,9 +31,10 @@ class Scheduler {
     std::function<Job(const Ticket&)> make_job;
     std::function<void(const Ticket&, JobResult)> finished;
     os::Task state_changed;  ///< `busy` or `has_quick_work` may have another answer.
+    os::Task settings_changed;
   };
 
-  Scheduler(os::Loop& loop, Hooks hooks);
+  Scheduler(os::World& world, EventSource& events, Hooks hooks);
 
   /// `folder` is where an installer at work makes the target wait; empty for none.
   void add(const std::string& key, const std::string& folder);
@@ -47,13 +48,15 @@ class Scheduler {
   void set_watches(const std::string& key, WatchPlan watches);
   /// Whether the last result may pass with no file changing, and so is to be tried again soon.
   void set_doubtful(const std::string& key, bool doubtful);
-  /// Calls `changed` when a file of that folder is written, also while paused.
-  void watch_settings(const std::string& folder, os::Task changed);
+  /// The watches whose events call the hook `settings_changed`, also while paused.
+  void watch_settings(WatchPlan watches);
   void set_paused(bool paused);
 
   bool paused() const { return paused_; }
   bool busy() const;
   bool has_work_for(const std::string& key) const;
+  /// For each target that is held up by an installer, that installer.
+  std::map<std::string, RunningInstaller> awaited_installers() const;
   /// Whether a job that is not deep is running or about to.
   bool has_quick_work() const;
   bool watches_complete() const { return watches_complete_; }
@@ -96,10 +99,11 @@ class Scheduler {
   void finish(const std::string& key, JobResult result);
   void apply_watches();
 
-  os::Loop& loop_;
+  os::World& world_;
+  EventSource& events_;
   Hooks hooks_;
   std::map<std::string, Target> targets_;
-  std::string settings_folder_;
+  WatchPlan settings_watches_;
   std::unique_ptr<os::FolderWatcher> watcher_;
   std::unique_ptr<os::Timer> tick_timer_;
   std::unique_ptr<os::Timer> recheck_timer_;

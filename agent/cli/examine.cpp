@@ -59,7 +59,6 @@ Standing Examiner::examine(const Environment& environment, Depth depth, const Va
   Scan done;
   if (const auto ended = unless_it_hangs(request, [&] { done = scan(request, memo_); }); !ended)
     return {{.environment = environment}, {scan_failure(environment, ended.error().message)}, os::now()};
-  for (os::Stamps* each : {&done.watched, &done.details, &done.searched}) consulted_.merge(*each);
   Standing standing{.snapshot = std::move(done.snapshot), .checked_at = os::now()};
   standing.findings = findings_of(standing.snapshot, std::move(past));
   apply_mutes(standing.findings, environment.path, context_.choices.muted);

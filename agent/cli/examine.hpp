@@ -23,8 +23,6 @@ class Examiner {
   std::optional<Standing> remembered(const std::string& path) const;
   /// The last events there, the newest first.
   std::vector<Event> recent_events(const std::string& path, int count) const;
-  /// What all scans so far have asked of the disk.
-  const os::Stamps& consulted() const { return consulted_; }
 
  private:
   /// Nothing here depends on the history, so one that cannot be read counts as empty.
@@ -33,7 +31,6 @@ class Examiner {
   const Context& context_;
   bool assume_gpu_;
   Memo memo_;  ///< So that the driver is asked once.
-  os::Stamps consulted_;
 };
 
 Report report_of(const std::vector<Standing>& standings);

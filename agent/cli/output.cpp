@@ -152,6 +152,7 @@ void print_report(const Report& report, Detail detail) {
   print_findings(report.machine.findings);
   for (const EnvironmentReport& environment : report.environments) {
     print_heading(environment.status(), describe_environment(environment));
+    if (!environment.waiting.empty()) print("  " + environment.waiting, Style::Yellow);
     print_findings(environment.findings);
   }
   if (report.environments.empty() && !report.scanning)

@@ -96,7 +96,8 @@ Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) 
 
 Exit serve(const Arguments& arguments, const AgentOptions& options, Database& database) {
   os::Loop loop;
-  Agent agent(loop, database, options);
+  LoopEvents events(loop);
+  Agent agent(os::real_world(), events, database, options);
   std::vector<std::unique_ptr<Server>> servers;  // The last one listens.
   std::string address;
   const Routes::Mover listen = [&](int port) -> Result<Done> {
@@ -140,7 +141,6 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
   if (const auto listening = listen(arguments.port != 0 ? arguments.port : options.settings.port); !listening)
     return listening.error();
   if (arguments.open) actions.open("");
-  os::release_start_up_code();
   loop.run();
   spdlog::debug("Stopped");
   return 0;

@@ -26,7 +26,7 @@ Tools find_tools(os::Disk& disk, const Snapshot& snapshot, const Layout& layout,
   CondaHistory history = parse_conda_history(disk.text(environment.prefix + "/conda-meta/history"));
   return {.installers = find_installers({disk, snapshot, home, search_path}),
           .externally_managed = layout.externally_managed,
-          .self = own_command(os::real_disk(), variables),
+          .self = snapshot.tools.self,
           .home = home,
           .user_site = layout.user_site,
           .activation_file = activation_file(disk, environment),

@@ -95,12 +95,12 @@ void to_json(Json& json, const EnvironmentReport& value) {
           {"name", display_name(value.path)},
           {"status", value.status()},
           {"gone", value.is_gone()}};
-  GPUVIGIL_EACH(GPUVIGIL_PUT, findings, python, python_version, kind, trusted, depth, checked_at,
+  GPUVIGIL_EACH(GPUVIGIL_PUT, findings, python, python_version, kind, trusted, depth, checked_at, waiting,
                 package_count, frameworks, runs);
 }
 void from_json(const Json& json, EnvironmentReport& value) {
   GPUVIGIL_EACH(GPUVIGIL_TAKE, path, findings, python, python_version, kind, trusted, depth, checked_at,
-                package_count, frameworks, runs);
+                waiting, package_count, frameworks, runs);
 }
 
 namespace {

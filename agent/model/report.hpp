@@ -34,6 +34,7 @@ struct EnvironmentReport {
   bool trusted = false;
   Depth depth = Depth::Read;
   std::optional<Time> checked_at;  ///< Empty until its first scan ends.
+  std::string waiting;             ///< Why its next scan has not started, if an installer holds that up.
   size_t package_count = 0;
   std::vector<FrameworkReport> frameworks;
   std::vector<RunReport> runs;

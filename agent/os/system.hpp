@@ -43,14 +43,12 @@ std::string current_folder();
 void leave_current_folder();
 /// Gives the memory that was freed back to the system.
 void release_memory();
-/// Unmaps the code of the program and its libraries. What is used again comes back by itself, and stays; the
-/// rest ran only at the start, such as the OpenSSL that distributions link into the HTTP library.
-void release_start_up_code();
 /// The roots of Windows' local drives.
 Strings fixed_drives();
 /// Differs after each start of the machine, and after each resume.
 std::string waking_id();
-LoaderDefaults loader_defaults();
+class Disk;
+LoaderDefaults loader_defaults(Disk& disk);
 Hardware gpu_hardware();
 /// Paths that come or go with the kernel's driver.
 Strings driver_paths();

@@ -35,15 +35,16 @@ using std::chrono::seconds;
 
 class Scanner {
  public:
-  Scanner(const ScanRequest& request, Memo& memo) : request_(request), memo_(memo) {
+  Scanner(const ScanRequest& request, Memo& memo, os::World& world, const Probes& probes)
+      : request_(request), memo_(memo), world_(world), probes_(probes) {
     snapshot_.environment = request.environment;
-    snapshot_.platform = os::platform();
+    snapshot_.platform = world_.platform();
     snapshot_.depth = request.depth;
     snapshot_.assume_gpu = request.assume_gpu;
     snapshot_.variables = request.variables;
     snapshot_.tools.startup_file = main_startup_file(user_);
     snapshot_.tools.home = user_.home;
-    snapshot_.tools.self = own_command(os::real_disk(), request.variables.values);
+    snapshot_.tools.self = own_command(world_.disk(), request.variables.values);
   }
 
   Scan run() {
@@ -66,8 +67,7 @@ class Scanner {
       snapshot_.unreadable = refused_package_files(disk_, snapshot_, consulted);
       if (snapshot_.depth >= Depth::Run) run_modules();
     }
-    return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(searched_),
-            std::move(package_folders_)};
+    return {std::move(snapshot_), disk_.stamps(), details_.stamps(), std::move(package_folders_)};
   }
 
  private:
@@ -137,7 +137,8 @@ class Scanner {
         environment.path + activation.digest + dump(request_.variables) + (may_run ? "run" : "read");
     for (const Package& package : snapshot_.packages) inputs += package.record;
     snapshot_.variables = memo_.recall(
-        "activation", inputs, [&] { return activate(activation, environment, request_.variables, may_run); },
+        "activation", inputs,
+        [&] { return probes_.activation(activation, environment, request_.variables, may_run); },
         [&](const Variables& result) { return !activation.scripts.empty() && result.doubt.empty(); });
   }
 
@@ -148,7 +149,7 @@ class Scanner {
     const auto loader =
         start_plain_program(disk_, snapshot_.platform, own_paths ? variables : request_.variables.values);
     Machine& machine = snapshot_.machine;
-    machine.hardware = os::gpu_hardware();
+    machine.hardware = world_.gpu_hardware();
     for (const std::string& path : os::driver_paths()) disk_.stat(path);
     for (const auto& [name, path] : loader->cache()) {
       if (!component_of(name).empty()) machine.cached_libraries[name] = path;
@@ -176,7 +177,7 @@ class Scanner {
         requested != nullptr ? requested->result() : loader->open(driver_file(snapshot_.platform));
     nvml_ = loader->open(snapshot_.on_windows() ? "nvml.dll" : "libnvidia-ml.so.1").path;
     machine.driver.library = driver.real_path;
-    machine.driver.deferred = request_.automatic && os::on_battery() && os::gpu_may_be_asleep();
+    machine.driver.deferred = request_.automatic && world_.on_battery() && world_.gpu_may_be_asleep();
     if (request_.depth >= Depth::Load && !driver.path.empty() && !machine.driver.deferred)
       ask_driver(driver.real_path);
     machine.driver.found_in = driver.path.empty() ? "" : paths::parent(driver.path);
@@ -189,15 +190,15 @@ class Scanner {
 
   void ask_driver(const std::string& library) {
     const StringMap& variables = snapshot_.variables.values;
-    const std::string inputs = join({library, os::stamp_of(disk_, {library}), os::waking_id(), nvml_,
+    const std::string inputs = join({library, os::stamp_of(disk_, {library}), world_.waking_id(), nvml_,
                                      nvml_.empty() ? "" : os::stamp_of(disk_, {nvml_}),
                                      dump(snapshot_.machine.hardware), dump(variables)},
                                     "\n");
     snapshot_.machine.driver = memo_.recall(
         "driver", inputs,
         [&] {
-          Driver driver = probe_driver(library, variables, seconds(request_.load_timeout_seconds));
-          const Nvml nvml = probe_nvml(nvml_, seconds(request_.load_timeout_seconds));
+          Driver driver = probes_.driver(library, variables, seconds(request_.load_timeout_seconds));
+          const Nvml nvml = probes_.nvml(nvml_, seconds(request_.load_timeout_seconds));
           driver.version = nvml.version;
           driver.nvml_result = nvml.result;
           driver.nvml_gpus = nvml.gpus;
@@ -212,13 +213,7 @@ class Scanner {
         (!snapshot_.on_windows() && request_.depth == Depth::Read))
       return;
     const Variables fresh = memo_.recall(
-        "terminal", "",
-        [&] {
-          os::RecordingDisk disk(os::real_disk());
-          Variables sampled = sample_terminal(disk, user_);
-          searched_.merge(os::Stamps(disk.stamps()));
-          return sampled;
-        },
+        "terminal", "", [&] { return probes_.terminal(world_.disk(), user_); },
         [](const Variables&) { return true; });
     const std::string variable = library_variable(snapshot_.platform);
     snapshot_.newer_folders =
@@ -227,13 +222,7 @@ class Scanner {
 
   Strings search_widely() {
     Strings folders;
-    os::despite_hangs([&] {
-      os::RecordingDisk disk(os::real_disk());
-      folders = search_for_library_folders(disk, snapshot_, user_.home);
-      // Its listings are enough to tell when there is something new to find.
-      std::ranges::copy_if(disk.stamps(), std::inserter(searched_, searched_.end()),
-                           [](const auto& each) { return !each.first.pattern.empty(); });
-    });
+    os::despite_hangs([&] { folders = search_for_library_folders(world_.disk(), snapshot_, user_.home); });
     return folders;
   }
 
@@ -253,7 +242,7 @@ class Scanner {
   Strings folders_to_yield() const {
     if (!snapshot_.on_windows()) return {};
     Strings folders = {snapshot_.environment.prefix};
-    for (const std::string& site : package_folders_) append(folders, os::real_disk().glob(site, "*/"));
+    for (const std::string& site : package_folders_) append(folders, world_.disk().glob(site, "*/"));
     for (const Framework& framework : snapshot_.frameworks) {
       for (const LoadTarget& target : load_targets(framework)) add_once(folders, paths::parent(target.path));
     }
@@ -275,7 +264,7 @@ class Scanner {
     const auto ask = [&] {
       ProbeSetup setup = probe_setup(request_.load_timeout_seconds);
       setup.meanwhile = [this] { read_other_packages(); };
-      auto results = probe_load(setup, targets);
+      auto results = probes_.load(setup, targets);
       if (!results) snapshot_.probe_doubt = results.error().message;
       return results ? *results : std::vector<LoadResult>();
     };
@@ -292,9 +281,9 @@ class Scanner {
     const std::string search_path = value_of(snapshot_.variables.values, "PATH");
     const bool scheduled = std::ranges::any_of(
         Strings{"sbatch", "qsub", "bsub", "condor_submit"},
-        [&](const auto& program) { return !os::real_disk().find_program(program, search_path).empty(); });
-    return !scheduled && probe_nvml(nvml_, seconds(request_.load_timeout_seconds)).idle ? GpuUse::Allowed
-                                                                                        : GpuUse::ListOnly;
+        [&](const auto& program) { return !world_.disk().find_program(program, search_path).empty(); });
+    return !scheduled && probes_.nvml(nvml_, seconds(request_.load_timeout_seconds)).idle ? GpuUse::Allowed
+                                                                                          : GpuUse::ListOnly;
   }
 
   void run_modules() {
@@ -302,7 +291,7 @@ class Scanner {
     const ProbeSetup setup = probe_setup(request_.run_timeout_seconds);
     const GpuUse use = permitted_gpu_use();
     for (const Framework& framework : snapshot_.frameworks)
-      snapshot_.runs.push_back(probe_run(setup, {framework.module, framework.prelude, use}));
+      snapshot_.runs.push_back(probes_.run(setup, {framework.module, framework.prelude, use}));
     for (const Extension& extension : snapshot_.extensions) {
       const RunReport* host = snapshot_.run_of(extension.host);
       if (!extension.requires_host || extension.module.empty() || host == nullptr ||
@@ -310,24 +299,25 @@ class Scanner {
         continue;
       // Any but its host's companions may create a CUDA context as it is imported.
       if (use == GpuUse::ListOnly && !has(profile_of(extension.host).companions, extension.module)) continue;
-      snapshot_.runs.push_back(probe_run(
+      snapshot_.runs.push_back(probes_.run(
           setup,
-          {extension.module, {.first = extension.host}, use, os::real_disk().real_path(extension.file)}));
+          {extension.module, {.first = extension.host}, use, world_.disk().real_path(extension.file)}));
     }
     // TensorBoard imports its host, and would only repeat its failure.
     const RunReport* served = snapshot_.run_of(snapshot_.tensorboard.host);
     if ((served == nullptr || served->passed(ProbeStep::Import)) &&
         snapshot_.package("tensorboard") != nullptr) {
-      snapshot_.runs.push_back(probe_run(setup, {"tensorboard.summary"}));
+      snapshot_.runs.push_back(probes_.run(setup, {"tensorboard.summary"}));
     }
   }
 
   const ScanRequest& request_;
   Memo& memo_;
-  os::User user_ = os::current_user();
-  os::RecordingDisk disk_{os::real_disk()};
-  os::RecordingDisk details_{os::real_disk()};
-  os::Stamps searched_;
+  os::World& world_;
+  const Probes& probes_;
+  os::User user_ = world_.user();
+  os::RecordingDisk disk_{world_.disk()};
+  os::RecordingDisk details_{world_.disk()};
   Snapshot snapshot_;
   Inspection inspection_{disk_, details_, snapshot_};
   bool others_read_ = false;
@@ -347,7 +337,9 @@ ScanRequest scan_request(const Environment& environment, Depth depth, const Vari
           .run_timeout_seconds = settings.run_timeout_seconds};
 }
 
-Scan scan(const ScanRequest& request, Memo& memo) { return Scanner(request, memo).run(); }
+Scan scan(const ScanRequest& request, Memo& memo, os::World& world, const Probes& probes) {
+  return Scanner(request, memo, world, probes).run();
+}
 
 Result<Done> unless_it_hangs(const ScanRequest& request, const std::function<void()>& work) {
   const auto folder = os::first_hang(seconds(request.load_timeout_seconds), work);

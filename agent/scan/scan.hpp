@@ -6,6 +6,8 @@
 #include "model/result.hpp"
 #include "model/snapshot.hpp"
 #include "os/recording_disk.hpp"
+#include "os/world.hpp"
+#include "scan/probes.hpp"
 #include "settings/settings.hpp"
 
 namespace gpuvigil {
@@ -31,13 +33,13 @@ struct Scan {
   Snapshot snapshot;
   os::Stamps watched;       ///< What it rests on, where a change should be noticed at once.
   os::Stamps details;       ///< The rest: files inside packages.
-  os::Stamps searched;      ///< The wide search for a lost library, which only makes the advice better.
   Strings package_folders;  ///< Where installers work.
 };
 
 /// Gathers the facts about one environment. An untrusted one is only read, whatever the depth.
 Scan scan(const ScanRequest& request);
-Scan scan(const ScanRequest& request, Memo& memo);
+Scan scan(const ScanRequest& request, Memo& memo, os::World& world = os::real_world(),
+          const Probes& probes = {});
 
 /// Runs work that scans, and gives up if one call to the disk takes longer than a library may take to load.
 Result<Done> unless_it_hangs(const ScanRequest& request, const std::function<void()>& work);

@@ -72,14 +72,14 @@ std::optional<RunningInstaller> as_installer(const os::ProcessInfo& process,
   return RunningInstaller{process.id, call.tool, work->targets, work->until_child};
 }
 
-std::vector<RunningInstaller> running_installers() {
+std::vector<RunningInstaller> running_installers(os::World& world) {
   std::vector<RunningInstaller> found;
-  const std::vector<os::ProcessInfo> all = os::processes();
+  const std::vector<os::ProcessInfo> all = world.processes();
   for (os::ProcessInfo process : all) {
     if (process.command.size() == 1 && may_install(program_name(process.command[0])))
-      process = os::process(process.id).value_or(process);
+      process = world.process(process.id).value_or(process);
     auto installer = as_installer(process, [&] {
-      return ProcessContext{os::real_disk(), os::variables_of(process.id), os::folder_of(process.id)};
+      return ProcessContext{world.disk(), world.variables_of(process.id), world.folder_of(process.id)};
     });
     const auto is_child = [&](const os::ProcessInfo& other) { return other.parent == process.id; };
     if (installer && !(installer->until_child && std::ranges::any_of(all, is_child)))

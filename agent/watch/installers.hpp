@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "installers/invocation.hpp"
-#include "os/process.hpp"
+#include "os/world.hpp"
 
 namespace gpuvigil {
 
@@ -26,6 +26,6 @@ std::optional<RunningInstaller> as_installer(const os::ProcessInfo& process,
                                              const std::function<ProcessContext()>& context);
 
 /// Looks through every process.
-std::vector<RunningInstaller> running_installers();
+std::vector<RunningInstaller> running_installers(os::World& world);
 
 }  // namespace gpuvigil

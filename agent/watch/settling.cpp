@@ -32,24 +32,25 @@ void Settling::note(const os::FileEvent& event, Area area, Duration now) {
 }
 
 /// An installer such as uv can be done before anyone has looked for it, but it signs its work.
-bool Settling::written_by_quick_installer() const {
+bool Settling::written_by_quick_installer(os::Disk& disk) const {
   Strings installers;
   for (const std::string& record : records_) {
-    if (os::real_disk().is_folder(record))
-      add_once(installers, trim(os::real_disk().text(record + "/INSTALLER", 16)));
+    if (disk.is_folder(record)) add_once(installers, trim(disk.text(record + "/INSTALLER", 16)));
   }
   return installers.size() == 1 && std::ranges::any_of(adapters(), [&](const InstallerAdapter* each) {
            return each->is_quick() && has(each->programs(), installers[0]);
          });
 }
 
-Duration Settling::remaining(const std::vector<RunningInstaller>& installers, Duration now) {
-  const bool busy = std::ranges::any_of(installers, [&](const RunningInstaller& installer) {
+Duration Settling::remaining(os::Disk& disk, const std::vector<RunningInstaller>& installers, Duration now) {
+  const RunningInstaller* busy = first_where(installers, [&](const RunningInstaller& installer) {
     return std::ranges::any_of(folders_,
                                [&](const std::string& folder) { return installer.may_change(folder); });
   });
   const Duration quiet = now - last_event_;
-  if (busy && quiet < longest_silence) {
+  awaited_.reset();
+  if (busy != nullptr && quiet < longest_silence) {
+    awaited_ = *busy;
     saw_installer_ = true;
     last_busy_ = now;
     return poll_interval;
@@ -58,7 +59,7 @@ Duration Settling::remaining(const std::vector<RunningInstaller>& installers, Du
     return std::max(Duration(0), std::max(last_event_, last_busy_ + poll_interval) + after_installer - now);
   if (!records_.empty() && quiet < quiet_needed_) {
     if (quiet < after_quick_installer) return after_quick_installer - quiet;
-    if (written_by_quick_installer()) return {};
+    if (written_by_quick_installer(disk)) return {};
   }
   return std::max(Duration(0), quiet_needed_ - quiet);
 }

@@ -24,16 +24,19 @@ class Settling {
   void note(const os::FileEvent& event, Area area, Duration now);
 
   /// Zero if the change is complete; otherwise how soon to ask again.
-  Duration remaining(const std::vector<RunningInstaller>& installers, Duration now);
+  Duration remaining(os::Disk& disk, const std::vector<RunningInstaller>& installers, Duration now);
+  /// The installer that the last answer was waiting for, if any.
+  const std::optional<RunningInstaller>& awaited() const { return awaited_; }
 
  private:
-  bool written_by_quick_installer() const;
+  bool written_by_quick_installer(os::Disk& disk) const;
 
   Strings folders_;
   Strings records_;  ///< The dist-info folders among the events.
   Duration quiet_needed_{};
   Duration last_event_;
   Duration last_busy_{};
+  std::optional<RunningInstaller> awaited_;
   bool saw_installer_ = false;
 };
 

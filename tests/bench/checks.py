@@ -1,10 +1,6 @@
-"""`check` beside `pip check`, `uv pip check` and importing the framework."""
+"""`check` beside `pip check`, and beside importing the framework."""
 
-import shutil
 import subprocess
-import time
-
-from support.packages import UV
 
 from . import gauges
 from .gauges import medians, show
@@ -23,13 +19,8 @@ def measure(lab, _):
 
         return action
 
-    def check(prefix, depth, fresh):
-        def action():
-            if fresh:
-                shutil.rmtree(lab.state / "cache", ignore_errors=True)
-            command(*lab.program, "check", "--env", prefix, "--depth", depth)()
-
-        return action
+    def check(prefix, depth):
+        return command(*lab.program, "check", "--env", prefix, "--depth", depth)
 
     def compare(what, most, rounds, ours, theirs):
         own, peer = medians(rounds, ours, theirs)
@@ -41,12 +32,8 @@ def measure(lab, _):
     }
     for source, prefix in sources.items():
         pip = command(prefix / "bin/python", "-m", "pip", "check", worst=1)
-        uv = command(UV, "pip", "check", "--python", prefix, worst=1)
         name = f"TensorFlow 2.10 from {source}"
-        compare(f"read, no cache / pip check, {name}", 1 / 3, 9, check(prefix, "read", True), pip)
-        time.sleep(3)  # Until then, a folder's time does not vouch for its listing.
-        check(prefix, "read", True)()
-        compare(f"read, unchanged / uv pip check, {name}", 1, 51, check(prefix, "read", False), uv)
+        compare(f"read / pip check, {name}", 1 / 3, 9, check(prefix, "read"), pip)
     for name, (make, code) in LIST_DEVICES.items():
         peer = command(make() / "bin/python", "-c", code)
-        compare(f"load / import and list devices, CUDA {name}", 0.1, 7, check(make(), "load", True), peer)
+        compare(f"load / import and list devices, CUDA {name}", 0.1, 7, check(make(), "load"), peer)

@@ -4,12 +4,12 @@ import shutil
 import time
 
 from support import packages
-from support.lab import wait_for
+from support.lab import BUILD, wait_for
 
 from .gauges import children, cpu_seconds, resident_mib, seconds, show, tensorflow_from_pip, wakings
 
 IDLE_SECONDS = 60
-RECHECK_PAUSE = 180  # For each target; see agent/app/scheduler.cpp.
+RECHECK_INTERVAL = 900  # See agent/app/scheduler.cpp.
 ROUNDS = 10
 
 
@@ -39,14 +39,14 @@ def measure_idling(agent):
     time.sleep(2)
     woken, used = wakings(agent), cpu_seconds(agent)
     time.sleep(IDLE_SECONDS)
-    show("idle with 20, resident", resident_mib(agent), 15, " MiB")
+    show("idle with 20, resident", resident_mib(agent), 12 if BUILD == "portable" else 16, " MiB")
     show(f"idle with 20, wakings in {IDLE_SECONDS} s", wakings(agent) - woken, 0)
     idle, used = (cpu_seconds(agent) - used) / IDLE_SECONDS, cpu_seconds(agent)
     for _ in range(ROUNDS):
         agent.post("resume")  # It rechecks every fingerprint, as the timer does.
         rest(agent)
     recheck = (cpu_seconds(agent) - used) / ROUNDS
-    share = idle + recheck / (RECHECK_PAUSE * 22)  # The terminal and the machine are targets too.
+    share = idle + recheck / RECHECK_INTERVAL
     show("idle with 20, share of a core", 100 * share, 0.01, "%", f"a recheck of all takes {recheck:.2f} s")
 
 

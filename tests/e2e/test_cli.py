@@ -9,7 +9,6 @@ import subprocess
 
 import pytest
 from support import stand_ins
-from support.lab import only, problems, text_of
 from support.stand_ins import Environment
 
 
@@ -135,34 +134,6 @@ def test_colour_and_progress_are_for_terminals(lab, vision, cuda):
     assert "\x1b" not in piped.stdout and piped.stderr == ""
     lab.variables["NO_COLOR"] = "1"
     assert not colour.search(on_a_terminal(lab, "check", "--env", vision))
-
-
-def test_a_check_of_depth_read_is_reused_only_while_nothing_has_changed(lab, vision, driver, cuda):
-    def read():
-        return lab.check(vision, "--depth", "read", "--assume-gpu")
-
-    def when_saved():
-        (path,) = lab.state.glob("cache/*/check-*")
-        return path.stat().st_mtime_ns
-
-    lab.variables["VIRTUAL_ENV"] = str(vision)
-    for folder in (vision.site, cuda, lab.home):
-        os.utime(folder, (1e9, 1e9))  # The times of old folders stand in for their listings.
-    assert problems(read()) == []
-    first = when_saved()
-    assert problems(read()) == [] and when_saved() == first
-
-    vision.add_extension("old", "1.0", *stand_ins.numpy_2("2.0"))
-    assert problems(read()) == [("numpy-abi", "old", "error")]
-    lab.cli("mute", "numpy-abi", "--env", vision)
-    assert read()["status"] == "ok"
-    aside = lab.folder / "aside"
-    stand_ins.move(cuda.glob("libcudnn*"), aside)
-    assert str(lab.home) not in text_of(only(read(), "cuda-library-missing"))
-    downloads = aside.rename(lab.home / "downloads")
-    assert str(downloads) in text_of(only(read(), "cuda-library-missing"))
-    lab.library_path(driver, cuda, downloads)
-    assert read()["status"] == "ok"
 
 
 def test_it_starts_in_a_terminal_with_an_old_cpp_runtime(lab):

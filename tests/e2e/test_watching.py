@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import time
 
 from support import stand_ins
 from support.lab import apply, changes_of, is_alive, only, problems, wait_for
@@ -81,22 +80,22 @@ def test_captured_variables_replace_the_terminals(lab, vision, cuda):
     assert report["environments"][0]["status"] == "ok"
 
 
-def test_nothing_is_judged_while_an_installer_is_at_work(lab, vision, cuda, desktop):
-    """The installer leaves a broken state and stays silent for longer than any quiet period that applies."""
-    agent = lab.watch(vision)
-    (lab.folder / "pip").write_text("input()")
-    installer = subprocess.Popen([vision.python, lab.folder / "pip", "install", "x"], stdin=subprocess.PIPE)
-    vision.add_numpy("2.1.3")
-    agent.until(lambda report: report["scanning"], "the change to be noticed")
-    try:
-        installer.wait(3)
-    except subprocess.TimeoutExpired:
-        vision.add_numpy("1.26.3")
-    installer.communicate(b"\n")
+def test_a_stalled_installer_holds_up_only_its_own_environment(lab, vision, cuda, desktop):
+    project = stand_ins.Environment(lab.folder / "project/.venv").add_tensorflow()
+    agent = lab.watch(vision, project)
+    (lab.folder / "uv").write_text("input()")
+    command = [vision.python, lab.folder / "uv", "sync"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=project.prefix.parent) as installer:
+        try:
+            project.add_numpy("1.26.3")
+            vision.add_numpy("2.1.3")
+            assert desktop.toast(1).title == "TensorFlow 2.10.0 is broken in vision"
+            assert f"Waiting for uv (process {installer.pid})" in lab.cli("status").stdout
+        finally:
+            installer.communicate(b"\n")
     agent.has_recorded("1.26.4 → 1.26.3")
-    assert agent.events("opened") == []
-    toast = desktop.toast(1)
-    assert (toast.title, toast.urgency) == ("Checked, still healthy: vision", 0)
+    toast = desktop.toast(2)
+    assert (toast.title, toast.urgency) == ("Checked, still healthy: project/.venv", 0)
 
 
 def test_the_healthy_toast_can_be_turned_off(lab, vision, cuda, desktop):
@@ -106,19 +105,6 @@ def test_the_healthy_toast_can_be_turned_off(lab, vision, cuda, desktop):
     agent.has_recorded("1.26.3")
     vision.add_numpy("2.1.3")
     assert "broken" in desktop.toast(1).title
-
-
-def test_an_uninstall_that_is_followed_by_an_install_is_no_incident(lab, vision, cuda):
-    agent = lab.watch(vision)
-    (lab.folder / "pip").write_text(
-        "import shutil, sys, time\nshutil.rmtree(sys.argv[2])\nshutil.rmtree(sys.argv[3])\ntime.sleep(0.5)"
-    )
-    gone = [vision.site / "numpy", vision.site / "numpy-1.26.4.dist-info"]
-    subprocess.run([vision.python, lab.folder / "pip", "uninstall", *gone], check=True)
-    time.sleep(1.5)  # Well past the scan that follows the exit, and well within the hold.
-    vision.add_numpy("1.26.3")
-    agent.has_recorded("1.26.4 → 1.26.3")
-    assert agent.events("opened") == []
 
 
 def test_a_fault_that_no_rule_knows_is_found_by_running(lab, vision, cuda, desktop):

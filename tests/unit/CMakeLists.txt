@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp ${system}/*.cpp)
 add_executable(unit_tests ${sources})
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(unit_tests PRIVATE .)
-target_link_libraries(unit_tests PRIVATE gpuvigil_cli deps::doctest)
+target_link_libraries(unit_tests PRIVATE gpuvigil_cli deps::doctest deps::spdlog)
 gpuvigil_warnings(unit_tests)
 if(NOT MSVC)
   target_compile_options(unit_tests PRIVATE -O0)  # They compile in half the time.

@@ -17,20 +17,25 @@ class MemoryFile final : public os::File {
   std::string bytes_;
 };
 
-/// A drive and a registry of Windows, in memory. Folders exist by having files.
+/// Files, and a registry of Windows, in memory. Folders exist by having files.
 class MemoryDisk final : public os::Disk {
  public:
   void put(const std::string& path, const std::string& content) {
     files_[paths::folded(path)] = {path, content};
   }
   std::map<std::string, os::RegistryKey> keys;
+  Strings denied;  ///< Folders that may not be read.
 
   os::FileInfo stat(const std::string& path) override {
-    if (files_.contains(paths::folded(path))) return {.kind = os::FileKind::File, .permissions = 0777};
-    return {.kind = glob(path, "*").empty() ? os::FileKind::Absent : os::FileKind::Folder};
+    if (is_denied(paths::parent(path))) return {};
+    if (const auto file = files_.find(paths::folded(path)); file != files_.end())
+      return {.kind = os::FileKind::File, .size = file->second.second.size(), .permissions = 0777};
+    return {.kind =
+                glob(path, "*").empty() && !is_denied(path) ? os::FileKind::Absent : os::FileKind::Folder};
   }
   Strings glob(const std::string& folder, const std::string& pattern) override {
     Strings found;
+    if (is_denied(folder)) return found;
     for (const auto& [key, file] : files_) {
       for (std::string path = file.first; path != paths::parent(path); path = paths::parent(path)) {
         if (paths::same(paths::parent(path), folder) &&
@@ -46,7 +51,10 @@ class MemoryDisk final : public os::Disk {
   std::unique_ptr<os::File> open(const std::string& path) override {
     return is_file(path) ? std::make_unique<MemoryFile>(files_.at(paths::folded(path)).second) : nullptr;
   }
-  bool is_denied(const std::string& /*path*/) override { return false; }
+  bool is_denied(const std::string& path) override {
+    return std::ranges::any_of(denied,
+                               [&](const std::string& folder) { return paths::is_within(path, folder); });
+  }
   os::RegistryKey registry(const std::string& key) override { return keys[key]; }
 
  private:

@@ -28,25 +28,25 @@ TEST_CASE("a change settles when its installer has exited, however long that is 
   const std::vector<RunningInstaller> pip = {{.id = 1}};
   Settling settling("/env", 0s);
   settling.note({"/env/site", "numpy"}, Area::Packages, 0s);
-  CHECK(settling.remaining(pip, 0s) > 0s);
-  CHECK(settling.remaining(pip, 30s) > 0s);
+  CHECK(settling.remaining(os::real_disk(), pip, 0s) > 0s);
+  CHECK(settling.remaining(os::real_disk(), pip, 30s) > 0s);
   SUBCASE("exited") {
-    CHECK(settling.remaining({}, 30100ms) == 200ms);
-    CHECK(settling.remaining({}, 30300ms) == 0s);
+    CHECK(settling.remaining(os::real_disk(), {}, 30100ms) == 200ms);
+    CHECK(settling.remaining(os::real_disk(), {}, 30300ms) == 0s);
   }
-  SUBCASE("stopped for good") { CHECK(settling.remaining(pip, 61s) == 0s); }
+  SUBCASE("stopped for good") { CHECK(settling.remaining(os::real_disk(), pip, 61s) == 0s); }
 }
 
 TEST_CASE_FIXTURE(Workshop, "with no installer in sight, the quiet that is needed depends on the change") {
   Settling settling(path("env"), 0s);
-  CHECK(settling.remaining({}, 0s) == 0s);
+  CHECK(settling.remaining(os::real_disk(), {}, 0s) == 0s);
   settling.note({path("cuda"), "libcudnn.so.8"}, Area::Other, 1s);
-  CHECK(settling.remaining({{.id = 1, .targets = {"/elsewhere/*"}}}, 1s) == 1s);
+  CHECK(settling.remaining(os::real_disk(), {{.id = 1, .targets = {"/elsewhere/*"}}}, 1s) == 1s);
   write("env/site/x-1.dist-info/INSTALLER", "pip\n");
   settling.note({path("env/site"), "x-1.dist-info", true}, Area::Packages, 2s);
-  CHECK(settling.remaining({}, 3s) == 9s);
+  CHECK(settling.remaining(os::real_disk(), {}, 3s) == 9s);
   write("env/site/x-1.dist-info/INSTALLER", "uv");
-  CHECK(settling.remaining({}, 3s) == 0s);
+  CHECK(settling.remaining(os::real_disk(), {}, 3s) == 0s);
 }
 
 }  // namespace

@@ -1,16 +1,13 @@
 #include "os/system.hpp"
 
-#include <link.h>
 #include <malloc.h>
 #include <pwd.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <ctime>
-#include <span>
 
 #include "model/paths.hpp"
 #include "os/disk.hpp"
@@ -89,21 +86,6 @@ void leave_current_folder() { [[maybe_unused]] const int ignored = chdir("/"); }
 
 void release_memory() { malloc_trim(0); }
 
-void release_start_up_code() {
-  const auto release = [](dl_phdr_info* object, size_t, void*) {
-    const auto page = static_cast<std::uintptr_t>(getpagesize());
-    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
-      const std::uintptr_t start = (object->dlpi_addr + segment.p_vaddr + page - 1) / page * page;
-      const std::uintptr_t end = (object->dlpi_addr + segment.p_vaddr + segment.p_filesz) / page * page;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      if (start < end) madvise(reinterpret_cast<void*>(start), end - start, MADV_DONTNEED);
-    }
-    return 0;
-  };
-  dl_iterate_phdr(release, nullptr);
-}
-
 Strings fixed_drives() { return {}; }
 
 std::string waking_id() {
@@ -116,12 +98,11 @@ std::string waking_id() {
   return setting_in("/proc/sys/kernel/random", "boot_id") + " " + std::to_string(asleep_ms / 2000);
 }
 
-LoaderDefaults loader_defaults() {
+LoaderDefaults loader_defaults(Disk& disk) {
   const std::string processor = kernel().machine;
   const std::string multiarch = "lib/" + processor + "-linux-gnu";
   LoaderDefaults defaults{.cache_file = "/etc/ld.so.cache", .platform_token = processor};
-  if (real_disk().is_file("/usr/" + multiarch + "/libc.so.6") ||
-      real_disk().is_file("/" + multiarch + "/libc.so.6")) {
+  if (disk.is_file("/usr/" + multiarch + "/libc.so.6") || disk.is_file("/" + multiarch + "/libc.so.6")) {
     defaults.folders = {"/" + multiarch, "/usr/" + multiarch, "/lib", "/usr/lib"};
     defaults.lib_token = multiarch;
   } else {

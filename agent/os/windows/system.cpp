@@ -85,8 +85,6 @@ void leave_current_folder() { SetCurrentDirectoryW(widen(value_of(own_variables(
 
 void release_memory() { HeapCompact(GetProcessHeap(), 0); }
 
-void release_start_up_code() { SetProcessWorkingSetSize(GetCurrentProcess(), SIZE_MAX, SIZE_MAX); }
-
 Strings fixed_drives() {
   Strings roots;
   for (char letter = 'C'; letter <= 'Z'; ++letter) {
@@ -107,7 +105,7 @@ std::string waking_id() {
 
 bool gpu_may_be_asleep() { return true; }
 
-LoaderDefaults loader_defaults() { return {}; }
+LoaderDefaults loader_defaults(Disk& /*disk*/) { return {}; }
 
 Hardware gpu_hardware() {
   Hardware hardware;

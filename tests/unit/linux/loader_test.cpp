@@ -59,7 +59,7 @@ struct Bench : Workshop {
     Strings folders;
     for (const std::string& folder : library_path) folders.push_back(path(folder));
     const StringMap variables = {{"LD_LIBRARY_PATH", join(folders, ":")}};
-    GlibcLoader loader(os::real_disk(), os::loader_defaults(), variables, path("host"));
+    GlibcLoader loader(os::real_disk(), os::loader_defaults(os::real_disk()), variables, path("host"));
     std::string command = "./host";
     for (const auto& [caller, name] : calls) {
       const std::string full_name = contains(name, "/") ? path(name) : name;
@@ -198,7 +198,7 @@ TEST_CASE_FIXTURE(Bench, "B27: from glibc 2.41 on, a library may not ask for an 
        "-o "
        "top/libstack.so libc.c -fPIC -Wl,-z,execstack");
     const StringMap variables = {{"LD_LIBRARY_PATH", path("glibc")}, {"GLIBC_TUNABLES", tunables}};
-    return GlibcLoader(os::real_disk(), os::loader_defaults(), variables, "")
+    return GlibcLoader(os::real_disk(), os::loader_defaults(os::real_disk()), variables, "")
         .open(path("top/libstack.so"))
         .fault;
   };

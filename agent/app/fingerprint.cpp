@@ -1,4 +1,4 @@
-#include "scan/saved.hpp"
+#include "app/fingerprint.hpp"
 
 #include <tuple>
 
@@ -12,7 +12,7 @@ constexpr std::string_view last_line = "\nwhole\n";
 
 }  // namespace
 
-Saved Saved::load(const std::string& file) {
+SavedFingerprint SavedFingerprint::load(const std::string& file) {
   const std::string text = os::real_disk().text(file);
   const size_t answer = text.find('\n') + 1;
   const size_t stamps = text.find('\n', answer) + 1;
@@ -21,11 +21,11 @@ Saved Saved::load(const std::string& file) {
           text.substr(stamps, text.size() - last_line.size() - stamps)};
 }
 
-void Saved::save(const std::string& file) const {
+void SavedFingerprint::save(const std::string& file) const {
   std::ignore = os::write_file(file, join({question, answer, stamps}, "\n").append(last_line));
 }
 
-bool Saved::answers(const std::string& asked) const {
+bool SavedFingerprint::answers(const std::string& asked) const {
   bool holds = false;
   return question == asked &&
          os::despite_hangs([&] { holds = os::still_true(os::real_disk(), stamps); }).empty() && holds;
