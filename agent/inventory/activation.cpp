@@ -22,7 +22,8 @@ bool may_affect_loading(const std::string& line, Platform platform) {
     const std::string plain = replace_all(upper(line), "\"", "");
     const bool usual = contains(plain, "%_OLD_VIRTUAL") || contains(plain, "=%VIRTUAL_ENV%\\SCRIPTS;%PATH%");
     if ((contains(plain, "SET PATH=") && !usual) || contains(plain, "CALL ")) return true;
-  } else if (!sourced_by(line).empty() || contains(line, "module load")) {
+  } else if (matches_any({"*source *", "* . *", "*;. *", "*\\. *", "*module load*"},
+                         " " + replace_all(line, "\t", " "))) {
     return true;
   }
   return std::ranges::any_of(loading_variables(), [&](const std::string& name) {
@@ -44,22 +45,23 @@ std::string switched_path(const Environment& environment, const StringMap& varia
   return join(path, ";");
 }
 
-Result<StringMap> run_batch_files(const Strings& scripts, StringMap start) {
+os::Exit run_batch_files(const Strings& scripts, StringMap start) {
   // The line travels in a variable, since cmd does not read quotes on its command line as programs do.
   std::string& line = start["GPUVIGIL_ACTIVATE"];
   for (const std::string& file : scripts) line += "\"" + file + "\" & call ";
   line += "\"" + os::own_program() + "\" internal variables";
-  return capture_variables(
+  return run_shell(
       {paths::join(start["SYSTEMROOT"], "System32/cmd.exe"), "/d", "/c", "call", "%GPUVIGIL_ACTIVATE%"},
       start);
 }
 
-Result<StringMap> run_shell_scripts(const Strings& scripts, StringMap start, const std::string& prefix) {
+os::Exit run_shell_scripts(const Strings& scripts, StringMap start, const std::string& prefix) {
   start["PATH"] = prefix + "/bin:" + start["PATH"];
   std::string script;
   for (const std::string& file : scripts) script += ". " + shell_quote(file) + "\n";
   const std::string bash = os::real_disk().find_program("bash", "/bin:/usr/bin");
-  return capture_variables({bash.empty() ? "/bin/sh" : bash, "-c", script + variable_dump_command()}, start);
+  return run_shell({bash.empty() ? "/bin/sh" : bash, "-xc", script + variable_dump_command()}, start,
+                   Tracing::On);
 }
 
 StringMap conda_constants(os::Disk& disk, const std::string& prefix) {
@@ -113,7 +115,7 @@ Activation plan_activation(os::Disk& disk, const Environment& environment, const
   return activation;
 }
 
-Variables activate(const Activation& activation, const Environment& environment, Variables terminal,
+Activated activate(const Activation& activation, const Environment& environment, Variables terminal,
                    bool may_run) {
   Variables variables = std::move(terminal);
   const bool windows = paths::is_windows(environment.prefix);
@@ -123,19 +125,22 @@ Variables activate(const Activation& activation, const Environment& environment,
   for (const auto& [name, value] : activation.constants) variables.values[name] = value;
   for (const auto& [name, files] : activation.set_in)
     variables.set_in[name].insert(files.begin(), files.end());
-  if (activation.scripts.empty()) return variables;
+  if (activation.scripts.empty()) return {variables};
   if (!may_run) {
     variables.doubt = msg("activation.not-run");
-    return variables;
+    return {variables};
   }
 
   StringMap start = with_basic_variables(variables.values);
   start[marker_variable(environment)] = environment.prefix;
-  auto values = windows ? run_batch_files(activation.scripts, start)
-                        : run_shell_scripts(activation.scripts, start, environment.prefix);
+  const os::Exit exit = windows ? run_batch_files(activation.scripts, start)
+                                : run_shell_scripts(activation.scripts, start, environment.prefix);
+  Strings sourced = windows ? Strings() : read_trace(exit.output, shell_folder()).sourced;
+  std::erase_if(sourced, [&](const std::string& file) { return has(activation.scripts, file); });
+  auto values = variables_in(exit, windows ? "cmd" : "bash");
   if (!values) {
     variables.doubt = msg("activation.failed", {values.error().message});
-    return variables;
+    return {variables, sourced};
   }
   // What every activation does is left out, so that adding a first script shows only its own effect.
   for (const std::string& usual : {std::string("PATH"), marker_variable(environment)}) {
@@ -144,7 +149,7 @@ Variables activate(const Activation& activation, const Environment& environment,
     if (variables.values.contains(usual)) (*values)[usual] = variables.values[usual];
   }
   variables.values = std::move(*values);
-  return variables;
+  return {variables, sourced};
 }
 
 std::string activation_file(os::Disk& disk, const Environment& environment) {

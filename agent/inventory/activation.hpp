@@ -18,8 +18,13 @@ struct Activation {
 /// Reads files only. An environment that is already active in `terminal` has nothing left to do.
 Activation plan_activation(os::Disk& disk, const Environment& environment, const Variables& terminal);
 
+struct Activated {
+  Variables variables;
+  Strings sourced;  ///< The other scripts that its own have read.
+};
+
 /// The variables after it. Scripts run only if `may_run`; otherwise they leave a doubt.
-Variables activate(const Activation& activation, const Environment& environment, Variables terminal,
+Activated activate(const Activation& activation, const Environment& environment, Variables terminal,
                    bool may_run);
 
 /// The file to which a line can be added so that activation runs it; empty if there is none.

@@ -2,6 +2,7 @@
 
 #include "inventory/variables.hpp"
 #include "model/messages.hpp"
+#include "model/paths.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {
@@ -34,16 +35,28 @@ std::string variable_dump() {
   return text + end_mark;
 }
 
-Result<StringMap> capture_variables(const Command& shell, StringMap variables) {
-  constexpr std::chrono::seconds patience(15);
-  variables = with_basic_variables(std::move(variables));
-  variables["PYTHONDONTWRITEBYTECODE"] = "1";
+std::string shell_folder() {
   const std::string home = os::current_user().home;
-  const os::Exit exit = os::run({.command = shell,
-                                 .variables = variables,
-                                 .folder = os::real_disk().is_folder(home) ? home : "/",
-                                 .patience = patience,
-                                 .end_mark = end_mark});
+  return os::real_disk().is_folder(home) ? home : "/";
+}
+
+os::Exit run_shell(const Command& shell, StringMap variables, Tracing tracing, Duration patience) {
+  os::Launch launch{.command = shell,
+                    .variables = with_basic_variables(std::move(variables)),
+                    .folder = shell_folder(),
+                    .patience = patience,
+                    .end_mark = end_mark};
+  launch.variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  if (tracing == Tracing::On) {
+    // On a descriptor of its own, bash's trace is not lost where a script silences its errors.
+    launch.command.insert(launch.command.begin(), {"/bin/sh", "-c", R"(exec "$@" 9>&1)", "sh"});
+    launch.variables.insert({{"BASH_XTRACEFD", "9"}, {"fish_trace", "1"}});
+    launch.output_limit = size_t{64} << 20;
+  }
+  return os::run(launch);
+}
+
+Result<StringMap> variables_in(const os::Exit& exit, const std::string& shell) {
   const std::string dump = after(exit.output, start_mark);
   if (contains(dump, end_mark)) {
     StringMap all;
@@ -51,13 +64,13 @@ Result<StringMap> capture_variables(const Command& shell, StringMap variables) {
       all[before(each, "=")] = after(each, "=");
     return relevant_variables(all);
   }
-  if (exit.kind == os::ExitKind::NotStarted) return Error{msg("shell.not-started", {shell[0], exit.reason})};
+  if (exit.kind == os::ExitKind::NotStarted) return Error{msg("shell.not-started", {shell, exit.reason})};
   if (exit.kind == os::ExitKind::TimedOut) {
-    return Error{msg("shell.hung", {shell[0], std::to_string(patience.count())})};
+    return Error{msg("shell.hung", {shell, std::to_string(shell_patience.count())})};
   }
-  if (exit.kind == os::ExitKind::Flooded) return Error{msg("shell.flooded", {shell[0]})};
-  if (exit.kind == os::ExitKind::Crashed) return Error{msg("shell.crashed", {shell[0], exit.reason})};
-  return Error{msg("shell.silent", {shell[0]})};
+  if (exit.kind == os::ExitKind::Flooded) return Error{msg("shell.flooded", {shell})};
+  if (exit.kind == os::ExitKind::Crashed) return Error{msg("shell.crashed", {shell, exit.reason})};
+  return Error{msg("shell.silent", {shell})};
 }
 
 Strings script_lines(const std::string& text) {
@@ -66,16 +79,27 @@ Strings script_lines(const std::string& text) {
   return lines;
 }
 
-Strings sourced_by(const std::string& line) {
-  Strings words = split(replace_all(replace_all(line, "\t", " "), ";", " "), ' ');
-  std::erase(words, "");
-  Strings files;
-  for (size_t i = 0; i + 1 < words.size(); ++i) {
-    if (words[i] == "source" || words[i] == "." || words[i] == "\\.") {
-      files.push_back(replace_all(replace_all(words[i + 1], "\"", ""), "'", ""));
-    }
+Strings consult_traced_files(os::Disk& disk, const ShellTrace& trace) {
+  const auto is_pattern = [](const std::string& path) { return contains(paths::name(path), "*"); };
+  Strings scripts;
+  for (const std::string& file : trace.sourced) {
+    if (!is_pattern(file)) add_once(scripts, file);
+    // It may have come from a loop over its folder, to which another could be added.
+    const std::string name = paths::name(file);
+    const std::string folder = paths::parent(file);
+    const size_t dot = name.rfind('.');
+    const std::string alike = is_pattern(file)                      ? name
+                              : dot != std::string::npos && dot > 0 ? "*" + name.substr(dot)
+                                                                    : "*";
+    if (alike.ends_with("sh") || is_pattern(file) || folder.ends_with(".d")) disk.glob(folder, alike);
   }
-  return files;
+  for (const std::string& path : trace.tested) {
+    // Of one that exists, such as a history file, only its removal would matter, and it may change all the
+    // time.
+    if (is_pattern(path) || os::real_disk().stat(path).kind == os::FileKind::Absent)
+      disk.glob(paths::parent(path), paths::name(path));
+  }
+  return scripts;
 }
 
 void note_mentions(Variables& variables, const std::string& file, const Strings& lines) {

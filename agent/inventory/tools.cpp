@@ -30,7 +30,7 @@ Tools find_tools(os::Disk& disk, const Snapshot& snapshot, const Layout& layout,
           .home = home,
           .user_site = layout.user_site,
           .activation_file = activation_file(disk, environment),
-          .startup_file = main_startup_file(user),
+          .startup_file = main_startup_file(user, variables),
           .conda_previous = std::move(history.previous)};
 }
 

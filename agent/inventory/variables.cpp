@@ -24,7 +24,7 @@ std::string corrected(const std::string& entry, const std::string& home, const S
 
 std::string script_with(os::Disk& disk, const Variables& variables, const std::string& variable,
                         const std::string& entry, const os::User& user) {
-  Strings files = {main_startup_file(user), user.home + "/.profile"};
+  Strings files = {main_startup_file(user, variables.values), user.home + "/.profile"};
   if (const auto known = variables.set_in.find(variable); known != variables.set_in.end()) {
     for (const auto& each : known->second) files.push_back(each.first);
   }
@@ -51,7 +51,7 @@ const Strings& loading_variables() {
 StringMap relevant_variables(const StringMap& all) {
   Strings locating = split(
       "VIRTUAL_ENV PYENV_ROOT WORKON_HOME XDG_DATA_HOME XDG_CACHE_HOME SYSTEMROOT PROGRAMFILES PROGRAMDATA "
-      "APPDATA LOCALAPPDATA",
+      "APPDATA LOCALAPPDATA ZDOTDIR",
       ' ');
   for (const InstallerAdapter* adapter : adapters()) append(locating, adapter->variables());
   StringMap kept;

@@ -23,6 +23,7 @@ struct Launch {
   Strings yields;
   /// Other work for the time in which it starts. Not called on Windows, where `yields` cannot wait.
   std::function<void()> meanwhile;
+  size_t output_limit = size_t{4} << 20;  ///< It is ended if it prints more.
 };
 
 enum class ExitKind { NotStarted, Exited, Crashed, Killed, TimedOut, Flooded };
@@ -33,9 +34,6 @@ struct Exit {
   std::string reason;  ///< The signal's name, or why it did not start.
   std::string output;  ///< Standard output and error, interleaved.
 };
-
-/// A process that prints more than this is ended.
-constexpr size_t output_limit = size_t{4} << 20;
 
 /// Runs foreign code at low priority, with no terminal and no input. Every process that it starts
 /// ends with it, also if the caller is killed. The caller's other threads must be waiting.

@@ -23,7 +23,7 @@ class RunOutput {
     };
     if (just_printed(launch_.end_mark)) return ExitKind::Exited;
     if (just_printed(launch_.progress_mark)) deadline_ = monotonic() + launch_.patience;
-    return text_.size() > output_limit ? std::optional(ExitKind::Flooded) : std::nullopt;
+    return text_.size() > launch_.output_limit ? std::optional(ExitKind::Flooded) : std::nullopt;
   }
 
   Duration deadline() const { return deadline_; }

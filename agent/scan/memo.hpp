@@ -25,6 +25,13 @@ class Memo {
     return answer;
   }
 
+  /// For what is learned along with an answer, and is needed to tell whether that still holds.
+  void remember(const std::string& slot, Json value) { slots_[slot] = std::move(value); }
+  template <class T>
+  T last(const std::string& slot) const {
+    return slots_.value(slot, T());
+  }
+
   const Json& slots() const { return slots_; }
 
  private:

@@ -14,6 +14,7 @@
 #include "inventory/numpy.hpp"
 #include "inventory/packages.hpp"
 #include "inventory/permissions.hpp"
+#include "inventory/shell.hpp"
 #include "inventory/startup_folders.hpp"
 #include "inventory/terminal.hpp"
 #include "inventory/toolkits.hpp"
@@ -42,7 +43,7 @@ class Scanner {
     snapshot_.depth = request.depth;
     snapshot_.assume_gpu = request.assume_gpu;
     snapshot_.variables = request.variables;
-    snapshot_.tools.startup_file = main_startup_file(user_);
+    snapshot_.tools.startup_file = main_startup_file(user_, request.variables.values);
     snapshot_.tools.home = user_.home;
     snapshot_.tools.self = own_command(world_.disk(), request.variables.values);
   }
@@ -136,10 +137,24 @@ class Scanner {
     std::string inputs =
         environment.path + activation.digest + dump(request_.variables) + (may_run ? "run" : "read");
     for (const Package& package : snapshot_.packages) inputs += package.record;
+    // Which other scripts it reads is known only once it has run.
+    Strings sourced = memo_.last<Strings>("sourced");
+    const auto with_stamps = [&] {
+      std::string all = inputs;
+      for (const std::string& file : sourced) all += file + os::stamp_of(disk_, {file});
+      return all;
+    };
     snapshot_.variables = memo_.recall(
-        "activation", inputs,
-        [&] { return probes_.activation(activation, environment, request_.variables, may_run); },
+        "activation", with_stamps(),
+        [&] {
+          Activated activated = probes_.activation(activation, environment, request_.variables, may_run);
+          sourced = std::move(activated.sourced);
+          return activated.variables;
+        },
         [&](const Variables& result) { return !activation.scripts.empty() && result.doubt.empty(); });
+    memo_.remember("sourced", sourced);
+    for (const std::string& file : sourced)
+      note_mentions(snapshot_.variables, file, script_lines(disk_.text(file)));
   }
 
   void read_machine() {

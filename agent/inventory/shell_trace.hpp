@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/text.hpp"
+
+namespace gpuvigil {
+
+/// What a shell said that it did, when it was asked to trace its commands: bash, zsh, fish, tcsh or a plain
+/// sh. The words of a trace have been expanded, so no variable, glob or loop has to be understood.
+struct ShellTrace {
+  Strings sourced;     ///< The scripts that it read, or tried to.
+  Strings tested;      ///< The paths whose existence it tested.
+  StringMap assigned;  ///< The last value given to each variable, where the shell shows it as NAME=VALUE.
+};
+
+/// `folder` is where the shell started.
+ShellTrace read_trace(std::string_view output, const std::string& folder);
+
+}  // namespace gpuvigil
