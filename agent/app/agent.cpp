@@ -145,6 +145,7 @@ void Agent::finished(const Ticket& ticket, JobResult result) {
       if (std::ranges::find(result.environments, path, &Environment::path) == result.environments.end())
         result.environments.push_back(known);
     }
+    note_identities(result.environments);
     took_environments(std::move(result.environments));
   } else {
     took_scan(ticket, result);

@@ -67,6 +67,7 @@ class Agent {
 
   Activity activity() const;
   void watch_settings();
+  void note_identities(const std::vector<Environment>& environments);
   Job make_job(const Ticket& ticket);
   void finished(const Ticket& ticket, JobResult result);
   void took_variables(Variables variables);

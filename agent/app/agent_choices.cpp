@@ -46,7 +46,23 @@ Result<Done> Agent::choose(const std::function<void(Choices&)>& edit) {
 
 Result<Done> Agent::trust(const std::string& path) {
   if (!environments_.contains(path)) return Error{"no such environment is watched"};
-  return choose([&](Choices& choices) { add_once(choices.trusted, path); });
+  return choose([&](Choices& choices) {
+    add_once(choices.trusted, path);
+    if (const std::string& identity = environments_.at(path).identity; !identity.empty())
+      choices.identities[path] = identity;
+  });
+}
+
+/// An entry that was written by hand, or by release 0.1.0, is about the environment that is first seen there.
+void Agent::note_identities(const std::vector<Environment>& environments) {
+  auto choices = load_choices(options_.folders);
+  if (!choices) return;
+  for (const Environment& each : environments) {
+    if (each.trusted && !each.identity.empty()) choices->identities.emplace(each.path, each.identity);
+  }
+  options_.choices.identities = choices->identities;
+  if (const auto saved = save_identities(options_.folders, choices->identities); !saved)
+    spdlog::warn("{}", saved.error().message.str());
 }
 
 Result<Done> Agent::set_ignored(const std::string& path, bool ignored) {

@@ -290,7 +290,9 @@ class Parser {
     };
     with_path("add", "Watch and trust an environment that is not discovered", add_environment)
         ->add_flag("--capture", arguments_.capture, "Judge it by this terminal's variables from now on");
-    with_path("trust", "Allow an environment's code to be run", trust_environment);
+    with_path("trust", "Allow an environment's code to be run", trust_environment)
+        ->add_flag("--folder", arguments_.folder,
+                   "Trust every environment that is or appears in this folder");
     with_path("ignore", "Stop watching an environment", ignore_environment);
     with_path("forget", "Take back add, trust and ignore", forget_environment);
   }

@@ -26,6 +26,7 @@ struct Arguments {
   bool no_tray = false;
   bool inherit_variables = false;
   bool capture = false;
+  bool folder = false;
   bool apply = false;
   bool yes = false;
   bool undo = false;

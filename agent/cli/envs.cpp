@@ -13,7 +13,8 @@ namespace {
 
 bool forget(Choices& choices, const std::string& path) {
   return std::erase(choices.added, path) + std::erase(choices.trusted, path) +
-             std::erase(choices.ignored, path) + choices.captured.erase(path) >
+             std::erase(choices.trusted_folders, path) + std::erase(choices.ignored, path) +
+             choices.captured.erase(path) >
          0;
 }
 
@@ -75,6 +76,7 @@ Exit add_environment(const Arguments& arguments) {
       [&](Choices& choices) {
         forget(choices, path);
         choices.added.push_back(path);
+        choices.identities[path] = identity_of(os::real_disk(), *environment);
         if (arguments.capture) choices.captured[path] = inherited_variables().values;
       },
       "Added " + path + (arguments.capture ? ", with this terminal's variables." : "."));
@@ -82,11 +84,21 @@ Exit add_environment(const Arguments& arguments) {
 
 Exit trust_environment(const Arguments& arguments) {
   const auto environment = named_environment(arguments.operand);
+  const std::string folder =
+      arguments.operand.empty() ? "" : os::real_disk().real_path(absolute_path(arguments.operand));
+  if (arguments.folder ||
+      (!environment && !folder.empty() && !environments_under(os::real_disk(), folder).empty())) {
+    if (!os::real_disk().is_folder(folder)) return Error{arguments.operand + " is not a folder"};
+    return edit_and_confirm([&](Choices& choices) { add_once(choices.trusted_folders, folder); },
+                            "Trusted the folder " + folder +
+                                ": the code of every environment that is or appears in it may now be run.");
+  }
   if (!environment) return environment.error();
   return edit_and_confirm(
       [&](Choices& choices) {
         std::erase(choices.ignored, environment->path);
         add_once(choices.trusted, environment->path);
+        choices.identities[environment->path] = identity_of(os::real_disk(), *environment);
       },
       "Trusted " + environment->path + ": its code may now be run to check it.");
 }

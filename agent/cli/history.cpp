@@ -39,10 +39,17 @@ Result<std::vector<Comparison>> comparisons_for(const History& history, const Ar
       return Error{"there is no scan " + std::to_string(id) + "; `gpuvigil history` gives their numbers"};
     scans.push_back(std::move(*scan));
   }
-  if (scans.size() == 2) return std::vector<Comparison>{{scans[0], scans[1]}};
 
   Strings paths;
   for (const std::string& typed : arguments.environments) paths.push_back(environment_key(typed));
+  for (const StoredScan& scan : paths.empty() ? std::vector<StoredScan>() : scans) {
+    if (has(paths, scan.environment)) continue;
+    return Error{"scan " + std::to_string(scan.id) + " is of " +
+                 (scan.environment.empty() ? display_name("") : scan.environment) + ", not of " +
+                 join(paths, " or ") +
+                 "; `gpuvigil history --env PATH` gives the numbers of an environment's scans"};
+  }
+  if (scans.size() == 2) return std::vector<Comparison>{{scans[0], scans[1]}};
   if (paths.empty()) {
     paths = history.watched();
     paths.emplace_back();  // The machine.

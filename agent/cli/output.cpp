@@ -1,9 +1,11 @@
 #include "cli/output.hpp"
 
 #include <array>
+#include <cstdio>
 #include <iostream>
 
 #include "fix/plan.hpp"
+#include "model/json.hpp"
 #include "model/messages.hpp"
 #include "model/names.hpp"
 #include "os/console.hpp"
@@ -23,6 +25,23 @@ void show_progress() {
   static const bool shown = has_escapes(os::Stream::Error);
   // With wrapping turned off, so that a long name cannot leave a line behind.
   if (shown) os::write_text(os::Stream::Error, "\r\033[K\033[?7l" + printable(progress_line) + "\033[?7h");
+}
+
+/// The controls beyond ASCII's first 32, and those that turn the direction of text: each in UTF-8, and as
+/// JSON escapes it.
+const StringMap& hidden_controls() {
+  static const StringMap controls = [] {
+    StringMap all;
+    for (const auto& [first, last] : {std::pair(0x7f, 0x9f), {0x202a, 0x202e}, {0x2066, 0x2069}}) {
+      for (int code = first; code <= last; ++code) {
+        std::array<char, 8> escape{};
+        std::snprintf(escape.data(), escape.size(), "\\u%04x", code & 0xffff);
+        all[Json::parse(join({"\"", escape.data(), "\""}, "")).get<std::string>()] = escape.data();
+      }
+    }
+    return all;
+  }();
+  return controls;
 }
 
 std::string to_minute(Time time) { return os::local_time(time, "%Y-%m-%d %H:%M"); }
@@ -72,10 +91,10 @@ std::string describe_environment(const EnvironmentReport& environment) {
 
 std::string printable(const std::string& text) {
   std::string shown;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    shown += byte < 0x20 || byte == 0x7f ? std::string("\uFFFD") : std::string(1, c);
-  }
+  for (const char c : valid_utf8(text))
+    shown += static_cast<unsigned char>(c) < 0x20 ? std::string("\uFFFD") : std::string(1, c);
+  for (const auto& control : hidden_controls())
+    shown = replace_all(std::move(shown), control.first, "\uFFFD");
   return shown;
 }
 
@@ -89,7 +108,11 @@ void print(const std::string& line, Style style) {
                         : shown + "\n");
 }
 
-void print_json(const std::string& json) { os::write_text(os::Stream::Output, json + "\n"); }
+void print_json(std::string json) {
+  for (const auto& [control, escape] : hidden_controls())
+    json = replace_all(std::move(json), control, escape);
+  os::write_text(os::Stream::Output, json + "\n");
+}
 
 bool user_agrees(const std::string& question) {
   os::write_text(os::Stream::Output, question + " ");

@@ -45,9 +45,11 @@ Strings listed_by_tools(const UserPlaces& user) {
   return all;
 }
 
-Strings search_home(os::Disk& disk, const std::string& home) {
+}  // namespace
+
+Strings environments_under(os::Disk& disk, const std::string& top) {
   Strings found;
-  walk_folders(disk, {home}, {.depth = 4, .folders = 4000, .time = std::chrono::seconds(2)},
+  walk_folders(disk, {top}, {.depth = 4, .folders = 4000, .time = std::chrono::seconds(2)},
                [&](const std::string& folder) {
                  if (paths::name(folder) == ".pixi") {
                    append(found, disk.glob(folder + "/envs", "*/"));
@@ -55,54 +57,68 @@ Strings search_home(os::Disk& disk, const std::string& home) {
                  }
                  // Not through `disk`: the walk's listings already tell when one appears.
                  os::Disk& quiet = os::real_disk();
-                 const bool has_programs = paths::is_windows(home) ? quiet.is_folder(folder + "/Scripts") ||
-                                                                         quiet.is_file(folder + "/python.exe")
-                                                                   : quiet.is_folder(folder + "/bin");
-                 if (folder != home && has_programs && identify_environment(quiet, folder)) {
+                 const bool has_programs = paths::is_windows(top) ? quiet.is_folder(folder + "/Scripts") ||
+                                                                        quiet.is_file(folder + "/python.exe")
+                                                                  : quiet.is_folder(folder + "/bin");
+                 if (folder != top && has_programs && identify_environment(quiet, folder)) {
                    found.push_back(folder);
                    append(found, quiet.glob(folder + "/envs", "*/"));
                    return Descend::No;
                  }
                  const std::string name = paths::name(folder);
-                 const bool hidden = folder != home && name.starts_with('.') && !contains(name, "env");
+                 const bool hidden = folder != top && name.starts_with('.') && !contains(name, "env");
                  return hidden || name == ".pyenv" ? Descend::No : Descend::Yes;
                });
   return found;
 }
-
-}  // namespace
 
 DiscoveryRequest discovery_request(const StringMap& variables, const Choices& choices, bool search_home) {
   return {.variables = variables,
           .home = os::current_user().home,
           .added = choices.added,
           .trusted = choices.trusted,
+          .trusted_folders = choices.trusted_folders,
+          .identities = choices.identities,
           .drives = os::fixed_drives(),
           .search_home = search_home};
 }
 
 std::vector<Environment> discover(os::Disk& disk, const DiscoveryRequest& request) {
   std::vector<Environment> environments;
-  const auto add = [&](const Strings& candidates, bool listed) {
+  enum class Candidates { Listed, Chosen, Found };
+  const auto add = [&](const Strings& candidates, Candidates standing) {
     for (const std::string& candidate : candidates) {
       auto environment = identify_environment(disk, candidate);
       const auto same = [&](const Environment& each) { return paths::same(each.path, environment->path); };
       if (!environment || first_where(environments, same) != nullptr) continue;
-      environment->trusted = listed || paths::among(request.trusted, environment->path);
+      const auto holds_it = [&](const std::string& folder) {
+        return paths::is_within(environment->path, folder);
+      };
+      environment->trusted =
+          standing == Candidates::Listed || std::ranges::any_of(request.trusted_folders, holds_it);
+      if (!environment->trusted) {
+        environment->identity = identity_of(disk, *environment);
+        const auto known = request.identities.find(environment->path);
+        environment->trusted = standing == Candidates::Chosen &&
+                               (known == request.identities.end() || known->second == environment->identity);
+      }
       environments.push_back(std::move(*environment));
     }
   };
-  add(request.added, true);
-  add(listed_by_tools({disk, request.variables, request.home}), true);
-  add(request.trusted, true);
+  add(listed_by_tools({disk, request.variables, request.home}), Candidates::Listed);
+  add(request.added, Candidates::Chosen);
+  add(request.trusted, Candidates::Chosen);
+  add(request.trusted_folders, Candidates::Found);
+  for (const std::string& folder : request.trusted_folders)
+    add(environments_under(disk, folder), Candidates::Found);
   if (request.search_home) {
-    add(search_home(disk, request.home), false);
-    add(embedded_pythons(disk, request.drives), false);
+    add(environments_under(disk, request.home), Candidates::Found);
+    add(embedded_pythons(disk, request.drives), Candidates::Found);
     Strings known = request.known;
     std::erase_if(known, [&](const std::string& path) {
       return !paths::is_within(path, request.home) && !is_portable_python(path);
     });
-    add(known, false);
+    add(known, Candidates::Found);
   }
   // One that may no longer be read is still there.
   for (const Strings* named : {&request.known, &request.added, &request.trusted}) {

@@ -111,6 +111,25 @@ std::optional<Environment> identify_environment(os::Disk& disk, const std::strin
   return Environment{python, prefix, python, EnvironmentKind::System};
 }
 
+std::string identity_of(os::Disk& disk, const Environment& environment) {
+  const std::string& prefix = environment.prefix;
+  // A new file often gets the number of one that was just deleted, so a time counts too.
+  const auto mark_of = [&](const std::string& file) {
+    const os::FileInfo info = disk.stat(file);
+    return std::to_string(info.identity) + " " + std::to_string(info.modified_ns);
+  };
+  switch (environment.kind) {
+    case EnvironmentKind::Venv:
+      return digest(
+          mark_of(prefix + (disk.is_file(prefix + "/pyvenv.cfg") ? "/pyvenv.cfg" : "/bin/activate_this.py")));
+    case EnvironmentKind::Conda:  // Its history begins with the time of its making.
+      return digest(std::to_string(disk.stat(prefix + "/conda-meta").identity) +
+                    before(disk.text(prefix + "/conda-meta/history", 64), "\n"));
+    case EnvironmentKind::Standalone: return digest(mark_of(environment.python));
+    default: return "system";
+  }
+}
+
 std::string exact_python_version(os::Disk& disk, const std::string& include_folder,
                                  const std::string& version) {
   const Version exact(

@@ -12,6 +12,9 @@ namespace gpuvigil {
 /// A venv counts even when its interpreter is gone.
 std::optional<Environment> identify_environment(os::Disk& disk, const std::string& path);
 
+/// What tells it from any that was at its path before or comes after, and outlasts changes of its packages.
+std::string identity_of(os::Disk& disk, const Environment& environment);
+
 /// Where an environment's interpreter looks for packages, worked out without running it.
 struct Layout {
   std::string python_version;

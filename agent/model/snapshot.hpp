@@ -22,6 +22,8 @@ struct Environment {
   std::string python;
   EnvironmentKind kind = EnvironmentKind::System;
   bool trusted = false;  ///< Whether its code may be run.
+  /// Differs once another environment has taken its place. Empty where its trust does not depend on that.
+  std::string identity;
 
   bool is_machine() const { return path.empty(); }
   bool operator==(const Environment&) const = default;

@@ -4,7 +4,7 @@
 
 namespace gpuvigil {
 
-GPUVIGIL_DEFINE_JSON(Environment, path, prefix, python, kind, trusted);
+GPUVIGIL_DEFINE_JSON(Environment, path, prefix, python, kind, trusted, identity);
 GPUVIGIL_DEFINE_JSON(Origin, kind, location);
 GPUVIGIL_DEFINE_JSON(Package, name, version, build, installer, record, installed_ms, duplicated, origin);
 GPUVIGIL_DEFINE_JSON(Variables, values, set_in, doubt);

@@ -77,7 +77,10 @@ class Scanner {
     const auto found = identify_or_refused(disk_, environment.path);
     snapshot_.exists = found.has_value();
     if (!found) return;
-    environment = {environment.path, found->prefix, found->python, found->kind, environment.trusted};
+    // Discovery may not have noticed yet that another has taken the place of the one that was trusted.
+    const bool trusted = environment.trusted &&
+                         (environment.identity.empty() || environment.identity == identity_of(disk_, *found));
+    environment = {environment.path, found->prefix, found->python, found->kind, trusted};
     // Activation may run the environment's Python, and may in turn add to where it finds packages.
     Layout layout = layout_of(disk_, environment, request_.variables.values, user_.home);
     if (const std::string refused = refused_part(disk_, environment.prefix, layout); !refused.empty()) {

@@ -15,7 +15,7 @@ namespace gpuvigil {
 class Memo;
 
 struct ScanRequest {
-  Environment environment;  ///< Only its path and trust count. An empty path means the machine.
+  Environment environment;  ///< Only its path, trust and identity count. An empty path means the machine.
   Depth depth = Depth::Load;
   Variables variables;  ///< The terminal's, before activation.
   bool assume_gpu = false;

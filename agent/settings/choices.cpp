@@ -7,7 +7,30 @@
 
 namespace gpuvigil {
 
-GPUVIGIL_DEFINE_JSON(Choices, added, trusted, ignored, captured, muted);
+GPUVIGIL_DEFINE_JSON(Choices, added, trusted, trusted_folders, ignored, captured, muted);
+
+namespace {
+
+/// What is wrong with the first key of the object that `model` does not have; empty if nothing is.
+std::string unknown_key_in(const Json& object, const Json& model) {
+  Strings known;
+  for (const auto& each : model.items()) known.push_back(each.key());
+  for (const auto& each : object.items()) {
+    if (!has(known, each.key()))
+      return "there is no key " + dump(each.key()) + "; the keys are " + join(known, ", ");
+  }
+  return {};
+}
+
+StringMap load_identities(const Folders& folders) {
+  const Json json = parse_object(os::real_disk().text(folders.identities_file()));
+  StringMap identities;
+  for (const auto& each : json.items())
+    identities[each.key()] = each.value().is_string() ? each.value().get<std::string>() : "";
+  return identities;
+}
+
+}  // namespace
 
 Result<Choices> load_choices(const Folders& folders) {
   const auto text = read_user_file(folders.choices_file());
@@ -16,20 +39,37 @@ Result<Choices> load_choices(const Folders& folders) {
   try {
     const Json json = Json::parse(*text);
     if (!json.is_object()) return Error{folders.choices_file() + ": it must hold a JSON object"};
-    return json.get<Choices>();
+    std::string problem = unknown_key_in(json, Choices());
+    for (const Json& mute : json.value("muted", Json::array())) {
+      if (problem.empty()) problem = unknown_key_in(mute, Mute());
+    }
+    if (!problem.empty()) return Error{folders.choices_file() + ": " + problem};
+    auto choices = json.get<Choices>();
+    choices.identities = load_identities(folders);
+    return choices;
   } catch (const Json::exception& error) {
     return Error{folders.choices_file() + ": " + after(error.what(), "] ")};
   }
+}
+
+Result<Done> save_identities(const Folders& folders, const StringMap& identities) {
+  if (identities == load_identities(folders)) return Done{};
+  if (auto made = os::make_private_folder(folders.state); !made) return made;
+  return os::write_file(folders.identities_file(), dump(identities));
 }
 
 Result<Done> edit_choices(const Folders& folders, const std::function<void(Choices&)>& edit) {
   auto choices = load_choices(folders);
   if (!choices) return choices.error();
   edit(*choices);
+  std::erase_if(choices->identities, [&](const auto& each) {
+    return !has(choices->added, each.first) && !has(choices->trusted, each.first);
+  });
+  if (auto saved = save_identities(folders, choices->identities); !saved) return saved;
   if (!os::real_disk().is_folder(folders.config)) {
     if (auto made = os::make_private_folder(folders.config); !made) return made;
   }
-  return os::write_file(folders.choices_file(), dump(*choices, 2) + "\n");
+  return write_user_file(folders.choices_file(), dump(*choices, 2) + "\n");
 }
 
 }  // namespace gpuvigil

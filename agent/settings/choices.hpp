@@ -16,14 +16,20 @@ namespace gpuvigil {
 struct Choices {
   Strings added;
   Strings trusted;
+  Strings trusted_folders;  ///< Whatever environment is or appears in one of these is trusted.
   Strings ignored;
   std::map<std::string, StringMap> captured;  ///< Variables to use in place of a new terminal's.
   std::vector<Mute> muted;
+  /// Which environment it was that the user added or trusted at each path. It holds for this host alone, and
+  /// so is kept with the state.
+  StringMap identities;
 
   bool operator==(const Choices&) const = default;
 };
 
 Result<Choices> load_choices(const Folders& folders);
+Result<Done> save_identities(const Folders& folders, const StringMap& identities);
+
 /// Reads, edits and writes them. A file that cannot be understood is left as it is.
 Result<Done> edit_choices(const Folders& folders, const std::function<void(Choices&)>& edit);
 

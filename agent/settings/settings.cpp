@@ -131,8 +131,7 @@ Result<Done> save_setting(const std::string& file, const std::string& key, const
   if (!text) return text.error();
   const auto edited = with_setting(*text, key, value, file);
   if (!edited) return edited.error();
-  // A file that is a link into someone's dotfiles stays one.
-  return os::write_file(text->empty() ? file : os::real_disk().real_path(file), *edited);
+  return write_user_file(file, *edited);
 }
 
 }  // namespace gpuvigil

@@ -1,6 +1,8 @@
 #include "settings/user_file.hpp"
 
+#include "model/paths.hpp"
 #include "os/disk.hpp"
+#include "os/files.hpp"
 
 namespace gpuvigil {
 
@@ -10,6 +12,12 @@ Result<std::string> read_user_file(const std::string& path) {
   if (!file) return Error{path + " is not a file that can be read"};
   if (file->size() > (1U << 20)) return Error{path + " is larger than the limit of 1 MiB"};
   return file->read(0, file->size());
+}
+
+Result<Done> write_user_file(std::string path, const std::string& text) {
+  if (const std::string real = os::real_disk().real_path(path); !real.empty()) path = real;
+  if (const auto target = os::link_target(path)) path = paths::join(paths::parent(path), *target);
+  return os::write_file(path, text);
 }
 
 }  // namespace gpuvigil

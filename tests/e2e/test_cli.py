@@ -139,3 +139,23 @@ def test_colour_and_progress_are_for_terminals(lab, vision, cuda):
 def test_it_starts_in_a_terminal_with_an_old_cpp_runtime(lab):
     lab.library_path(stand_ins.library(lab.folder / "old/libstdc++.so.6").parent)
     assert lab.cli("--version").stdout.startswith("gpuvigil ")
+
+
+def test_diff_refuses_a_scan_of_another_environment(lab, vision):
+    other = stand_ins.Environment(lab.folder / "envs/other")
+    scans = {event["environment"]: event["scan"] for event in lab.watch(vision, other).events("changed")}
+    own, foreign = scans[str(vision)], scans[str(other)]
+    for numbers in ([own, foreign], [foreign]):
+        assert f"scan {foreign} is of {other}" in lab.cli("diff", *numbers, "--env", vision, status=2).stderr
+    assert lab.json("diff", own, foreign)["diffs"][0]["changes"]
+
+
+def test_no_control_character_of_a_package_reaches_the_terminal(lab, vision):
+    version = "2.10.0\x9b31m\u202e"
+    (vision.site / "tensorflow-2.10.0.dist-info/METADATA").write_text(
+        f"Name: tensorflow\nVersion: {version}\n"
+    )
+    for options in ([], ["--json"]):
+        printed = lab.cli("check", "--env", vision, *options).stdout
+        assert "31m" in printed and "\x9b" not in printed and "\u202e" not in printed
+    assert lab.check(vision)["environments"][0]["frameworks"][0]["version"] == version
