@@ -15,6 +15,7 @@ option(GPUVIGIL_TESTS "Build the unit tests" ON)
 option(GPUVIGIL_FUZZER "Link the fuzzer, which needs Clang" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Httplib.cmake)
 include(cmake/Modules.cmake)
 
 if(WIN32)

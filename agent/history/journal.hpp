@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "history/database.hpp"
+#include "history/regression.hpp"
 #include "model/finding.hpp"
 #include "model/incident.hpp"
 

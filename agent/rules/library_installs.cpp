@@ -1,4 +1,5 @@
 // Installs the NVIDIA libraries that a framework lacks: from conda, from NVIDIA's wheels, or by hand.
+#include "frameworks/tables.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
 #include "rules/exposing.hpp"

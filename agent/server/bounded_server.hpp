@@ -10,8 +10,8 @@
 #include "os/system.hpp"
 
 /// Any local user can connect, and the HTTP library would read a request of any length, however slowly it
-/// comes, before it asks whose it is. These classes bound that. The library's versions differ in which
-/// functions they ask for, so those that not all have are not marked `override`.
+/// comes, before it asks whose it is. These classes bound that. They hook into its insides, which differ
+/// between versions, so cmake/Httplib.cmake pins one.
 namespace gpuvigil {
 
 /// One request's bytes.
@@ -38,13 +38,8 @@ class BoundedStream final : public httplib::Stream {
   }
   socket_t socket() const override { return static_cast<socket_t>(socket_); }
   bool is_readable() const override { return true; }
-  // NOLINTBEGIN(modernize-use-override, readability-convert-member-functions-to-static)
-  bool is_writable() const { return true; }
-  bool wait_readable() const { return true; }
-  bool wait_writable() const { return true; }
-  void get_local_ip_and_port(std::string&, int&) const {}
-  time_t duration() const { return 0; }
-  // NOLINTEND(modernize-use-override, readability-convert-member-functions-to-static)
+  bool is_writable() const override { return true; }
+  void get_local_ip_and_port(std::string& /*address*/, int& /*port*/) const override {}
 
   /// Once the head has been read. A body is read only of a request that is allowed.
   void allow_body() {
@@ -65,10 +60,7 @@ class BoundedStream final : public httplib::Stream {
 /// A thread for each connection. A pool would cost memory while idle and be used up by event streams.
 class ThreadPerConnection final : public httplib::TaskQueue {
  public:
-  /// void or bool, depending on the library's version.
-  using Accepted = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
-
-  Accepted enqueue(std::function<void()> serve) override {
+  void enqueue(std::function<void()> serve) override {
     std::unique_lock lock(mutex_);
     ended_.wait(lock, [this] { return count_ < most_connections; });
     std::thread([this, serve = std::move(serve)] {
@@ -78,7 +70,6 @@ class ThreadPerConnection final : public httplib::TaskQueue {
       ended_.notify_all();
     }).detach();
     ++count_;
-    return static_cast<Accepted>(true);
   }
 
   void shutdown() override {
@@ -105,21 +96,11 @@ class BoundedServer final : public httplib::Server {
   /// next.
   bool process_and_close_socket(socket_t socket) override {
     BoundedStream stream(socket);
-    const bool served = serve(*this, stream);
+    bool closed = false;
+    const bool served =
+        process_request(stream, true, closed, [&](httplib::Request&) { stream.allow_body(); });
     os::close_connection(static_cast<std::intptr_t>(socket));
     return served;
-  }
-
-  template <class Self>
-  static bool serve(Self& self, BoundedStream& stream) {
-    bool closed = false;
-    const std::function<void(httplib::Request&)> got_head = [&](httplib::Request&) { stream.allow_body(); };
-    if constexpr (requires { self.process_request(stream, true, closed, got_head); }) {
-      return self.process_request(stream, true, closed, got_head);
-    } else {
-      const auto [address, port] = os::peer_of(static_cast<std::intptr_t>(stream.socket()));
-      return self.process_request(stream, address, port, "", 0, true, closed, got_head);
-    }
   }
 };
 
