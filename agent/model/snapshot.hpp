@@ -250,7 +250,8 @@ struct Snapshot {
 
   bool on_windows() const { return platform == Platform::Windows; }
   const Framework* framework(const std::string& module) const;
-  const Framework* framework_of(const std::string& package) const;
+  /// The one whose package has that name.
+  const Framework* framework_of(const std::string& name) const;
   /// If not, the snapshot says nothing else that can be believed.
   bool is_readable() const;
   const Extension* extension(const std::string& name) const;
