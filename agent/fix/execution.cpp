@@ -47,21 +47,19 @@ std::optional<Result<Done>> execute_without_cmd(const Action& action) {
 bool may_run(const Action& action, const Snapshot& snapshot) {
   const Environment& environment = snapshot.environment;
   const auto own = [&](const std::string& path) { return is_users_own(path, snapshot); };
-  const auto may_change_package = [&](const Installer& installer, const std::string& name) {
-    const Package* package = snapshot.package(before(name, "["));
-    const bool in_user_site =
-        package != nullptr && paths::is_within(package->record, snapshot.tools.user_site);
-    return adapter_of(installer).can_run(snapshot) && !snapshot.tools.externally_managed &&
-           own(in_user_site ? snapshot.tools.user_site : environment.prefix);
+  const auto may_change = [&](const Installer& installer, const std::string& folder) {
+    return adapter_of(installer).can_run(snapshot) && !snapshot.tools.externally_managed && own(folder);
   };
   const Overloaded cases = {
       [&](const InstallPackages& it) {
         if (!it.folder.empty()) return adapter_of(it.installer).can_run(snapshot) && own(it.folder);
         // For a variant, pip fetches the installer that knows where to find it.
-        return may_change_package(it.build.empty() ? it.installer : adapters().front()->id(),
-                                  it.wanted.front().name);
+        if (!it.build.empty()) return may_change(adapters().front()->id(), environment.prefix);
+        return may_change(it.installer, adapter_of(it.installer).uses_user_site(snapshot, it)
+                                            ? snapshot.tools.user_site
+                                            : environment.prefix);
       },
-      [&](const RemovePackages& it) { return may_change_package(it.installer, it.names.front()); },
+      [&](const RemovePackages& it) { return may_change(it.installer, environment.prefix); },
       // A new environment is the user's to make; a folder of libraries for this one is not.
       [&](const CreateEnvironment& it) {
         return adapter_of(it.installer).can_run(snapshot) &&

@@ -78,6 +78,10 @@ class InstallerAdapter {
                                       const CreateEnvironment& /*action*/) const {
     return {};
   }
+  /// Whether `install` writes into the user's site, and not into the prefix.
+  virtual bool uses_user_site(const Snapshot& /*snapshot*/, const InstallPackages& /*action*/) const {
+    return false;
+  }
   /// Whether gpuvigil may run those commands itself.
   virtual bool can_run(const Snapshot& snapshot) const { return !setup(snapshot).program.empty(); }
   /// What the user should know of an action, whichever installer carries it out; usually nothing.

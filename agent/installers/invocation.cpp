@@ -34,6 +34,8 @@ bool Invocation::changes_packages() const {
 
 std::string Invocation::option(const Strings& names) const {
   for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].size() > 2 && arguments[i][2] != '=' && has(names, arguments[i].substr(0, 2)))
+      return arguments[i].substr(2);  // -nNAME
     if (!has(names, before(arguments[i], "="))) continue;
     return contains(arguments[i], "=") || i + 1 == arguments.size() ? after(arguments[i], "=")
                                                                     : arguments[i + 1];

@@ -12,10 +12,8 @@ class PipAdapter final : public InstallerAdapter {
   std::vector<Command> install(const Snapshot& snapshot, const InstallPackages& action) const override {
     // Only uv knows where the builds of a framework are published.
     if (!action.build.empty()) return uv_adapter().install(snapshot, action);
-    const Package* package = first_package(snapshot, action);
     Strings arguments = {"install"};
-    if (package != nullptr && paths::is_within(package->record, snapshot.tools.user_site))
-      arguments.emplace_back("--user");
+    if (uses_user_site(snapshot, action)) arguments.emplace_back("--user");
     append(arguments, install_arguments(snapshot, action));
     return run(snapshot, arguments);
   }
@@ -31,6 +29,11 @@ class PipAdapter final : public InstallerAdapter {
   std::vector<Command> create(const Snapshot& snapshot, const CreateEnvironment& action) const override {
     if (snapshot.on_windows()) return {{"py", "-" + action.python_version, "-m", "venv", action.prefix}};
     return {{"python" + action.python_version, "-m", "venv", action.prefix}};
+  }
+
+  bool uses_user_site(const Snapshot& snapshot, const InstallPackages& action) const override {
+    const Package* package = first_package(snapshot, action);
+    return package != nullptr && paths::is_within(package->record, snapshot.tools.user_site);
   }
 
   bool can_run(const Snapshot& /*snapshot*/) const override { return true; }

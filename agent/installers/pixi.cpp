@@ -43,6 +43,8 @@ class PixiAdapter final : public InstallerAdapter {
     InstallerWork work{
         context.in_project(call.option({"--manifest-path"}), {"pixi.toml", "pyproject.toml"}, ".pixi"),
         starts_program};
+    // It can be set to keep a project's environments elsewhere, under the project's name.
+    if (!work.targets.empty()) work.targets.push_back("*/" + paths::name(context.folder) + "-*/envs/*");
     if (call.says({"global"})) {
       work.targets = context.within(value_of(context.variables, "PIXI_HOME"));
       work.targets.emplace_back("*/.pixi/envs/*");

@@ -37,8 +37,8 @@ class PoetryAdapter final : public InstallerAdapter {
     InstallerWork work{context.in_project(call.option({"--project", "-P", "--directory", "-C"}),
                                           {"pyproject.toml"}, ".venv")};
     if (work.targets.empty()) return work;
-    work.targets.emplace_back("*/virtualenvs/*");
-    append(work.targets, context.within(value_of(context.variables, "POETRY_VIRTUALENVS_PATH")));
+    work.targets.emplace_back("*-py3.*/*");       // As it names its own, wherever it is set to keep them.
+    append(work.targets, context.site_of(call));  // It can be set to make none.
     append(work.targets, context.active_environment());
     return work;
   }

@@ -82,8 +82,8 @@ class UvAdapter final : public InstallerAdapter {
   }
 
   std::optional<InstallerWork> work_of(const Invocation& call, const ProcessContext& context) const override {
-    if (call.tool == "uvx" ||
-        (call.says({"tool", "python"}) && call.changes_packages() && !call.says({"run", "pip"}))) {
+    const bool manages_own = !call.arguments.empty() && has(Strings{"tool", "python"}, call.arguments[0]);
+    if (call.tool == "uvx" || (manages_own && call.changes_packages())) {
       InstallerWork work{{"*/uv/*"}, call.tool == "uvx"};
       for (const char* variable : {"UV_TOOL_DIR", "UV_PYTHON_INSTALL_DIR"})
         append(work.targets, context.within(value_of(context.variables, variable)));
@@ -98,11 +98,13 @@ class UvAdapter final : public InstallerAdapter {
       return InstallerWork{targets};
     }
     if (!call.says({"pip"}) || !call.changes_packages()) return std::nullopt;
-    const std::string named = call.option({"--python", "-p", "--target", "--prefix"});
+    std::string named = call.option({"--python", "-p", "--target", "--prefix"});
+    if (named.empty()) named = value_of(context.variables, "UV_PYTHON");
     if (is_path(named)) return InstallerWork{context.within(named)};
-    if (call.says({"--system"}) || context.variables.contains("UV_SYSTEM_PYTHON")) return InstallerWork{};
+    // A version or a name may lead to any interpreter.
+    if (!named.empty() || call.says({"--system"}) || context.variables.contains("UV_SYSTEM_PYTHON"))
+      return InstallerWork{};
     append(targets, context.active_environment());
-    append(targets, context.within(named));
     return InstallerWork{targets};
   }
 

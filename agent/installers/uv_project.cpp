@@ -22,9 +22,10 @@ class UvProjectAdapter final : public InstallerAdapter {
   std::optional<InstallerWork> work_of(const Invocation& call, const ProcessContext& context) const override {
     if (!call.says({"run"}) && !call.changes_packages()) return std::nullopt;
     const std::string chosen = value_of(context.variables, "UV_PROJECT_ENVIRONMENT");
+    std::string start = call.option({"--project", "--directory"});
+    if (start.empty()) start = value_of(context.variables, "UV_PROJECT");
     InstallerWork work{
-        context.in_project(call.option({"--project", "--directory"}), {"pyproject.toml", ".venv/pyvenv.cfg"},
-                           chosen.empty() ? ".venv" : chosen),
+        context.in_project(start, {"pyproject.toml", ".venv/pyvenv.cfg"}, chosen.empty() ? ".venv" : chosen),
         call.says({"run"})};
     if (call.says({"--active"})) append(work.targets, context.active_environment());
     return work;

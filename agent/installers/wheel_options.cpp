@@ -3,7 +3,7 @@
 namespace gpuvigil {
 
 const Package* first_package(const Snapshot& snapshot, const InstallPackages& action) {
-  if (action.wanted.empty() || !action.folder.empty()) return nullptr;
+  if (action.wanted.empty() || !action.folder.empty() || !action.build.empty()) return nullptr;
   return snapshot.package(before(action.wanted.front().name, "["));
 }
 

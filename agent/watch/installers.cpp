@@ -1,5 +1,5 @@
-// Guessing wrongly that an installer works elsewhere only costs time: the change is then treated as
-// made by nobody, which waits longer. Not knowing where it works makes every environment wait for it.
+// If an installer is wrongly taken to work elsewhere, only quiet tells that it is done, and a pause may pass
+// for that. So where its target is in doubt it has none, and every environment waits for it.
 #include "watch/installers.hpp"
 
 #include "installers/adapter.hpp"

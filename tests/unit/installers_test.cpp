@@ -68,6 +68,13 @@ TEST_CASE_FIXTURE(Project, "only what stays within the user's own folders is eve
   CHECK_FALSE(fix_of(EditVariable{"", "A", VariableEdit::Set, {"b"}}).automatic);
   CHECK_FALSE(fix_of(LinkFile{"/home/x", "/usr/lib/x"}).automatic);
   CHECK_FALSE(fix_of(ManualStep{{"mkdir", "-p", "/home/x"}}).automatic);
+  snapshot.environment = {"/usr/bin/python3", "/usr", "/usr/bin/python3", EnvironmentKind::System, true};
+  snapshot.tools.user_site = "/home/site";
+  snapshot.packages = {{"pip", "24"}, {"torch", "2.5", "", "pip", "/home/site/torch.dist-info"}};
+  InstallPackages torch{installer_of(snapshot, "torch"), {{"torch"}}};
+  CHECK(fix_of(torch).automatic);
+  torch.build = "cu126";  // uv installs that, and knows no user site.
+  CHECK_FALSE(fix_of(torch).automatic);
   snapshot.environment.trusted = false;
   CHECK_FALSE(fix_of(MakeFolder{"/home/x"}).automatic);
 }
@@ -100,6 +107,11 @@ TEST_CASE_FIXTURE(Project, "a project's tool holds up only that project's enviro
     CHECK_FALSE(process(line, "/other").may_change("/p/.venv/lib"));
     CHECK(process(line, "").may_change("/p/.venv/lib"));  // Another user's may be anywhere.
   }
+  CHECK(process("uv sync -p python", "/p").may_change("/p/.venv"));
+  CHECK(process("conda install -nfoo x", "/p").may_change("/conda/envs/foo"));
+  CHECK(process("poetry install", "/other").may_change("/data/other-AbCdEfGh-py3.11/lib"));
+  CHECK(installer("uv pip install x", {disk, {{"UV_PYTHON", "/env/bin/python"}}, "/other"})
+            ->may_change("/env"));
   CHECK(process("uv sync --project /p", "/other").may_change("/p/.venv"));
   CHECK(process("pixi install", "/p").may_change("/p/.pixi/envs/default"));
   CHECK_FALSE(process("pixi install", "/other").may_change("/p/.pixi/envs/default"));
