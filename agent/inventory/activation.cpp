@@ -22,8 +22,7 @@ bool may_affect_loading(const std::string& line, Platform platform) {
     const std::string plain = replace_all(upper(line), "\"", "");
     const bool usual = contains(plain, "%_OLD_VIRTUAL") || contains(plain, "=%VIRTUAL_ENV%\\SCRIPTS;%PATH%");
     if ((contains(plain, "SET PATH=") && !usual) || contains(plain, "CALL ")) return true;
-  } else if (matches_any({"*source *", "* . *", "*;. *", "*\\. *", "*module load*"},
-                         " " + replace_all(line, "\t", " "))) {
+  } else if (!sourced_by(line).empty() || contains(line, "module load")) {
     return true;
   }
   return std::ranges::any_of(loading_variables(), [&](const std::string& name) {

@@ -48,9 +48,12 @@ os::Exit run_shell(const Command& shell, StringMap variables, Tracing tracing, D
                     .end_mark = end_mark};
   launch.variables["PYTHONDONTWRITEBYTECODE"] = "1";
   if (tracing == Tracing::On) {
-    // On a descriptor of its own, bash's trace is not lost where a script silences its errors.
-    launch.command.insert(launch.command.begin(), {"/bin/sh", "-c", R"(exec "$@" 9>&1)", "sh"});
-    launch.variables.insert({{"BASH_XTRACEFD", "9"}, {"fish_trace", "1"}});
+    // On a descriptor of its own, bash's trace is not lost where a script silences its errors. It must be
+    // none that a script would open, or the trace and the secrets in it would go into that script's file.
+    if (contains(paths::name(shell[0]), "bash"))
+      launch.command.insert(launch.command.begin(), {shell[0], "--norc", "-c",
+                                                     R"(exec 173>&1; BASH_XTRACEFD=173 exec "$@")", "bash"});
+    launch.variables["fish_trace"] = "1";
     launch.output_limit = size_t{64} << 20;
   }
   return os::run(launch);
@@ -77,6 +80,17 @@ Strings script_lines(const std::string& text) {
   Strings lines = lines_of(text);
   std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });
   return lines;
+}
+
+Strings sourced_by(const std::string& line) {
+  Strings words = split(replace_all(replace_all(line, "\t", " "), ";", " "), ' ');
+  std::erase(words, "");
+  Strings files;
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    if (has(Strings{"source", ".", "\\."}, words[i]))
+      files.push_back(replace_all(replace_all(words[i + 1], "\"", ""), "'", ""));
+  }
+  return files;
 }
 
 Strings consult_traced_files(os::Disk& disk, const ShellTrace& trace) {

@@ -33,6 +33,9 @@ std::string shell_folder();
 /// The lines of a shell script, without blank ones and comments.
 Strings script_lines(const std::string& text);
 
+/// The words that follow `source` or `.` on a line, as written but without quotes.
+Strings sourced_by(const std::string& line);
+
 /// Consults, through `disk`, the files on which the traced start of a shell depended, and gives its scripts.
 Strings consult_traced_files(os::Disk& disk, const ShellTrace& trace);
 

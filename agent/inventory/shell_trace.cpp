@@ -45,14 +45,19 @@ Strings words_in(std::string_view line) {
   return words;
 }
 
-/// What follows the mark of a traced line: "++ " in bash and sh, "+FILE:LINE> " in zsh and "--> " in fish.
-/// tcsh has none.
-std::string_view command_in(std::string_view line) {
-  const size_t marks = line.find_first_not_of("+-");
-  if (marks == 0 || marks == std::string_view::npos) return line;
-  if (line[marks] == ' ') return line.substr(marks + 1);
-  const size_t end = line.find("> ");
-  return end == std::string_view::npos ? line : line.substr(end + 2);
+/// Without the mark of a traced line: "++" in bash and sh, "+FILE:LINE>" in zsh, "-->" in fish, none in tcsh,
+/// or whatever the user has made of PS4. A mark ends in punctuation, as no command's name does.
+Strings command_in(std::string_view line) {
+  Strings words = words_in(line);
+  static const Strings commands = {"source", ".", "[", "[[", "test", "builtin", "command", "export", "exec"};
+  const auto is_mark = [](const std::string& word) {
+    return word.empty() || contains("+>:)]", word.substr(word.size() - 1));
+  };
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (is_mark(words[i - 1]) && (has(commands, words[i]) || i + 1 == words.size()))
+      return {words.begin() + static_cast<std::ptrdiff_t>(i), words.end()};
+  }
+  return words;
 }
 
 void note_path(Strings& all, const std::string& folder, const std::string& word) {
@@ -73,7 +78,8 @@ ShellTrace read_trace(std::string_view output, const std::string& folder) {
       note_path(trace.sourced, folder, std::string(line.substr(1, line.rfind(':') - 1)));
       continue;
     }
-    Strings words = words_in(command_in(line));
+    Strings words = command_in(line);
+    if (words.size() > 1 && words[0] == "exec") trace.reaches_exec = words[1] == "/bin/sh";
     if (words.size() > 1 && has(Strings{"builtin", "command", "export"}, words[0]))
       words.erase(words.begin());
     if (words.size() > 1 && (words[0] == "source" || words[0] == "."))

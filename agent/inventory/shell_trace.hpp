@@ -10,6 +10,7 @@ struct ShellTrace {
   Strings sourced;     ///< The scripts that it read, or tried to.
   Strings tested;      ///< The paths whose existence it tested.
   StringMap assigned;  ///< The last value given to each variable, where the shell shows it as NAME=VALUE.
+  bool reaches_exec = false;  ///< Otherwise it did not finish, or a script turned the trace off.
 };
 
 /// `folder` is where the shell started.

@@ -10,6 +10,7 @@
 namespace gpuvigil {
 namespace {
 
+constexpr size_t most_files = 640;
 constexpr size_t largest_script = size_t{1} << 20;
 
 /// Those that a shell reads without being told to, and so without a word in its trace.
@@ -91,7 +92,7 @@ Variables sample_terminal(os::Disk& disk, const os::User& user) {
   };
   os::Exit exit = run(Tracing::Off, shell_patience);
   const Duration patience = exit.kind == os::ExitKind::Exited ? shell_patience : std::chrono::seconds(2);
-  const std::string traced = run(Tracing::On, patience).output;
+  const std::string traced = exit.kind == os::ExitKind::Flooded ? "" : run(Tracing::On, patience).output;
   ShellTrace trace = read_trace(traced, shell_folder());
   if (!variables_in(exit, user.shell) && (exit.kind == os::ExitKind::Exited || contains(traced, "tmux"))) {
     // It has most likely become tmux. The user types into the shell that tmux starts, which has all that was
@@ -102,6 +103,7 @@ Variables sample_terminal(os::Disk& disk, const os::User& user) {
     const ShellTrace inner = read_trace(run(Tracing::On, patience).output, shell_folder());
     append(trace.sourced, inner.sourced);
     append(trace.tested, inner.tested);
+    trace.reaches_exec = inner.reaches_exec;
   }
 
   Variables variables;
@@ -117,8 +119,17 @@ Variables sample_terminal(os::Disk& disk, const os::User& user) {
       add_once(files, paths::join(folder, name));
   }
   for (const std::string& script : consult_traced_files(disk, trace)) add_once(files, script);
-  for (const std::string& file : files)
-    note_mentions(variables, file, script_lines(disk.text(file, largest_script)));
+  for (size_t i = 0; i < files.size() && i < most_files; ++i) {
+    const Strings lines = script_lines(disk.text(files[i], largest_script));
+    note_mentions(variables, files[i], lines);
+    // Where the shell has stopped telling, the scripts that are named in plain words can still be followed.
+    for (const std::string& line : trace.reaches_exec ? Strings() : lines) {
+      for (const std::string& word : sourced_by(line)) {
+        const std::string path = paths::expand_home(word, user.home);
+        if (paths::is_absolute(path) && !contains(path, "$")) add_once(files, path);
+      }
+    }
+  }
   return variables;
 }
 

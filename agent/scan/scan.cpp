@@ -78,9 +78,13 @@ class Scanner {
     snapshot_.exists = found.has_value();
     if (!found) return;
     // Discovery may not have noticed yet that another has taken the place of the one that was trusted.
-    const bool trusted = environment.trusted &&
-                         (environment.identity.empty() || environment.identity == identity_of(disk_, *found));
-    environment = {environment.path, found->prefix, found->python, found->kind, trusted};
+    const std::string identity = environment.identity.empty() ? "" : identity_of(disk_, *found);
+    environment = {environment.path,
+                   found->prefix,
+                   found->python,
+                   found->kind,
+                   environment.trusted && identity == environment.identity,
+                   identity};
     // Activation may run the environment's Python, and may in turn add to where it finds packages.
     Layout layout = layout_of(disk_, environment, request_.variables.values, user_.home);
     if (const std::string refused = refused_part(disk_, environment.prefix, layout); !refused.empty()) {
@@ -133,6 +137,12 @@ class Scanner {
     }
   }
 
+  bool was_written_since(const std::string& file, Time start) const {
+    constexpr Duration tick(20);  // The clock of files lags by that much.
+    const Time modified(Duration(world_.disk().stat(file).modified_ns / 1'000'000));
+    return modified >= start - tick && modified <= world_.now();
+  }
+
   void activate_environment() {
     const Environment& environment = snapshot_.environment;
     const Activation activation = plan_activation(disk_, environment, request_.variables);
@@ -142,16 +152,15 @@ class Scanner {
     for (const Package& package : snapshot_.packages) inputs += package.record;
     // Which other scripts it reads is known only once it has run.
     Strings sourced = memo_.last<Strings>("sourced");
-    const auto with_stamps = [&] {
-      std::string all = inputs;
-      for (const std::string& file : sourced) all += file + os::stamp_of(disk_, {file});
-      return all;
-    };
+    for (const std::string& file : sourced) inputs += file + os::stamp_of(world_.disk(), {file});
     snapshot_.variables = memo_.recall(
-        "activation", with_stamps(),
+        "activation", inputs,
         [&] {
+          const Time start = world_.now();
           Activated activated = probes_.activation(activation, environment, request_.variables, may_run);
           sourced = std::move(activated.sourced);
+          // To watch one that activation itself rewrites would start scan after scan.
+          std::erase_if(sourced, [&](const std::string& file) { return was_written_since(file, start); });
           return activated.variables;
         },
         [&](const Variables& result) { return !activation.scripts.empty() && result.doubt.empty(); });

@@ -11,6 +11,9 @@ LOOP = 'for each in "$HOME"/点\\ dots/*.sh; do . "$each" 2>/dev/null; done\n'
 START_UP = {
     "a variable": ("bash", ".bashrc", 'DOT="$HOME/点 dots"\nsource "$DOT/cuda.sh"\n', "cuda.sh"),
     "a loop": ("bash", ".bashrc", LOOP, "cuda.sh"),
+    "a lock": ("bash", ".bashrc", "exec 9>~/lock\n" + LOOP, "cuda.sh"),
+    "another PS4": ("bash", ".bashrc", "PS4='+(${BASH_SOURCE}:${LINENO}): '\n" + LOOP, "cuda.sh"),
+    "no trace": ("bash", ".bashrc", "set +x\n. ~/dots/cuda.sh\n", "../dots/cuda.sh"),
     "a plain sh": ("dash", ".profile", 'DOT=$HOME/dots\n. "$DOT/cuda.sh"\n', "../dots/cuda.sh"),
     "ZDOTDIR": ("zsh", ".zshenv", 'ZDOTDIR="$HOME/点 dots"\n', ".zshrc"),
     "fish": ("fish", ".config/fish/config.fish", 'set dot "$HOME/点 dots"\nsource $dot/a.fish\n', "a.fish"),
@@ -62,6 +65,7 @@ def test_an_edit_of_a_file_that_activation_reads_is_noticed(lab, vision, paths):
     script = write(lab.home / "cuda.sh", export(paths[0]))
     with (vision.prefix / "bin/activate").open("a") as activate:
         activate.write('. "$HOME/cuda.sh"\n')
+        activate.write('echo "export A=1" > "$HOME/made.sh"; . "$HOME/made.sh"\n')
     agent = lab.watch(vision, options=("--assume-gpu",))
     assert agent.settled()["status"] == "ok"
     script.write_text(export(paths[1]))

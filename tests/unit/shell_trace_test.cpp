@@ -12,6 +12,7 @@ TEST_CASE("the files that a shell read are taken from its trace, however it quot
         "/h/my dots/.zshrc|/h/b.zsh");
   CHECK(sourced("---> source /h/c.fish\nsource /h/d.csh") == "/h/c.fish|/h/d.csh");
   CHECK(sourced("+ echo source /h/no\n+ source /dev/fd/63\n+ source\n+").empty());
+  CHECK(sourced("+(/h/.bashrc:3): main(): . /h/e.sh") == "/h/e.sh");
   CHECK(read_trace("+ '[' -r /h/x.sh ']'", "/h").tested == Strings{"/h/x.sh"});
   CHECK(read_trace("+ A=1\n+ export 'A=b c'\n+ A=2 program", "/h").assigned == StringMap{{"A", "b c"}});
 }
