@@ -56,6 +56,7 @@ void Agent::start() {
   watch_settings();
   with_history([this] {
     watched_before_ = History(database_).watched();
+    for (const std::string& path : History(database_).with_open_incidents()) add_once(watched_before_, path);
     if (auto machine = History(database_).standing(""))
       show(machine->snapshot, machine->findings, machine->checked_at);
   });
@@ -225,7 +226,7 @@ void Agent::took_environments(std::vector<Environment> environments) {
     if (os::despite_hangs([&] { gone = !identify_or_refused(world_.disk(), path); }).empty() && gone)
       with_history([&] { tracker_.take_gone(path, world_.now()); });
   }
-  with_history([&] { Journal(database_).set_watched(paths); });
+  with_history([&] { Journal(database_).set_watched(paths, world_.now()); });
 }
 
 void Agent::took_scan(const Ticket& ticket, const JobResult& result) {

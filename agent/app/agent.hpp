@@ -100,7 +100,8 @@ class Agent {
 
   std::optional<Variables> variables_;
   std::map<std::string, Environment> environments_;
-  Strings watched_before_;  ///< By the last run of the agent; until the first discovery.
+  Strings watched_before_;  ///< By the last run of the agent, or with an open incident; until the first
+                            ///< discovery.
   StringMap fingerprints_;  ///< By the scheduler's key.
   MachineReport machine_;
   std::map<std::string, EnvironmentReport> reports_;

@@ -26,6 +26,14 @@ bool touches_gpu_stack(const Snapshot& snapshot, const Change& change) {
                               [&](const std::string& pattern) { return matches(pattern, change.name); }));
 }
 
+/// Whether the environment was deleted and made anew between two scans.
+bool is_another(const Past& past, const Snapshot& snapshot) {
+  const std::optional<Baseline>& last = past.at(Depth::Read).last;
+  const std::string before = last ? last->snapshot.environment.identity : "";
+  const std::string& now = snapshot.environment.identity;
+  return snapshot.is_readable() && !before.empty() && !now.empty() && before != now;
+}
+
 std::vector<Change> changes_since(const Past& past, Depth depth, const Snapshot& snapshot) {
   const std::optional<Baseline>& baseline = past.at(depth).last;
   return baseline && snapshot.is_readable() ? diff(baseline->snapshot, snapshot) : std::vector<Change>();
@@ -49,7 +57,11 @@ void Tracker::take_gone(const std::string& environment, Time now) {
 
 Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now) {
   const std::string& path = snapshot.environment.path;
-  const Past past = History(database_).past(path);
+  Past past = History(database_).past(path);
+  if (is_another(past, snapshot)) {
+    take_gone(path, now);
+    past = History(database_).past(path);
+  }
   const Verdict verdict = judge(snapshot);
   const std::vector<Change> changes = changes_since(past, Depth::Read, snapshot);
   Advance advanced = advance(past, snapshot, verdict, now);

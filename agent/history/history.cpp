@@ -72,6 +72,14 @@ Strings History::watched() const {
   return paths;
 }
 
+Strings History::with_open_incidents() const {
+  Strings paths;
+  for (const auto& row : database_.run(
+           "SELECT DISTINCT environment FROM incident_findings WHERE closure = 'open' AND environment != ''"))
+    paths.push_back(row.text(0));
+  return paths;
+}
+
 Report History::report() const {
   Report report;
   if (const auto machine = standing(""))

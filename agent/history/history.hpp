@@ -56,6 +56,7 @@ class History {
   bool knows(const std::string& environment) const;
   /// Those that the agent watched when it last ran.
   Strings watched() const;
+  Strings with_open_incidents() const;
   /// The state in which the agent last left things.
   Report report() const;
 

@@ -123,26 +123,26 @@ std::int64_t Journal::incident_for(const Finding& finding, const Entry& entry, R
 std::vector<std::int64_t> Journal::close_findings(const std::string& environment,
                                                   const std::function<Closure(const Check&)>& closure_of,
                                                   Time at) {
-  std::vector<std::int64_t> ended;
-  for (const auto& row : database_.run("SELECT rowid, incident, code, subject FROM incident_findings WHERE "
+  for (const auto& row : database_.run("SELECT rowid, code, subject FROM incident_findings WHERE "
                                        "closure = 'open' AND environment = ?",
                                        {environment})) {
-    const Closure closure = closure_of({from_name<Code>(row.text(2)).value_or(Code()), row.text(3)});
+    const Closure closure = closure_of({from_name<Code>(row.text(1)).value_or(Code()), row.text(2)});
     if (closure == Closure::Open) continue;
     database_.run("UPDATE incident_findings SET closure = ? WHERE rowid = ?",
                   {name_of(closure), row.number(0)});
-    add_once(ended, row.number(1));
   }
-  // No scan would ever close what is left in an environment that is not watched.
-  std::erase_if(ended, [&](std::int64_t id) {
-    return !database_
-                .run(
-                    "SELECT 1 FROM incident_findings JOIN environments ON path = environment "
-                    "WHERE incident = ? AND closure = 'open' AND watched",
-                    {id})
-                .empty();
-  });
-  for (const std::int64_t id : ended) {
+  return end_incidents(at);
+}
+
+/// Those with a finding that has ended, and none open where a scan could end it.
+std::vector<std::int64_t> Journal::end_incidents(Time at) {
+  std::vector<std::int64_t> ended;
+  for (const auto& row : database_.run(
+           "SELECT id FROM incidents WHERE resolved_at IS NULL "
+           "AND EXISTS (SELECT 1 FROM incident_findings WHERE incident = id AND closure != 'open') "
+           "AND NOT EXISTS (SELECT 1 FROM incident_findings JOIN environments ON path = environment "
+           "  WHERE incident = id AND closure = 'open' AND watched)")) {
+    const std::int64_t id = ended.emplace_back(row.number(0));
     database_.run(
         "UPDATE incident_findings SET closure = 'unwatched' WHERE incident = ? AND closure = 'open'", {id});
     database_.run("UPDATE incidents SET resolved_at = max(?, opened_at) WHERE id = ?", {stored(at), id});
@@ -196,14 +196,14 @@ std::vector<std::int64_t> Journal::record_gone(const std::string& environment, T
   });
 }
 
-void Journal::set_watched(const Strings& environments) {
+void Journal::set_watched(const Strings& environments, Time at) {
   database_.transaction([&] {
     for (const auto& row : database_.run("SELECT path, watched FROM environments WHERE path != ''")) {
       const std::int64_t watched = has(environments, row.text(0)) ? 1 : 0;
       if (watched != row.number(1))
         database_.run("UPDATE environments SET watched = ? WHERE path = ?", {watched, row.text(0)});
     }
-    return Done{};
+    return end_incidents(at);
   });
 }
 

@@ -40,7 +40,7 @@ class Journal {
   /// Ends the findings of an environment that no longer exists, and gives the incidents that end with them.
   /// Its baselines and findings are kept, so that a new one in the same place is compared with it.
   std::vector<std::int64_t> record_gone(const std::string& environment, Time at);
-  void set_watched(const Strings& environments);
+  void set_watched(const Strings& environments, Time at);
 
  private:
   void save_event(EventKind kind, std::int64_t incident, Time at);
@@ -49,6 +49,7 @@ class Journal {
                  const std::vector<Change>& changes);
   void save_snapshot_of(const Entry& entry);
   void save_baselines(const std::string& environment, std::int64_t depth, const Baselines& baselines);
+  std::vector<std::int64_t> end_incidents(Time at);
   bool is_open(std::int64_t incident);
   std::int64_t incident_for(const Finding& finding, const Entry& entry, Recorded& recorded);
   std::vector<std::int64_t> close_findings(const std::string& environment,

@@ -16,6 +16,14 @@ bool lost_a_library(const Cause& cause) {
          });
 }
 
+/// Whether another package now provides the framework that `package` did, as tensorflow does
+/// tensorflow-cpu's.
+bool is_replaced(const std::string& package, const Baselines& baselines, const Snapshot& now) {
+  const Baseline* held = baselines.with(package);
+  const Framework* framework = held != nullptr ? held->snapshot.framework_of(package) : nullptr;
+  return framework != nullptr && now.framework(framework->module) != nullptr;
+}
+
 class Advancer {
  public:
   Advancer(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now)
@@ -30,7 +38,8 @@ class Advancer {
       const bool was_shown = finding_for(past_.findings, old.check()) != nullptr;
       if (refutation_stands(old) || (outcome == Outcome::NotChecked && was_shown)) {
         next.findings.push_back(old);
-      } else if (outcome == Outcome::SubjectGone ||
+      } else if ((outcome == Outcome::SubjectGone &&
+                  !is_replaced(old.subject, past_.at(Depth::Read), snapshot_)) ||
                  (outcome == Outcome::NotChecked && finding_for(verdict_.findings, old.check()) == nullptr)) {
         next.dormant.push_back(old);
       }
@@ -105,7 +114,9 @@ class Advancer {
       std::erase_if(added, [&](const std::string& item) { return has(old->items, item); });
     }
     const bool was_refuted = old != nullptr && old->observed == Observed::Refuted;
-    const Baseline* baseline = past_.at(was_refuted ? Depth::Run : finding.depth).of(finding.check());
+    // A crash or a hang is compared with the last scan that took its step.
+    const Check check{finding.step ? failure_of(*finding.step) : finding.code, finding.subject};
+    const Baseline* baseline = past_.at(was_refuted ? Depth::Run : finding.depth).of(check);
     if (baseline == nullptr || (added.empty() && !finding.regression)) return;
 
     const std::vector<Change> changes = diff(baseline->snapshot, snapshot_);
@@ -143,12 +154,16 @@ class Advancer {
 
 }  // namespace
 
+const Baseline* Baselines::with(const std::string& subject) const {
+  const auto before_removal = removed.find(subject);
+  return before_removal != removed.end() ? &before_removal->second : last ? &*last : nullptr;
+}
+
 const Baseline* Baselines::of(const Check& check) const {
   if (!last || !has(known_codes, name_of(check.code))) return nullptr;
   if (const auto held = skipped.find(check); held != skipped.end())
     return held->second ? &*held->second : nullptr;
-  const auto before_removal = removed.find(check.subject);
-  return before_removal != removed.end() ? &before_removal->second : &*last;
+  return with(check.subject);
 }
 
 Advance advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now) {
@@ -173,9 +188,13 @@ Baselines next_baselines(const Baselines& before, const Baseline& scan, const Ve
   for (const Finding& finding : advanced.dormant) subjects.push_back(finding.subject);
   for (const std::string& subject : subjects) {
     const Check any{Code::ImportFailed, subject};
-    const Baseline& held = before.removed.contains(subject) ? before.removed.at(subject) : *before.last;
-    if (!has_subject(scan.snapshot, any) && has_subject(held.snapshot, any))
+    const Baseline& held = *before.with(subject);
+    if (!has_subject(scan.snapshot, any) && has_subject(held.snapshot, any) &&
+        !is_replaced(subject, before, scan.snapshot))
       next.removed.emplace(subject, held);
+  }
+  for (const auto& each : before.skipped) {
+    if (next.removed.contains(each.first.subject)) next.skipped.insert(each);
   }
   return next;
 }

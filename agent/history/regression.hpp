@@ -24,6 +24,8 @@ struct Baselines {
   /// For the frameworks, and the packages with findings, that were removed: the last scan that had each.
   std::map<std::string, Baseline> removed;
 
+  /// The last scan or, if the subject has been removed, the last that had it. Null before the first.
+  const Baseline* with(const std::string& subject) const;
   /// The scan in which the check was last made; null if it never was.
   const Baseline* of(const Check& check) const;
 };

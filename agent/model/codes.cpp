@@ -125,6 +125,15 @@ const std::map<Code, CodeInfo>& code_table() {
 
 const CodeInfo& info_of(Code code) { return code_table().at(code); }
 
+Code failure_of(ProbeStep step) {
+  switch (step) {
+    case ProbeStep::Import: return Code::ImportFailed;
+    case ProbeStep::Compute: return Code::GpuOperationFailed;
+    case ProbeStep::Profile: return Code::ProfilerFailed;
+    default: return Code::OperationFailed;
+  }
+}
+
 std::vector<Code> rule_codes() {
   std::vector<Code> codes;
   for (const auto& [code, info] : code_table()) {

@@ -111,6 +111,8 @@ const CodeInfo& info_of(Code code);
 inline bool is_driver_fault(Code code) {
   return code == Code::DriverFailed || code == Code::DriverMissing || code == Code::DriverTooOld;
 }
+/// The code for an error in that step of the `run` probe.
+Code failure_of(ProbeStep step);
 /// Every code that a rule can raise.
 std::vector<Code> rule_codes();
 /// For names.hpp.

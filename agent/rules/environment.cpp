@@ -139,8 +139,12 @@ void judge_unreadable(const Snapshot& snapshot, Verdict& verdict) {
     finding.fixes = {
         {msg("fix.permissions"),
          by_hand({snapshot.on_windows() ? Command{"icacls", paths[0]} : Command{"namei", "-l", paths[0]}})}};
-    // What the other rules have made of the package rests on files that only seemed to be absent.
-    std::erase_if(verdict.findings, [&](const Finding& each) { return each.subject == finding.subject; });
+    // What the other rules have made of the package rests on files that only seemed to be absent, unless a
+    // real
+    // run has failed too.
+    std::erase_if(verdict.findings, [&](const Finding& each) {
+      return each.subject == finding.subject && !each.step && each.observed != Observed::Confirmed;
+    });
     verdict.skip(rule_codes(), finding.subject, finding.evidence[0]);
     verdict.findings.push_back(std::move(finding));
   }

@@ -9,18 +9,13 @@ namespace gpuvigil {
 namespace {
 
 const std::vector<Code> run_codes = {
-    Code::ImportFailed, Code::OperationFailed, Code::GpuOperationFailed, Code::ProfilerFailed,
-    Code::GpuNotListed, Code::ProbeCrashed,    Code::ProfilingRestricted};
+    Code::ImportFailed, Code::OperationFailed, Code::GpuOperationFailed,  Code::ProfilerFailed,
+    Code::GpuNotListed, Code::ProbeCrashed,    Code::ProfilingRestricted, Code::DuplicateOpenmp};
 
 Code code_for(const RunStep& step) {
   if (step.ending == Ending::Crashed) return Code::ProbeCrashed;
   if (step.ending == Ending::Hung) return Code::ProbeHung;
-  switch (step.name) {
-    case ProbeStep::Import: return Code::ImportFailed;
-    case ProbeStep::Compute: return Code::GpuOperationFailed;
-    case ProbeStep::Profile: return Code::ProfilerFailed;
-    default: return Code::OperationFailed;
-  }
+  return failure_of(step.name);
 }
 
 /// Paths and numbers are left out, since temporary folders, addresses and process ids differ from run to run.
@@ -129,13 +124,15 @@ class RunJudge {
   }
 
   void judge_failure(const RunStep& step) {
+    if (step.name <= ProbeStep::Array)
+      verdict_.skip({Code::OperationFailed, Code::DuplicateOpenmp}, package_, msg("skipped.not-reached"));
     const Message doing = msg("step." + name_of(step.name));
     if (Finding* known = explanation_of(step)) {
       known->evidence.push_back(msg("run.confirmed", {doing, step.message}));
       known->observed = Observed::Confirmed;
       // The known fault hides what else this step and the later ones would have shown.
       if (step.name == ProbeStep::Import) verdict_.skip(run_codes, package_, known->summary);
-      verdict_.skip({code_for(step)}, package_, known->summary);
+      verdict_.skip({code_for(step), failure_of(step.name)}, package_, known->summary);
       return;
     }
     if (!snapshot_.variables.doubt.empty()) {
@@ -159,7 +156,8 @@ class RunJudge {
     finding.evidence = step.log.empty() ? Messages{step.message} : Messages(step.log.begin(), step.log.end());
     if (finding.inconclusive) {
       finding.evidence.push_back(msg("probe-hung.slow"));
-      if (step.name == ProbeStep::Import) verdict_.skip(run_codes, package_, step.message);
+      verdict_.skip(step.name == ProbeStep::Import ? run_codes : std::vector{failure_of(step.name)}, package_,
+                    step.message);
     }
     // Installing it again, as it is, brings in what its own metadata says that it needs.
     const Package* package = snapshot_.package(package_);

@@ -1,6 +1,7 @@
 // How incidents open, change and end: snapshots go through the rules into a history in memory.
 #include "app/tracker.hpp"
 #include "history/history.hpp"
+#include "history/journal.hpp"
 #include "history/upgrade.hpp"
 #include "model/names.hpp"
 #include "workshop.hpp"
@@ -122,6 +123,74 @@ TEST_CASE_FIXTURE(Incidents, "an environment that cannot be read keeps its incid
   CHECK(cause_of(scan()) == "kernels 1 → 2");
   CHECK(History(database).scans("/env", 9).size() == 2);
   CHECK(timeline() == "opened");
+}
+
+TEST_CASE_FIXTURE(Incidents, "a fault that another had hidden is not blamed on the mend") {
+  now.packages.push_back({"jax", "0.5"});
+  now.frameworks.push_back({.module = "jax", .package = "jax"});
+  now.numpy_uses = {{"jax", {"x.so"}}};
+  const auto with_numpy = [&](const std::string& version, std::vector<RunStep> steps) {
+    std::erase_if(now.packages, [](const Package& each) { return each.name == "numpy"; });
+    now.packages.push_back({"numpy", now.numpy_version = version});
+    now.runs.resize(3);
+    now.runs[2] = {"jax", std::move(steps)};
+    return scan();
+  };
+  with_numpy("2.1", {{ProbeStep::Import, Ending::Failed}});
+  RunStep hidden{ProbeStep::Array, Ending::Crashed};
+  SUBCASE("a crash") {}
+  SUBCASE("a hang") { hidden.ending = Ending::Hung; }
+  SUBCASE("two OpenMPs") { hidden.log = {"OMP: Error #15"}; }
+  SUBCASE("after the package was away") {
+    const Snapshot whole = now;
+    now.frameworks.pop_back();
+    std::erase_if(now.packages, [](const Package& each) { return each.name == "jax"; });
+    now.runs.pop_back();
+    now.numpy_uses.clear();
+    scan();
+    now = whole;
+  }
+  CHECK_FALSE(with_numpy("1.26", {{ProbeStep::Import, Ending::Ok}, hidden}).at(0).regression);
+}
+
+TEST_CASE_FIXTURE(Incidents, "a package that another has replaced leaves no dormant finding") {
+  const auto provide = [&](const std::string& package, Backend backend) {
+    now.packages[2].name = now.frameworks[0].package = package;
+    now.frameworks[0].backend = backend;
+    return scan();
+  };
+  provide("tensorflow-gpu", Backend::Cuda);
+  CHECK(provide("tensorflow", Backend::Cpu).at(0).regression);
+}
+
+TEST_CASE_FIXTURE(Incidents, "an environment that was rebuilt unseen has gone in between") {
+  now.environment.identity = "first";
+  with_kernels("2", Ending::Failed, "no image");
+  now.environment.identity = "second";
+  now.depth = Depth::Read;
+  now.runs.clear();
+  now.packages[0].version = "1";
+  CHECK(scan().empty());
+  CHECK(timeline() == "opened gone");
+}
+
+TEST_CASE_FIXTURE(Incidents, "an incident ends when all that is left of it is no longer watched") {
+  Snapshot other = now;
+  other.environment.path = "/other";
+  tracker.take(other, time, time);
+  with_kernels("2", Ending::Failed, "no image");
+  other.packages = now.packages;
+  other.runs = now.runs;
+  tracker.take(other, time, time);
+  with_kernels("1", Ending::Ok);
+  CHECK(timeline() == "opened");
+  Journal(database).set_watched({"/env"}, time);
+  CHECK(timeline() == "opened resolved");
+}
+
+TEST_CASE_FIXTURE(Incidents, "a failure that was really seen stands beside an unreadable file") {
+  now.unreadable = {{"/env/torch/x.so", "torch"}};
+  CHECK(with_kernels("2", Ending::Failed, "permission denied").at(0).regression);
 }
 
 TEST_CASE("a stored sentence of either language becomes the message that it was made from") {
