@@ -65,10 +65,10 @@ class ElfFile final : public BinaryFile {
 
   /// The processor it is for; zero if it is 32-bit or big-endian, of which nothing more is read.
   int machine() const { return machine_; }
-  /// Whether it can be loaded as a library, unlike a program or an object file.
+  /// Whether the file can be loaded as a library, unlike a program or an object file.
   bool is_library() const;
   ElfLinks links() const;
-  /// Whether it exports the symbol.
+  /// Whether the file exports the symbol.
   bool defines(const std::string& symbol) const;
   std::vector<ElfImport> imports() const;
   ElfExports exports() const;

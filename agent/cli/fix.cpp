@@ -7,6 +7,7 @@
 #include "cli/output.hpp"
 #include "fix/execution.hpp"
 #include "fix/receipt.hpp"
+#include "inventory/permissions.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -169,6 +170,8 @@ Exit fix(const Arguments& arguments) {
   for (const Environment& environment : *environments) {
     FixTarget target(*context, environment, arguments.assume_gpu,
                      named.empty() ? FixTarget::Look::Quick : FixTarget::Look::Thorough);
+    if (const Snapshot& seen = target.standing().snapshot; !named.empty() && !seen.is_readable())
+      return cannot_read(seen);
     if (!target.steps().empty()) targets.push_back(std::move(target));
   }
   if (arguments.json) {

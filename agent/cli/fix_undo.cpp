@@ -5,6 +5,7 @@
 #include "fix/receipt.hpp"
 #include "fix/restore.hpp"
 #include "fix/users.hpp"
+#include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
 
 namespace gpuvigil {
@@ -18,6 +19,7 @@ Result<Done> restore_packages(const Receipt& receipt, const Context& context) {
   };
   const Snapshot now = look();
   if (!now.exists) return Done{};
+  if (!now.is_readable()) return cannot_read(now);
   const Snapshot& after = receipt.after ? *receipt.after : now;
   const std::vector<Change> since = package_changes(after, now);
   const std::vector<Change> still_differ = package_changes(receipt.before, now);

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
 #include "loader/loader.hpp"
 #include "model/json.hpp"
@@ -109,6 +110,7 @@ Exit why(const Arguments& arguments) {
     const Snapshot snapshot =
         scan(scan_request(environment, Depth::Load, variables, context->settings)).snapshot;
     if (named.empty() && snapshot.frameworks.empty()) continue;
+    if (!snapshot.is_readable()) return cannot_read(snapshot);
     append(explanations, searches_for(snapshot, arguments.operand));
   }
   if (explanations.empty()) return Error{"no environment with a framework was found; name one with --env"};

@@ -22,7 +22,7 @@ class Replay {
   /// Tries `names` in turn from `caller`, unless that component is known already.
   void request(const std::string& caller, Need need, const Strings& names);
 
-  /// Likewise, with the name that the component has in the framework's CUDA.
+  /// Requests a component by the name that it has in the framework's CUDA.
   void request_component(const std::string& caller, Need need, const std::string& component);
 
   /// Notes that the framework loads NVIDIA's wheels by their paths, as if their folders were searched.

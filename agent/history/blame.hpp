@@ -7,10 +7,10 @@
 
 namespace gpuvigil {
 
-/// Those of `changes` that the finding depends on; all of them if its rule cannot tell.
+/// The changes that the finding depends on; all of them if its rule cannot tell.
 Cause blame(const Finding& finding, std::vector<Change> changes, Time at);
 
-/// Those of `changes` whose packages do not accept the versions from before `blamed`, or from before each
+/// The changes whose packages do not accept the versions from before `blamed`, or from before each
 /// other: going back without them would break them instead.
 std::vector<Change> dependants_of(std::vector<Change> blamed, const std::vector<Change>& changes,
                                   const Snapshot& snapshot);

@@ -10,8 +10,8 @@ namespace gpuvigil {
 /// What differs between two snapshots of one environment: causes first, libraries (their effects) last.
 std::vector<Change> diff(const Snapshot& before, const Snapshot& after);
 
-/// The same for any two snapshots. Between two environments, what differs only by lying in the other's folder
-/// or by when it was installed is left out.
+/// What differs between any two snapshots. Between two environments, what differs only by lying in the
+/// other's folder or by when it was installed is left out.
 std::vector<Change> differences(const Snapshot& one, const Snapshot& other);
 
 }  // namespace gpuvigil

@@ -54,7 +54,7 @@ class History {
   std::optional<Standing> standing(const std::string& environment) const;
   /// Whether an agent has ever recorded the environment.
   bool knows(const std::string& environment) const;
-  /// Those that the agent watched when it last ran.
+  /// The environments that the agent watched when it last ran.
   Strings watched() const;
   Strings with_open_incidents() const;
   /// The state in which the agent last left things.

@@ -36,7 +36,9 @@ class Advancer {
     for (const Finding& old : earlier_) {
       const Outcome outcome = outcome_of(old, snapshot_, verdict_);
       const bool was_shown = finding_for(past_.findings, old.check()) != nullptr;
-      if (refutation_stands(old) || (outcome == Outcome::NotChecked && was_shown)) {
+      if (std::optional<Finding> refuted = standing_refutation(old)) {
+        next.findings.push_back(std::move(*refuted));
+      } else if (outcome == Outcome::NotChecked && was_shown) {
         next.findings.push_back(old);
       } else if ((outcome == Outcome::SubjectGone &&
                   !is_replaced(old.subject, past_.at(Depth::Read), snapshot_)) ||
@@ -55,15 +57,19 @@ class Advancer {
   }
 
  private:
-  /// A prediction that was refuted stays so until the probe has looked again, and after that as long as the
-  /// probe cannot tell and nothing that the prediction depends on has changed.
-  bool refutation_stands(const Finding& old) const {
+  /// A prediction that was refuted stays so while nothing that it depends on has changed. After such a change
+  /// it is in doubt until the probe has looked again.
+  std::optional<Finding> standing_refutation(Finding old) const {
     const Finding* again = finding_for(verdict_.findings, old.check());
     if (old.observed != Observed::Refuted || again == nullptr || again->observed != Observed::No)
-      return false;
-    if (snapshot_.depth < Depth::Run) return true;
+      return std::nullopt;
     const Baseline* baseline = past_.at(Depth::Run).of(old.check());
-    return baseline != nullptr && !blame(*again, diff(baseline->snapshot, snapshot_), now_).narrowed;
+    old.inconclusive =
+        baseline == nullptr || blame(*again, diff(baseline->snapshot, snapshot_), now_).narrowed;
+    if (old.inconclusive && snapshot_.depth == Depth::Run) return std::nullopt;
+    std::erase(old.evidence, msg("note.refuted.stale"));
+    if (old.inconclusive) old.evidence.push_back(msg("note.refuted.stale"));
+    return old;
   }
 
   /// Whether what a note is about was there, and could use the GPU, so that something has been lost.

@@ -48,21 +48,22 @@ class InstallerAdapter {
   virtual ~InstallerAdapter() = default;
 
   const Installer& id() const { return id_; }
-  /// What its processes are called, and what it writes into the INSTALLER file of a package.
+  /// What the tool's processes are called, and what it writes into the INSTALLER file of a package.
   const Strings& programs() const { return programs_; }
 
-  /// Where its environments may be. Most of the paths will turn out not to exist.
+  /// Where the tool's environments may be. Most of the paths will turn out not to exist.
   virtual Strings environments(const UserPlaces& /*user*/) const { return {}; }
   /// The variables that `environments` and `find` read. No others are kept.
   virtual Strings variables() const { return {}; }
 
-  /// Nothing if it has no part in this environment.
+  /// Nothing if the tool has no part in this environment.
   virtual std::optional<InstallerSetup> find(const Surroundings& /*here*/) const { return std::nullopt; }
-  /// Whether it should change that package, in place of the adapters of its format that are listed before it.
+  /// Whether this tool should change that package, in place of the adapters of its format that are listed
+  /// before it.
   virtual bool takes_charge(const Snapshot& /*snapshot*/, const std::string& /*package*/) const {
     return false;
   }
-  /// Likewise, for making an environment with that Python.
+  /// Whether this tool, and none listed before it, should make an environment with that Python.
   virtual bool creates(const Snapshot& /*snapshot*/, const std::string& /*python_version*/) const {
     return false;
   }
@@ -90,7 +91,7 @@ class InstallerAdapter {
   /// For a process of one of its programs. Nothing if that changes no environment.
   virtual std::optional<InstallerWork> work_of(const Invocation& call,
                                                const ProcessContext& context) const = 0;
-  /// Whether it is often done before anyone has looked for its process.
+  /// Whether the tool is often done before anyone has looked for its process.
   virtual bool is_quick() const { return false; }
 
  protected:

@@ -21,7 +21,7 @@ struct Invocation {
 
   bool is(const Strings& tools) const { return has(tools, tool); }
   bool says(const Strings& words) const;
-  /// Whether it has one of the verbs with which installers change packages.
+  /// Whether the command line has one of the verbs with which installers change packages.
   bool changes_packages() const;
   /// The value of the first of these options that it has.
   std::string option(const Strings& names) const;

@@ -35,13 +35,13 @@ inline Strings binary_patterns(Platform platform) {
   return platform == Platform::Windows ? Strings{"*.dll", "*.pyd"} : Strings{"*.so*"};
 }
 
-/// Its libraries and extension modules, relative to its folder, without those for another Python.
+/// A package's libraries and extension modules, relative to its folder, without those for another Python.
 Strings binaries_of(os::Disk& disk, const Snapshot& snapshot, const Package& package);
 
-/// Those of its files whose names fit `pattern`, relative to that folder.
+/// A package's files whose names fit `pattern`, relative to that folder.
 Strings files_of(os::Disk& disk, const Package& package, const std::string& pattern);
 
-/// All that it declares, whatever the marker.
+/// All that a package declares, whatever the marker.
 std::vector<Dependency> dependencies_of(os::Disk& disk, const Package& package);
 
 /// The header of its metadata, with fields such as Provides-Extra.

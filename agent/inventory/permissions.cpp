@@ -42,6 +42,10 @@ std::optional<Environment> identify_or_refused(os::Disk& disk, const std::string
   return Environment{prefix, prefix};
 }
 
+Error cannot_read(const Snapshot& snapshot) {
+  return {msg("unreadable.error", {snapshot.environment.path, snapshot.unreadable.front().path})};
+}
+
 std::vector<Unreadable> refused_package_files(os::Disk& disk, const Snapshot& snapshot,
                                               const os::Stamps& consulted) {
   Strings refused;

@@ -21,7 +21,7 @@ StringMap with_basic_variables(StringMap variables);
 /// The entries of LD_LIBRARY_PATH and PATH that were plainly meant to be something else.
 std::vector<MistypedEntry> mistyped_entries(os::Disk& disk, const Variables& variables, const os::User& user);
 
-/// Those of CUDA_PATH and its like that name the bin of a toolkit, each with the toolkit.
+/// The variables such as CUDA_PATH that name the bin of a toolkit, each with the toolkit.
 StringMap misrooted_variables(os::Disk& disk, const StringMap& variables);
 
 }  // namespace gpuvigil

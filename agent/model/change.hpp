@@ -43,7 +43,7 @@ struct Change {
 
   bool by_conda() const { return kind == ChangeKind::Package && where == "conda"; }
   bool is_reinstall() const { return before == after; }
-  /// Whether it is that of a link such as /usr/local/cuda, and not of what a toolkit holds.
+  /// Whether the change is of a link such as /usr/local/cuda, and not of what a toolkit holds.
   bool is_toolkit_link() const { return kind == ChangeKind::Toolkit && !wording; }
   bool operator==(const Change&) const = default;
 };

@@ -39,7 +39,7 @@ struct Incident {
   std::string places() const;
   /// "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision"
   std::string headline() const;
-  /// Whether it is over only because its environments were deleted.
+  /// Whether the incident is over only because its environments were deleted.
   bool is_gone() const;
   /// How it ended, as a sentence.
   std::string ending() const;

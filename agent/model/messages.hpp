@@ -45,7 +45,7 @@ using Messages = std::vector<Message>;
 
 /// The catalogue's entry `id`, whose slots {0}, {1}, ... are filled from `arguments`.
 Message msg(std::string_view id, Messages arguments = {});
-/// The same as prose in today's language, for what is shown at once and never stored.
+/// A message as prose in today's language, for what is shown at once and never stored.
 std::string say(std::string_view id, Messages arguments = {});
 
 /// "a", "a and b", "a, b and c"; past `most` items, "a, b and 4 more".

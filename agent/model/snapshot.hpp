@@ -37,7 +37,7 @@ enum class OriginKind { Index, Url, Vcs, Editable, Channel };
 /// Where a package was installed from.
 struct Origin {
   OriginKind kind = OriginKind::Index;
-  /// Its address as an installer takes it, with the commit of a repository, or conda's channel. Installers do
+  /// The address as an installer takes it, with the commit of a repository, or conda's channel. Installers do
   /// not record which index they used.
   std::string location;
 };

@@ -17,7 +17,7 @@ Strings split(std::string_view text, char separator);
 Strings lines_of(std::string_view text);
 std::string join(const Strings& pieces, std::string_view separator);
 std::string trim(std::string_view text, std::string_view characters = " \t\r\n");
-/// These change ASCII letters only.
+/// Only ASCII letters change their case.
 std::string lower(std::string text);
 std::string upper(std::string text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);

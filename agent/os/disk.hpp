@@ -75,9 +75,9 @@ class Disk {
   std::string find_program(const std::string& name, const std::string& search_path);
 };
 
-/// This machine's. Within the work of os/hangs.hpp, its calls are timed.
+/// This machine's disk. Within the work of os/hangs.hpp, its calls are timed.
 Disk& real_disk();
-/// The same, never timed.
+/// This machine's disk, with calls that are never timed.
 Disk& system_disk();
 
 /// Whether other machines may change the folder, unannounced.

@@ -11,7 +11,7 @@ namespace gpuvigil::os {
 
 /// Creates the folder and its parents. Only the user can enter the folder itself.
 Result<Done> make_private_folder(const std::string& path);
-/// Whether it is a folder of this user's, and no link that another may have put in its place.
+/// Whether the path is a folder of this user's, and no link that another may have put in its place.
 bool is_own_folder(const std::string& path);
 /// On Windows the folder decides who may read.
 enum class Readers { Owner, Everyone };

@@ -21,7 +21,7 @@ Result<std::string> run_key_text(const Command& command);
 
 /// The program that one of those texts starts; empty if that cannot be told.
 std::string program_in(const std::string& text);
-/// Its command line, as it is written there.
+/// The entry's command line, as it is written there.
 std::string command_in(const std::string& text);
 /// Whether a file was made from one of those, and so may be replaced or removed.
 bool is_managed(const std::string& text);

@@ -15,7 +15,7 @@ struct Folders {
 
   /// Under GPUVIGIL_HOME if that is set, else in the platform's places. Creates nothing.
   static Folders usual();
-  /// The same, or the spare ones while an agent runs in those.
+  /// The usual folders, or the spare ones while an agent runs in those.
   static Folders locate();
   /// Among the temporary files, for an agent that cannot keep its history where it belongs.
   Folders spare() const;

@@ -36,7 +36,7 @@ Language language_for(const Settings& settings);
 Result<std::string> with_setting(const std::string& text, const std::string& key, const std::string& value,
                                  const std::string& origin);
 
-/// The same in the file itself, which is made if need be.
+/// Sets one key in the settings file, which is made if need be.
 Result<Done> save_setting(const std::string& file, const std::string& key, const std::string& value);
 
 }  // namespace gpuvigil

@@ -38,6 +38,8 @@ def test_an_unreadable_environment_is_never_ok_and_changes_nothing(lab, vision, 
     try:
         done = lab.cli("check", "--env", vision, status=2)
         assert "cannot be read" in done.stdout and str(folder) in done.stdout
+        for command in (["fix"], ["why", "cudnn"]):
+            assert "cannot be read" in lab.cli(*command, "--env", vision, status=2).stderr
         assert only(agent.becomes("unknown"), "unreadable")
     finally:
         folder.chmod(0o755)

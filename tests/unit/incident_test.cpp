@@ -153,6 +153,21 @@ TEST_CASE_FIXTURE(Incidents, "a fault that another had hidden is not blamed on t
   CHECK_FALSE(with_numpy("1.26", {{ProbeStep::Import, Ending::Ok}, hidden}).at(0).regression);
 }
 
+TEST_CASE_FIXTURE(Incidents,
+                  "a refutation is in doubt from a change of what it rests on until the next run") {
+  now.packages.push_back({"numpy", now.numpy_version = "2.0"});
+  now.numpy_uses = {{"torch", {"x.so"}}};
+  now.runs[1].steps.push_back({ProbeStep::Array, Ending::Ok});
+  CHECK(scan().empty());
+  now.depth = Depth::Load;
+  now.runs.clear();
+  const auto status = [&] { return status_of(tracker.take(now, time, time).findings); };
+  now.packages[0].version = "2";
+  CHECK(status() == Status::Ok);
+  now.packages.back().version = now.numpy_version = "2.1";
+  CHECK(status() == Status::Unknown);
+}
+
 TEST_CASE_FIXTURE(Incidents, "a package that another has replaced leaves no dormant finding") {
   const auto provide = [&](const std::string& package, Backend backend) {
     now.packages[2].name = now.frameworks[0].package = package;
