@@ -1,6 +1,7 @@
 """A Windows user called 张三, in a Wine prefix of their own."""
 
 import contextlib
+import ctypes
 import os
 import shutil
 import socket
@@ -34,7 +35,15 @@ def wine_variables(prefix):
     }
 
 
+def keep_addresses_fixed():
+    """Debian's Wine has no preloader, and fails to start if a random heap lands on an address it needs."""
+    addr_no_randomize = 0x0040000
+    ctypes.CDLL(None).personality(addr_no_randomize)  # The children of this process inherit it.
+
+
 def fresh_prefix():
+    keep_addresses_fixed()
+
     def make(folder):
         folder.mkdir()
         for command in (["wineboot", "--init"], ["wine", "winecfg", "-v", "win10"], ["wineserver", "--wait"]):
