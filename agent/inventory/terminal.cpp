@@ -61,7 +61,7 @@ StringMap clean_start(os::Disk& disk, const os::User& user) {
   }
   start["SHELL"] = shell;
   start["TERM"] = "dumb";
-  // Unless ~/.zshenv sets it, it comes from the session, as it has come to this process.
+  // Unless ~/.zshenv sets it, it comes from the login, as it has come to this process.
   if (const std::string own = value_of(os::own_variables(), "ZDOTDIR");
       !own.empty() && !contains(disk.text(user.home + "/.zshenv", largest_script), "ZDOTDIR"))
     start.emplace("ZDOTDIR", own);
