@@ -1,53 +1,22 @@
 #include "cli/cli.hpp"
 
 #include <CLI/CLI.hpp>
-#include <iostream>
-
-#include <cstdio>
 #include <sstream>
-#include "app/job.hpp"
-#include "app/process_watch.hpp"
+
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/help.hpp"
+#include "cli/internal.hpp"
 #include "cli/output.hpp"
 #include "fix/recovery.hpp"
-#include "inventory/shell.hpp"
-#include "model/version.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
-#include "probe/driver_probe.hpp"
 
 namespace gpuvigil {
 namespace {
 
 constexpr int bad_usage = 2;
-
-/// `gpuvigil internal ...` is how the program starts children of itself. It is no public interface.
-int run_internal(const Strings& words) {
-  if (words.size() == 2 && words[0] == "recover") {
-    recover_after(Version(words[1])[0], Folders::locate());
-    return 0;
-  }
-  if (words.size() == 2 && words[0] == "processes") {
-    os::end_with_parent();
-    os::write_text(os::Stream::Output, encode_stale_processes(words[1]));
-    return 0;
-  }
-  if (words.size() == 2) return answer_driver_question(words[0], words[1]);
-  if (words[0] == "variables") {
-    os::write_text(os::Stream::Output, variable_dump());
-    return 0;
-  }
-  os::end_with_parent();
-  std::string job;
-  std::getline(std::cin, job);
-  os::write_text(os::Stream::Output, perform_job(job));
-  // A thread that is stuck in a read may keep the process from ending.
-  if (os::platform() == Platform::Linux) std::fclose(stdout);
-  return 0;
-}
 
 /// The shell is that of the setting, else the one that this was started from. What starts at login has none.
 void choose_language_and_shell(Face face) {
@@ -60,48 +29,13 @@ void choose_language_and_shell(Face face) {
                                           : os::calling_shell());
 }
 
-/// For a word that `app`, or the subcommand of it that was named, does not know.
-std::string suggestion_for(const CLI::App& app) {
-  if (!app.get_subcommands().empty() && app.remaining().empty())
-    return suggestion_for(*app.get_subcommands().front());
-  if (app.remaining().empty()) return {};
-  const std::string typed = before(app.remaining().front(), "=").substr(0, 40);
-  if (app.get_name() == "try")
-    return "Put -- before the installer's arguments, as in: gpuvigil try -- -U numpy\n";
-  if (!typed.starts_with('-') && app.get_option_no_throw("--env") != nullptr)
-    return "Name an environment with `--env PATH`.\n";
-  Strings known;
-  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
-  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
-  const auto distance = [&](const std::string& each) {
-    return each.starts_with(typed) ? 1 : distance_between(lower(typed), each);
-  };
-  const std::string nearest = std::ranges::min(known, {}, distance);
-  return distance(nearest) <= 2 ? "Did you mean `" + nearest + "`?\n" : "";
-}
-
-/// It leaves out CLI11's notation for ranges, counts and the options that do not go together.
-class PlainFormatter final : public CLI::Formatter {
- public:
-  std::string make_option_opts(const CLI::Option* option) const override {
-    if (option->get_type_size() == 0 || option->get_positional()) return "";
-    const std::string type = option->get_type_name();
-    if (type.starts_with("INT")) return " N";
-    return " " + (contains(type, ":{") ? after(type, ":") : type);
-  }
-  std::string make_option_usage(const CLI::Option* option) const override {
-    const std::string name = make_option_name(option, true) + (option->get_expected_max() > 1 ? "..." : "");
-    return option->get_required() ? name : "[" + name + "]";
-  }
-};
-
 class Parser {
  public:
   explicit Parser(Face face) {
     arguments_.windowed = face == Face::Windowed;
     app_.set_version_flag("--version", "gpuvigil " GPUVIGIL_VERSION);
     app_.require_subcommand(0, 1);
-    app_.formatter(std::make_shared<PlainFormatter>());
+    use_plain_help(app_);
     add_checking_commands();
     add_changing_commands();
     add_mending_commands();
@@ -111,7 +45,7 @@ class Parser {
     add_environment_commands();
     add_host_commands();
     if (os::platform() == Platform::Windows) add_path_commands();
-    add_examples(app_, "");
+    add_examples(app_);
   }
 
   Exit run(const Strings& words) {
@@ -358,12 +292,6 @@ class Parser {
                           export_state);
     write->add_option("SCAN", arguments_.operand, state);
     with_environments(write, which);
-  }
-
-  static void add_examples(CLI::App& app, const std::string& command) {
-    app.footer("Examples:\n  gpuvigil " + join(examples_of(command), "\n  gpuvigil "));
-    for (CLI::App* each : app.get_subcommands({}))
-      add_examples(*each, trim(command + " " + each->get_name()));
   }
 
   void add_history_commands() {

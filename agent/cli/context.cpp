@@ -49,7 +49,9 @@ namespace {
 
 /// The paths of the known environments that have this short name. Deleted ones count only if no other does.
 Strings environments_called(const std::string& name) {
-  Strings paths = watched_environments();
+  auto database = open_history(Folders::locate());
+  const bool has_history = database && database->has_value();
+  Strings paths = has_history ? History(database->value()).watched() : Strings();
   const auto context = Context::load();
   const auto discovered = context ? chosen_environments(*context, {}) : context.error();
   for (const Environment& each : discovered ? *discovered : std::vector<Environment>())
@@ -59,9 +61,7 @@ Strings environments_called(const std::string& name) {
   }
   const auto is_another = [&](const std::string& path) { return !paths::same(display_name(path), name); };
   std::erase_if(paths, is_another);
-  if (!paths.empty()) return paths;
-  auto database = open_history(Folders::locate());
-  if (database && database->has_value()) paths = History(database->value()).deleted();
+  if (paths.empty() && has_history) paths = History(database->value()).deleted();
   std::erase_if(paths, is_another);
   return paths;
 }

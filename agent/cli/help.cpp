@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <vector>
 
-namespace gpuvigil {
+#include "model/text.hpp"
 
+namespace gpuvigil {
+namespace {
+
+/// Command lines without the program's name. The empty command is the program itself.
 Strings examples_of(const std::string& command) {
   if (command.empty())
     return {"check --depth run", "explain error.log", "fix --apply", "try -- -U numpy", "service install"};
@@ -64,6 +68,7 @@ Strings examples_of(const std::string& command) {
   return lines;
 }
 
+/// The number of letters to add, drop, change or swap to make one word of the other.
 size_t distance_between(const std::string& a, const std::string& b) {
   std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
   for (size_t i = 0; i <= a.size(); ++i) {
@@ -76,6 +81,49 @@ size_t distance_between(const std::string& a, const std::string& b) {
     }
   }
   return cost.back().back();
+}
+
+/// It leaves out CLI11's notation for ranges, counts and the options that do not go together.
+class PlainFormatter final : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    if (option->get_type_size() == 0 || option->get_positional()) return "";
+    const std::string type = option->get_type_name();
+    if (type.starts_with("INT")) return " N";
+    return " " + (contains(type, ":{") ? after(type, ":") : type);
+  }
+  std::string make_option_usage(const CLI::Option* option) const override {
+    const std::string name = make_option_name(option, true) + (option->get_expected_max() > 1 ? "..." : "");
+    return option->get_required() ? name : "[" + name + "]";
+  }
+};
+
+}  // namespace
+
+void use_plain_help(CLI::App& app) { app.formatter(std::make_shared<PlainFormatter>()); }
+
+void add_examples(CLI::App& app, const std::string& command) {
+  app.footer("Examples:\n  gpuvigil " + join(examples_of(command), "\n  gpuvigil "));
+  for (CLI::App* each : app.get_subcommands({})) add_examples(*each, trim(command + " " + each->get_name()));
+}
+
+std::string suggestion_for(const CLI::App& app) {
+  if (!app.get_subcommands().empty() && app.remaining().empty())
+    return suggestion_for(*app.get_subcommands().front());
+  if (app.remaining().empty()) return {};
+  const std::string typed = before(app.remaining().front(), "=").substr(0, 40);
+  if (app.get_name() == "try")
+    return "Put -- before the installer's arguments, as in: gpuvigil try -- -U numpy\n";
+  if (!typed.starts_with('-') && app.get_option_no_throw("--env") != nullptr)
+    return "Name an environment with `--env PATH`.\n";
+  Strings known;
+  for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  const auto distance = [&](const std::string& each) {
+    return each.starts_with(typed) ? 1 : distance_between(lower(typed), each);
+  };
+  const std::string nearest = std::ranges::min(known, {}, distance);
+  return distance(nearest) <= 2 ? "Did you mean `" + nearest + "`?\n" : "";
 }
 
 }  // namespace gpuvigil

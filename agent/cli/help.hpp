@@ -1,17 +1,17 @@
 #pragma once
 
+#include <CLI/CLI.hpp>
 #include <string>
 
-#include "model/text.hpp"
-
+/// The help, and the messages about bad usage.
 namespace gpuvigil {
 
-/// What the help and the messages about bad usage are made of.
-
-/// Command lines without the program's name, for a command such as "envs add". The empty name is the program
-/// itself.
-Strings examples_of(const std::string& command);
-/// The number of letters to add, drop, change or swap to make one word of the other.
-size_t distance_between(const std::string& a, const std::string& b);
+/// Call this before any command is added, since each inherits the form of its help.
+void use_plain_help(CLI::App& app);
+/// Ends the help of `app` and of all that is below it with examples. `command` is its name, such as "envs
+/// add".
+void add_examples(CLI::App& app, const std::string& command = {});
+/// For a word that `app`, or the subcommand of it that was named, does not know.
+std::string suggestion_for(const CLI::App& app);
 
 }  // namespace gpuvigil
