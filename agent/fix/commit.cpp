@@ -1,5 +1,6 @@
 #include "fix/commit.hpp"
 
+#include "fix/text_diff.hpp"
 #include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
@@ -55,12 +56,7 @@ bool is_as_left(const Replacement& each) {
 
 /// The text with what others have added since, and without what the commit added. Nothing if that is gone.
 std::optional<std::string> without_addition(const Replacement& each) {
-  std::string text = each.appended.empty() ? "" : text_if_small(each.path);
-  const size_t at = text.empty() ? std::string::npos : text.rfind(each.appended);
-  if (at == std::string::npos) return std::nullopt;
-  // The first newline stays if lines have been added below, which it may be needed to set apart.
-  const bool joins_lines = at > 0 && text[at - 1] != '\n' && at + each.appended.size() < text.size();
-  return text.replace(at, each.appended.size(), joins_lines ? "\n" : "");
+  return each.appended.empty() ? std::nullopt : without_appended(text_if_small(each.path), each.appended);
 }
 
 }  // namespace

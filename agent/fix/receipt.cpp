@@ -1,5 +1,6 @@
 #include "fix/receipt.hpp"
 
+#include "fix/text_diff.hpp"
 #include "installers/spelling.hpp"
 #include "inventory/registry_variables.hpp"
 #include "model/json.hpp"
@@ -99,15 +100,11 @@ void adopt_origins(const Json& json, Snapshot& snapshot) {
 }
 
 Result<std::string> remove_appended(const Trace& trace) {
-  std::string text = os::real_disk().text(trace.path);
-  const size_t at = text.rfind(trace.appended);
-  if (at == std::string::npos) return say("apply.undo.lines-gone", {trace.path});
-  // The first newline stays if lines have been added below, which it may be needed to set apart.
-  const bool joins_lines = at > 0 && text[at - 1] != '\n' && at + trace.appended.size() < text.size();
-  text.replace(at, trace.appended.size(), joins_lines ? "\n" : "");
-  if (text.empty() && !trace.existed) {
+  const auto text = without_appended(os::real_disk().text(trace.path), trace.appended);
+  if (!text) return say("apply.undo.lines-gone", {trace.path});
+  if (text->empty() && !trace.existed) {
     os::remove_tree(trace.path);
-  } else if (const auto written = os::overwrite_file(trace.path, text); !written) {
+  } else if (const auto written = os::overwrite_file(trace.path, *text); !written) {
     return written.error();
   }
   return say("apply.undo.restored", {trace.path});

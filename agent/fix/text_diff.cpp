@@ -56,4 +56,12 @@ Strings diff_lines(const std::string& before, const std::string& after) {
   return lines;
 }
 
+std::optional<std::string> without_appended(std::string text, const std::string& appended) {
+  const size_t at = text.rfind(appended);
+  if (at == std::string::npos) return std::nullopt;
+  // The first newline stays if lines have been added below, which it may be needed to set apart.
+  const bool joins_lines = at > 0 && text[at - 1] != '\n' && at + appended.size() < text.size();
+  return text.replace(at, appended.size(), joins_lines ? "\n" : "");
+}
+
 }  // namespace gpuvigil
