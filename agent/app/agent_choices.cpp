@@ -53,12 +53,10 @@ void Agent::follow_choices(const Strings& folders_once_trusted) {
   const Choices& choices = options_.choices;
   std::vector<Environment> environments;
   for (auto [path, environment] : environments_) {
-    for (const std::string& folder : folders_once_trusted) {
-      if (!has(choices.trusted_folders, folder) && paths::is_within(path, folder))
-        environment.trusted = false;
-    }
+    if (paths::is_within_any(path, folders_once_trusted)) environment.trusted = false;
     const bool was_chosen =
-        has(choices.trusted, path) && value_of(choices.identities, path) == environment.identity;
+        paths::is_within_any(path, choices.trusted_folders) ||
+        (has(choices.trusted, path) && value_of(choices.identities, path) == environment.identity);
     environment.trusted = (environment.trusted || was_chosen) && !has(choices.untrusted, path);
     environments.push_back(std::move(environment));
   }

@@ -18,10 +18,8 @@ namespace {
 /// project's.
 Strings script_folders(const Snapshot& snapshot) {
   const Strings& projects = snapshot.usage.projects;
-  const bool is_in_one = std::ranges::any_of(
-      projects, [](const std::string& each) { return paths::is_within(os::current_folder(), each); });
   Strings folders = {os::current_folder()};
-  if (!is_in_one) append(folders, projects);
+  if (!paths::is_within_any(os::current_folder(), projects)) append(folders, projects);
   return folders;
 }
 

@@ -36,8 +36,8 @@ bool is_crowded(os::Disk& disk, const std::string& folder) {
 }
 
 bool is_borrowed(os::Disk& disk, const Snapshot& snapshot, const std::string& folder) {
-  const auto holds_it = [&](const std::string& own) { return paths::is_within(folder, own); };
-  if (holds_it(snapshot.environment.prefix) || std::ranges::any_of(snapshot.site_folders, holds_it))
+  if (paths::is_within(folder, snapshot.environment.prefix) ||
+      paths::is_within_any(folder, snapshot.site_folders))
     return false;
   const std::string above = paths::parent(folder);
   return contains(paths::folded(folder), "/site-packages/") || disk.is_folder(folder + "/conda-meta") ||

@@ -94,11 +94,8 @@ std::vector<Environment> discover(os::Disk& disk, const DiscoveryRequest& reques
       const auto same = [&](const Environment& each) { return paths::same(each.path, environment->path); };
       if (!environment || first_where(environments, same) != nullptr) continue;
       if (os::real_disk().is_file(paths::join(environment->prefix, stage_mark))) continue;
-      const auto holds_it = [&](const std::string& folder) {
-        return paths::is_within(environment->path, folder);
-      };
       environment->trusted =
-          standing == Candidates::Listed || std::ranges::any_of(request.trusted_folders, holds_it);
+          standing == Candidates::Listed || paths::is_within_any(environment->path, request.trusted_folders);
       if (!environment->trusted) {
         environment->identity = identity_of(disk, *environment);
         const auto known = request.identities.find(environment->path);

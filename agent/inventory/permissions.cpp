@@ -51,11 +51,8 @@ std::vector<Unreadable> refused_package_files(os::Disk& disk, const Snapshot& sn
   Strings refused;
   for (const os::Stamps* stamps : consulted) {
     for (const auto& [query, stamp] : *stamps) {
-      const auto holds_it = [&path = query.path](const std::string& folder) {
-        return paths::is_within(path, folder);
-      };
-      if (std::ranges::none_of(snapshot.site_folders, holds_it) || std::ranges::any_of(refused, holds_it) ||
-          !disk.is_denied(query.path))
+      if (!paths::is_within_any(query.path, snapshot.site_folders) ||
+          paths::is_within_any(query.path, refused) || !disk.is_denied(query.path))
         continue;
       std::string top = query.path;
       while (paths::parent(top) != top && !has(snapshot.site_folders, top) &&

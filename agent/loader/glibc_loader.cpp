@@ -125,9 +125,7 @@ std::vector<SearchStep> GlibcLoader::search(const std::string& name, const Objec
   const Message excluded = requester.links.no_default_folders ? msg("search.nodeflib") : "";
   if (const std::string cached = value_of(cache_, name); cached.empty()) {
     trace.push_back({Source::Cache, defaults_.cache_file, SearchResult::Absent, ""});
-  } else if (!excluded.empty() && std::ranges::any_of(defaults_.folders, [&](const std::string& folder) {
-               return paths::is_within(cached, folder);
-             })) {
+  } else if (!excluded.empty() && paths::is_within_any(cached, defaults_.folders)) {
     trace.push_back({Source::Cache, cached, SearchResult::Skipped, excluded});
   } else {
     trace.push_back(examine(Source::Cache, cached));

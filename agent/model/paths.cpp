@@ -73,6 +73,10 @@ bool among(const Strings& paths, std::string_view path) {
   return std::ranges::any_of(paths, [&](const std::string& each) { return same(each, path); });
 }
 
+bool is_within_any(std::string_view path, const Strings& folders) {
+  return std::ranges::any_of(folders, [&](const std::string& folder) { return is_within(path, folder); });
+}
+
 bool is_within(std::string_view path, std::string_view folder) {
   const std::string inner = folded(path);
   const std::string outer = folded(folder);

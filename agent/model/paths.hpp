@@ -30,6 +30,7 @@ bool same(std::string_view a, std::string_view b);
 bool among(const Strings& paths, std::string_view path);
 /// Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
+bool is_within_any(std::string_view path, const Strings& folders);
 /// With a leading `~`, `$HOME` or `${HOME}` replaced.
 std::string expand_home(const std::string& path, const std::string& home);
 

@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::uint64_t largest_named_script = std::uint64_t{1} << 20;
 
-bool is_within_any(const std::string& path, const Strings& folders) {
-  return std::ranges::any_of(folders,
-                             [&](const std::string& folder) { return paths::is_within(path, folder); });
-}
-
 Inclusion inclusion_of(const CloneSource& source, const std::string& path, const os::EntryInfo& info) {
   const auto leads_to = [&](const std::string& part) {
     return paths::is_within(path, part) || paths::is_within(part, path);
@@ -27,7 +22,7 @@ Inclusion inclusion_of(const CloneSource& source, const std::string& path, const
       (!source.parts.empty() && std::ranges::none_of(source.parts, leads_to)))
     return Inclusion::LeaveOut;
   const bool leads_out =
-      info.kind == os::EntryKind::Link && is_within_any(path, source.written) &&
+      info.kind == os::EntryKind::Link && paths::is_within_any(path, source.written) &&
       os::system_disk().is_folder(path) &&
       (paths::is_windows(path) || !paths::is_within(os::system_disk().real_path(path), source.root));
   return leads_out ? Inclusion::Follow : Inclusion::Take;
@@ -83,7 +78,7 @@ class Cloner {
       } else {
         const bool is_small = child.info.size <= largest_named_script;
 
-        const bool is_edited = (is_site && is_small) || is_within_any(real, source_.edited);
+        const bool is_edited = (is_site && is_small) || paths::is_within_any(real, source_.edited);
         std::string text = is_small && (has_scripts || is_edited) ? relocated_text(real) : "";
         // On Windows, what keeps a file from being deleted holds for all its names.
         if (is_edited || source_.copies_all || !text.empty() || os::is_in_use(real) ||

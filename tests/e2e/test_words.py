@@ -41,18 +41,19 @@ def test_a_deleted_environment_keeps_its_short_name(lab, vision, cuda):
     assert "tensorflow==2.10.0" in lab.cli("export", "--env", "vision").stdout
 
 
-def test_a_paused_agent_follows_a_folder_that_loses_its_trust(lab):
-    environment = Environment(lab.home / "code/detector/.venv")
+def test_a_paused_agent_follows_the_trust_of_a_folder(lab):
+    path = str(Environment(lab.home / "code/detector/.venv"))
     lab.cli("envs", "trust", lab.home / "code")
     agent = lab.start("--inherit-variables")
     agent.post("pause")
-    lab.cli("envs", "untrust", lab.home / "code")
-    agent.until(
-        lambda report: (
-            [e["trusted"] for e in report["environments"] if e["path"] == str(environment)] == [False]
-        ),
-        "the trust to end",
-    )
+    for command, trusted in [("untrust", False), ("trust", True)]:
+        lab.cli("envs", command, lab.home / "code")
+        agent.until(
+            lambda report, trusted=trusted: (
+                [e["trusted"] for e in report["environments"] if e["path"] == path] == [trusted]
+            ),
+            f"`envs {command}` to take effect",
+        )
 
 
 def test_trust_can_be_taken_back_however_it_came(lab):
