@@ -158,6 +158,18 @@ export function currentFinding(finding, path, folded = false) {
 }
 
 /**
+ * One whose evidence and fixes stand further up, under another name.
+ * @param {Finding} finding
+ * @param {string} other That name.
+ * @param {string | undefined} path
+ * @returns {HTMLElement}
+ */
+export function repeatedFinding(finding, other, path) {
+  const where = aside(t("The details are the same as for {0}, above.", other));
+  return element("div", { class: "finding" }, element("p", { class: "heading" }, ...heading(finding)), where, footer(finding, path));
+}
+
+/**
  * With nothing folded away.
  * @param {Finding} finding
  * @param {{cause?: boolean, fixes?: boolean, path?: string, rehearsal?: Rehearsal, rollback?: Fix | null}} parts

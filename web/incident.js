@@ -1,7 +1,7 @@
 /** @import {Incident, Mending, View} from "./types.js" */
 /** @import {Child} from "./dom.js" */
 import { element } from "./dom.js";
-import { wholeFinding } from "./finding.js";
+import { repeatedFinding, wholeFinding } from "./finding.js";
 import { address, ask, place, there } from "./page.js";
 import { t } from "./text.js";
 import { aside, badge, list, moment } from "./widgets.js";
@@ -52,11 +52,18 @@ export async function incidentView(report) {
   /** @type {Map<string, Mending | undefined>} */
   const mending = new Map();
   for (const path of paths) mending.set(path, await ask("mending", { path }).catch(() => undefined));
+  /** @type {Map<string, string>} */
+  const toldUnder = new Map();
   const sections = incident.findings.map(({ environment: path, name, open, closure, finding }, index) => {
     const isFirst = incident.findings.findIndex((each) => each.open && each.environment === path) === index;
     const rehearsal = mending.get(path)?.rehearsals.find(({ code, subject }) => code === finding.code && subject === finding.subject);
     const holder = path ? report.environments.find((each) => each.path === path) : report.machine;
     const now = open ? holder?.findings.find((each) => each.code === finding.code && each.subject === finding.subject) : undefined;
+    const shown = now ?? finding;
+    const rollback = isFirst ? mending.get(path)?.rollback : null;
+    const details = JSON.stringify([shown.summary, shown.evidence, open && shown.fixes, rehearsal, rollback]);
+    const other = toldUnder.get(details);
+    if (!other) toldUnder.set(details, name);
     return element(
       "section",
       { class: open ? "card" : "card past" },
@@ -67,7 +74,7 @@ export async function incidentView(report) {
         closure === "gone" && badge("gone"),
         path && holder && element("a", { class: "path", href: address("environment", there({ path })) }, path),
       ),
-      wholeFinding(now ?? finding, { fixes: open, path: now && path, rehearsal, rollback: isFirst ? mending.get(path)?.rollback : null }),
+      other ? repeatedFinding(shown, other, now && path) : wholeFinding(shown, { fixes: open, path: now && path, rehearsal, rollback }),
     );
   });
   return [

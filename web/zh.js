@@ -101,6 +101,7 @@ export const chinese = {
   "The fault is no longer found.": "已不再发现该故障。",
   "Still open": "尚未解决",
   "It closes by itself once the fault is gone.": "故障消除后会自动关闭。",
+  "The details are the same as for {0}, above.": "详情与上面的 {0} 相同。",
   "What broke in {0}": "{0} 中出了什么问题",
   "What was broken in {0}": "{0} 中出过什么问题",
   "resolved": "已解决",

@@ -33,6 +33,16 @@ Message describe_variable(const Change& change) {
   return msg("change.replaced", {change.name, lost, gained});
 }
 
+Message describe_driver_change(const Change& change) {
+  if (!change.wording || change.wording->name.id() != "change.driver") return describe_plainly(change);
+  const Messages& before = change.wording->before.arguments();
+  Messages facts = change.wording->after.arguments();
+  if (facts.empty()) return msg("change.driver.stopped");
+  if (before.empty()) return msg("change.driver.started");
+  append(facts, before);
+  return msg("change.driver.reports", std::move(facts));
+}
+
 Message describe_library_change(const Change& change) {
   if (change.before.empty()) return msg("change.library.found", {change.name, change.after});
   if (!change.after.empty()) return describe_plainly(change);
@@ -75,6 +85,7 @@ Message describe(const Change& change) {
     case ChangeKind::Module:
       return change.after.empty() ? msg("change.module.lost", {change.name, change.before})
                                   : msg("change.module.found", {change.name, change.after});
+    case ChangeKind::Driver: return describe_driver_change(change);
     case ChangeKind::LoaderCache: return msg("change.cache", {describe_plainly(change)});
     case ChangeKind::Environment:
       return change.after.empty() ? msg("change.environment.gone") : msg("change.environment.new");

@@ -15,7 +15,14 @@ std::vector<Change> Incident::changes() const {
 
 std::string Incident::affected() const {
   Messages names;
-  for (const IncidentFinding& each : findings) add_once(names, each.finding.affected);
+  for (const IncidentFinding& each : findings) {
+    // A fault of the machine is named by what it breaks in an environment, where it does.
+    const auto repeats_it = [&](const IncidentFinding& other) {
+      return !other.environment.empty() && other.finding.code == each.finding.code;
+    };
+    if (!each.environment.empty() || std::ranges::none_of(findings, repeats_it))
+      add_once(names, each.finding.affected);
+  }
   return listed(names, 3).str();
 }
 

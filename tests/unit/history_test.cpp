@@ -78,6 +78,21 @@ TEST_CASE("conda's change is listed once and undone by conda, by force if two re
             .posix == "mamba install --yes --prefix /env --no-deps --force-reinstall numpy==1.26.4");
 }
 
+TEST_CASE("a change of the driver's state is told as a sentence") {
+  Snapshot working;
+  working.machine.driver = {.library = "/libcuda.so.1", .ending = Ending::Ok, .gpus = {{"GPU", "8.0"}}};
+  working.machine.driver.cuda_version = "12.4";
+  Snapshot failing = working;
+  failing.machine.driver.ending = Ending::Failed;
+  Snapshot replaced = working;
+  replaced.machine.driver.gpus = {{"GPU", "12.0"}, {"GPU", "12.0"}};
+  CHECK(describe(diff(working, failing), 9).str() == "the driver stopped working");
+  CHECK(describe(diff(failing, working), 9).str() == "the driver started working");
+  CHECK(describe(diff(working, replaced), 9).str() ==
+        "the driver now reports CUDA 12.4 and capability 12.0 (GPUs: 2), in place of CUDA 12.4 and "
+        "capability 8.0 (GPUs: 1)");
+}
+
 TEST_CASE("a note that returns with a repair is no loss") {
   const Verdict verdict{
       .findings = {{.code = Code::NeedsPreload, .subject = "h5py", .items = {"x"}, .is_loss = true}}};
