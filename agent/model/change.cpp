@@ -43,9 +43,25 @@ Message describe_driver_change(const Change& change) {
   return msg("change.driver.reports", std::move(facts));
 }
 
+/// Its sides are the paths of one file, which say its name already.
+Message describe_file(const Change& change) {
+  const auto is_sized = [](const Message& side) {
+    return side.id() == "change.library.size" && side.arguments().size() == 2;
+  };
+  if (change.wording && is_sized(change.wording->before) && is_sized(change.wording->after)) {
+    const Messages& now = change.wording->after.arguments();
+    return msg("change.file.resized", {now[0], change.wording->before.arguments()[1], now[1]});
+  }
+  if (change.wording || !paths::is_absolute(change.before + change.after)) return describe_plainly(change);
+  if (change.before.empty()) return msg("change.file.added", {change.after});
+  if (change.after.empty()) return msg("change.file.removed", {change.before});
+  if (change.is_reinstall()) return msg("change.file.rewritten", {change.after});
+  return msg("change.file.other", {change.name, change.before, change.after});
+}
+
 Message describe_library_change(const Change& change) {
   if (change.before.empty()) return msg("change.library.found", {change.name, change.after});
-  if (!change.after.empty()) return describe_plainly(change);
+  if (!change.after.empty()) return describe_file(change);
   if (change.where == change.before) return msg("change.library.unsearched", {change.before});
   if (!change.where.empty()) return msg("change.library.moved", {change.before, change.where});
   return msg("change.library.lost", {change.before});
@@ -86,7 +102,8 @@ Message describe(const Change& change) {
       return change.after.empty() ? msg("change.module.lost", {change.name, change.before})
                                   : msg("change.module.found", {change.name, change.after});
     case ChangeKind::Driver: return describe_driver_change(change);
-    case ChangeKind::LoaderCache: return msg("change.cache", {describe_plainly(change)});
+    case ChangeKind::LoaderCache: return msg("change.cache", {describe_file(change)});
+    case ChangeKind::System: return describe_file(change);
     case ChangeKind::Environment:
       return change.after.empty() ? msg("change.environment.gone") : msg("change.environment.new");
     default: return describe_plainly(change);

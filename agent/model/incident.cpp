@@ -59,10 +59,15 @@ std::string Incident::headline() const {
   if (first.severity != Severity::Error)
     return first.summary.empty() ? say("incident.affects", words) : say("incident.lost", words);
   if (first.cause && !first.cause->narrowed && blamed.size() > 1) return say("incident.one-of", words);
-  return blamed.front().kind == ChangeKind::Package && !blamed.front().before.empty() &&
-                 !blamed.front().after.empty()
-             ? say("incident.broke", words)
-             : say("incident.broke-when", words);
+  const Change& change = blamed.front();
+  if (change.kind != ChangeKind::Package || change.before.empty() || change.after.empty())
+    return say("incident.broke-when", words);
+  const auto is_its_own = [&](const IncidentFinding& each) {
+    return each.finding.subject == change.name && each.finding.affected.str().ends_with(" " + change.after);
+  };
+  if (blamed.size() == 1 && !change.is_reinstall() && std::ranges::all_of(findings, is_its_own))
+    return say("incident.broke-itself", {change.name, places(), change.before, change.after});
+  return say("incident.broke", words);
 }
 
 }  // namespace gpuvigil

@@ -2,6 +2,7 @@
 #include "history/blame.hpp"
 #include "history/diff.hpp"
 #include "history/regression.hpp"
+#include "model/incident.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rules.hpp"
 #include "workshop.hpp"
@@ -91,6 +92,30 @@ TEST_CASE("a change of the driver's state is told as a sentence") {
   CHECK(describe(diff(working, replaced), 9).str() ==
         "the driver now reports CUDA 12.4 and capability 12.0 (GPUs: 2), in place of CUDA 12.4 and "
         "capability 8.0 (GPUs: 1)");
+}
+
+TEST_CASE("a file that changes is named once") {
+  const auto told = [](const Change& change) { return describe(change).str(); };
+  const std::string path = "/cuda/libcudnn.so.8";
+  CHECK(told({ChangeKind::System, "Python.h", "/include/Python.h", ""}) == "/include/Python.h was removed");
+  CHECK(told({ChangeKind::System, "glibc", "2.36", "2.41"}) == "glibc 2.36 → 2.41");
+  CHECK(told({ChangeKind::LoaderCache, "libcudnn.so.8", "", path}) ==
+        "in the loader's cache, " + path + " was added");
+  CHECK(told({ChangeKind::Library, "libcudnn.so.8", path, path}) == path + " was written anew");
+  CHECK(told({ChangeKind::Library, "cudnn64_8.dll", "C:/a/cudnn64_8.dll", "C:/b/cudnn64_8.dll"}) ==
+        "cudnn64_8.dll is now C:/b/cudnn64_8.dll, in place of C:/a/cudnn64_8.dll");
+  CHECK(told(worded_change(ChangeKind::Library, {"libcudnn.so.8", msg("change.library.size", {path, "900"}),
+                                                 msg("change.library.size", {path, "64"})})) ==
+        path + " went from 900 to 64 bytes");
+}
+
+TEST_CASE("a headline does not say that a package broke itself") {
+  Finding finding{.severity = Severity::Error, .subject = "pyarrow", .affected = "pyarrow 27"};
+  finding.cause = Cause{.changes = {{ChangeKind::Package, "pyarrow", "15", "27"}}};
+  Incident incident{.findings = {{.environment = "/envs/vision", .finding = finding}}};
+  CHECK(incident.headline() == "pyarrow broke in vision when it went from 15 to 27");
+  incident.findings[0].finding.affected = "`import pandas`";
+  CHECK(incident.headline() == "pyarrow 15 → 27 broke `import pandas` in vision");
 }
 
 TEST_CASE("a note that returns with a repair is no loss") {
