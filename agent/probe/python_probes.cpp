@@ -10,7 +10,10 @@ namespace gpuvigil {
 namespace {
 
 /// The lines that name an error, then the last few.
-Strings excerpt(const Strings& log) {
+Strings excerpt(Strings log) {
+  // Python's marks under a line of source point at nothing once the line has lost its indentation.
+  std::erase_if(log,
+                [](const std::string& line) { return line.find_first_not_of("^~ ") == std::string::npos; });
   constexpr size_t most = 6;
   const size_t tail = log.size() - std::min(log.size(), most);
   Strings kept;

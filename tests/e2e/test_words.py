@@ -41,6 +41,12 @@ def test_a_deleted_environment_keeps_its_short_name(lab, vision, cuda):
     assert "tensorflow==2.10.0" in lab.cli("export", "--env", "vision").stdout
 
 
+def test_evidence_leaves_out_the_marks_under_a_line_of_source(lab, vision, cuda):
+    vision.add("helper", "2.0", "size = 1 + len(5)")
+    evidence = only(lab.check(vision, "--depth", "run"), "import-failed")["evidence"]
+    assert "size = 1 + len(5)" in evidence and [line for line in evidence if "^" in line] == []
+
+
 def test_a_paused_agent_follows_the_trust_of_a_folder(lab):
     path = str(Environment(lab.home / "code/detector/.venv"))
     lab.cli("envs", "trust", lab.home / "code")
