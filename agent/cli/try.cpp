@@ -36,19 +36,26 @@ const Target* failing_newcomer(const Snapshot& before, const Snapshot& after, co
   });
 }
 
-void print_prediction(const Rehearsal& rehearsal) {
-  const Assessment& seen = rehearsal.assessment;
-  print(seen.changes.empty() ? say("try.no-changes") : say("try.changes"), Style::Bold);
-  print_changes(seen.changes);
-  print_edits(*rehearsal.stage);
-  if (!seen.broken.empty()) print(say("try.breaks"), Style::Red);
-  for (Finding finding : new_findings(seen)) {
+void print_findings(const std::vector<Finding>& findings) {
+  for (Finding finding : findings) {
     const std::optional<Cause> cause = std::exchange(finding.cause, std::nullopt);
     finding.fixes.clear();
     print_finding(finding, Detail::Problems);
     if (cause && finding.is_problem())
       print("    " + say("try.because", {describe(cause->changes, 5)}), Style::Bold);
   }
+}
+
+void print_prediction(const Rehearsal& rehearsal) {
+  const Assessment& seen = rehearsal.assessment;
+  print(seen.changes.empty() ? say("try.no-changes") : say("try.changes"), Style::Bold);
+  print_changes(seen.changes);
+  print_edits(*rehearsal.stage);
+  if (!seen.broken.empty()) print(say("try.breaks"), Style::Red);
+  print_findings(seen.broken);
+  if (!seen.revealed.empty()) print(say("try.revealed"), Style::Yellow);
+  print_findings(seen.revealed);
+  print_findings(seen.notes);
   if (status_of(seen) == cannot_tell) print(say("try.cannot-tell", {harm_in(seen)}), Style::Yellow);
   if (seen.is_harmless()) print(say("try.harmless", {describe_targets(rehearsal.after)}), Style::Green);
 }

@@ -1,6 +1,7 @@
 #include "fix/rehearsal.hpp"
 
 #include "fix/stage_layout.hpp"
+#include "model/paths.hpp"
 #include "os/system.hpp"
 #include "scan/memo.hpp"
 
@@ -39,6 +40,10 @@ Result<Snapshot> scan_stage(const Reference& reference, const Relocation& reloca
       !ended)
     return ended.error();
   if (!seen.exists || !seen.has_interpreter) return Error{msg("rehearsal.no-python")};
+  // The search for a lost library finds the real environment's copy, which the change would take away.
+  std::erase_if(seen.copies, [&](const Copy& each) {
+    return each.borrowed && paths::is_within(each.path, reference.snapshot.environment.prefix);
+  });
   seen = relocated(seen, relocation.back());
   seen.environment = reference.snapshot.environment;
   seen.tools = reference.snapshot.tools;

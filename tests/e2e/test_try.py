@@ -175,6 +175,26 @@ def test_a_framework_that_is_broken_already_can_be_broken_further(lab, vision, c
     lab.cli("try", "--env", vision, "--no-proposal", "--", "numpy==2.1.3", status=1)
 
 
+def test_a_library_that_would_go_is_not_found_again_in_the_real_environment(lab, vision, driver, cuda):
+    pip = Pip(lab, vision)
+    files = {f"nvidia/cudnn/lib/{each.name}": each.read_bytes() for each in cuda.glob("libcudnn*")}
+    wheel(pip.mirror, "nvidia_cudnn_cu11", "8.9.7", files)
+    for library in cuda.glob("libcudnn*"):
+        library.unlink()
+    pip("install", "nvidia-cudnn-cu11")
+    lab.library_path(driver, cuda, vision.site / "nvidia/cudnn/lib")
+    words = ["--no-proposal", "--", "pip", "uninstall", "nvidia-cudnn-cu11"]
+    text = lab.cli("try", "--env", vision, *words, status=1).stdout
+    assert "libcudnn.so.8 is not found" in text and "another environment" not in text
+
+
+def test_a_fault_that_only_takes_the_place_of_another_is_told_apart(lab, vision, cuda):
+    Pip(lab, vision)
+    vision.add("helper", "2.0", "raise OSError('a fault of its own')")
+    text = lab.cli("try", "--env", vision, "--no-proposal", "--", "numpy==2.1.3").stdout
+    assert "[numpy-abi]" in text.partition("This fails already")[2], text
+
+
 def test_what_the_test_command_writes_among_the_packages_is_not_committed(lab):
     venv = Venv(lab)
     lab.cli(
