@@ -113,7 +113,7 @@ void Agent::finished(const Ticket& ticket, JobResult result) {
     scan_failed(ticket.key, result.error);
     return;
   }
-  publication_due_ = true;
+  publish_soon();
   notices_.erase(ticket.key);
   if (!ticket.deep) {
     fingerprints_[ticket.key] = result.fingerprint;
@@ -143,7 +143,7 @@ void Agent::scan_failed(const std::string& key, const Message& error) {
   const Message message = msg("notice.scan-failed", {error});
   spdlog::warn("{}: {}", key, message.str());
   fingerprints_.erase(key);
-  publication_due_ = true;
+  publish_soon();
   if (key == terminal_key) {
     took_variables({.doubt = message});
   } else if (!environments_.contains(key)) {
@@ -311,11 +311,7 @@ void Agent::state_changed() {
   const auto healthy = scheduler_.busy() ? std::nullopt : tracker_.healthy_news();
   if (healthy && options_.settings.notify_healthy) on_announcement(*healthy);
 
-  if (published_activity_ != activity()) {
-    publish();
-  } else if (std::exchange(publication_due_, false)) {
-    publish_timer_->start(50ms);  // Many scans that end together are published together.
-  }
+  if (published_activity_ != activity()) publish();
 }
 
 void Agent::announce() {
@@ -329,6 +325,11 @@ void Agent::announce() {
       on_announcement(announcement);
     }
   });
+}
+
+/// A report costs as much as it has environments, so the more there are, the more scans it gathers.
+void Agent::publish_soon() {
+  if (!std::exchange(publication_due_, true)) publish_timer_->start(50ms + 5ms * std::ssize(reports_));
 }
 
 void Agent::publish() {

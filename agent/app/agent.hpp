@@ -94,6 +94,7 @@ class Agent {
   void state_changed();
   void announce();
   void publish();
+  void publish_soon();
   /// Runs something that uses the history. If that fails the agent says so and carries on.
   bool with_history(const std::function<void()>& work);
   void replace_damaged_history();

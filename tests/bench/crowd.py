@@ -1,6 +1,7 @@
 """The agent with 1, 20 and 200 copies of a real TensorFlow environment."""
 
 import shutil
+import statistics
 import time
 
 from support import packages
@@ -24,6 +25,15 @@ def first_scan(lab, prefixes):
     lab.agents.append(lab.new_agent([word for each in prefixes for word in ("--env", each)]))
     rest(lab.agents[-1])
     assert all(each["checked_at"] for each in lab.agents[-1].get("status")["environments"])
+
+
+def measure_first_scans(lab, prefixes):
+    times = {20: [], 200: []}
+    for count in [200, 20] * 4:
+        times[count].append(seconds(lambda count=count: first_scan(lab, prefixes[:count])))
+        lab.agents[-1].stop()
+    few, many = (statistics.median(each[1:]) for each in times.values())  # The first fills the page cache.
+    show("first scan, 200 / 20", many / few, 10, detail=f"{many:.1f} s against {few:.1f} s")
 
 
 def cost_of_a_change(agent, desktop, prefix):
@@ -54,11 +64,10 @@ def measure(lab, desktop):
     lab.settings("run_probes = false")
     source = tensorflow_from_pip(lab.folder / "source")
     prefixes = [packages.link_tree(source, lab.folder / f"envs/{n}/venv") for n in range(200)]
-    scan, change = {}, {}
+    measure_first_scans(lab, prefixes)
+    change = {}
     for count in (1, 20, 200):
-        first_scan(lab, prefixes[:count])  # For the page cache.
-        lab.agents[-1].stop()
-        scan[count] = seconds(lambda count=count: first_scan(lab, prefixes[:count]))
+        first_scan(lab, prefixes[:count])
         agent = lab.agents[-1]
         wait_for(lambda: desktop.items, "the icon")
         change[count] = cost_of_a_change(agent, desktop, prefixes[0])
@@ -68,8 +77,5 @@ def measure(lab, desktop):
             time.sleep(2)
             show("idle with 200, resident", resident_mib(agent), 25, " MiB")
         agent.stop()
-    show(
-        "first scan, 200 / 20", scan[200] / scan[20], 10, detail=f"{scan[200]:.1f} s against {scan[20]:.1f} s"
-    )
     detail = f"{change[200] * 1000:.0f} ms against {change[1] * 1000:.0f} ms of processor time"
     show("a change, among 200 / alone", change[200] / change[1], 1.1, detail=detail)
