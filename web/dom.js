@@ -15,7 +15,8 @@ const events = /** @type {const} */ (["onclick", "oninput", "onchange", "ontoggl
 export function element(tag, attributes, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") Object.assign(made, { [name]: value });
+    // A browser takes a handler's `false` for an order to swallow the key or the click, so no result is passed on.
+    if (typeof value === "function") Object.assign(made, { [name]: (/** @type {Event} */ event) => void value(event) });
     else if (value !== false) made.setAttribute(name, value === true ? "" : value);
   }
   for (const child of children) if (child) made.append(child);
