@@ -2,7 +2,7 @@ gpuvigil_module(model)
 target_link_libraries(gpuvigil_model PUBLIC deps::json)
 gpuvigil_embed(gpuvigil_model
   agent/model/messages/*.txt agent/probe/*.py schema/migrations/*.sql schema/tables/*.json
-  service/gpuvigil.service service/autostart.desktop service/prompt.* service/completion.*
+  service/gpuvigil.service service/autostart.desktop service/prompt.* service/completion.* service/*.sh
   web/*.html web/*.css web/*.js web/*.svg)
 
 gpuvigil_module(os deps::uv deps::spdlog Threads::Threads)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support import stand_ins
 from support.desktop import Bus, Desktop
-from support.lab import Lab
+from support.lab import ROOT, Lab, run
 from support.remote import Remote
 
 
@@ -16,6 +16,15 @@ def lab():
     yield lab
     lab.close()
     shutil.rmtree(lab.folder)
+
+
+@pytest.fixture(params=["guarded", "unguarded"])
+def any_system(lab, request):
+    """The test runs twice: also as on a system that cannot guard files for gpuvigil."""
+    if request.param == "unguarded":
+        run("cc", "-o", lab.folder / "supervised", ROOT / "tests/fixtures/supervised.c")
+        lab.program = [lab.folder / "supervised", *lab.program]
+    return request.param
 
 
 @pytest.fixture

@@ -13,6 +13,19 @@ const patience = 12_000;
 let contact = new AbortController();
 
 /**
+ * `gpuvigil open`, the tray and the toasts put the token into the address. It is taken out of there at once.
+ * @returns {string}
+ */
+export function token() {
+  const given = new URLSearchParams(location.search).get("token");
+  if (given !== null) {
+    localStorage.setItem("token", given);
+    history.replaceState(null, "", location.pathname + location.hash);
+  }
+  return localStorage.getItem("token") ?? "";
+}
+
+/**
  * @param {string} route
  * @param {Query} query
  * @param {RequestInit} options
@@ -20,7 +33,8 @@ let contact = new AbortController();
  */
 async function call(route, query, options) {
   const unreachable = () => Promise.reject(new Unreachable());
-  const response = await fetch(`/api/v1/${route}?${new URLSearchParams(query)}`, { ...options, signal: contact.signal }).catch(unreachable);
+  const headers = { Authorization: `token ${token()}` };
+  const response = await fetch(`/api/v1/${route}?${new URLSearchParams(query)}`, { ...options, headers, signal: contact.signal }).catch(unreachable);
   const body = await response.json().catch(unreachable);
   if (!response.ok) throw new Refused(body.error);
   return body;

@@ -7,7 +7,7 @@ import { librariesView } from "./libraries.js";
 import { frameworkChips, since, trustOffer } from "./overview.js";
 import { act, address, ask, currentHost, there } from "./page.js";
 import { readinessView } from "./readiness.js";
-import { targetsView } from "./targets.js";
+import { savedTest, targetsView } from "./targets.js";
 import { fits, t } from "./text.js";
 import { aside, badge, button, card, filterBox, table } from "./widgets.js";
 
@@ -103,7 +103,7 @@ export async function environmentView(report, query) {
   if (details instanceof Refused) return [...top, aside(t(details.message))];
   return [
     ...top,
-    targetsView(environment, details, query),
+    targetsView(environment, details, query, await savedTest(path)),
     ...details.frameworks.map((framework) => librariesView(framework, path)),
     readinessView(details),
     packagesView(details.packages, path, query),

@@ -21,7 +21,7 @@ function stage(state, title, at, ...children) {
  * @param {Incident} incident
  * @returns {HTMLElement}
  */
-function story({ findings, changes, gone, opened_at: openedAt, resolved_at: resolvedAt }) {
+function story({ findings, changes, gone, dropped, opened_at: openedAt, resolved_at: resolvedAt }) {
   const lastGood = findings[0].finding.cause?.last_good;
   const unsure = findings.every(({ finding }) => !finding.cause?.narrowed) && changes.length > 1;
   return element(
@@ -38,6 +38,8 @@ function story({ findings, changes, gone, opened_at: openedAt, resolved_at: reso
     ),
     gone
       ? stage("gone", t("Deleted"), resolvedAt, aside(t("The environment was deleted while it was broken.")))
+      : dropped
+      ? stage("unknown", t("No longer tried"), resolvedAt, aside(t("The test command was changed or removed. The fault was not seen to be mended.")))
       : resolvedAt
       ? stage("ok", t("Resolved"), resolvedAt, aside(t("The fault is no longer found.")))
       : stage("unknown", t("Still open"), null, aside(t("It closes by itself once the fault is gone."))),
@@ -81,7 +83,7 @@ export async function incidentView(report) {
     element(
       "p",
       { class: "row kicker" },
-      incident.gone ? badge("gone") : incident.resolved_at ? badge("ok", t("resolved")) : badge("broken", t("open")),
+      incident.gone ? badge("gone") : incident.dropped ? badge("unknown", t("no longer tried")) : incident.resolved_at ? badge("ok", t("resolved")) : badge("broken", t("open")),
       element("span", { class: "muted" }, t("Incident {0}", incident.id)),
     ),
     element("h1", {}, incident.summary),

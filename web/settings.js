@@ -1,5 +1,5 @@
 /** @import {Report, Settings, View} from "./types.js" */
-import { get } from "./api.js";
+import { get, token } from "./api.js";
 import { element } from "./dom.js";
 import { currentFinding } from "./finding.js";
 import { act, redraw } from "./page.js";
@@ -13,7 +13,7 @@ const otherPort = "16006";
 async function move() {
   if (!(await act("move", { port: otherPort }))) return;
   // Through a tunnel the browser's port may be another, and then there is nothing to follow.
-  if (location.port === String(tensorboardPort)) location.port = otherPort;
+  if (location.port === String(tensorboardPort)) location.assign(`//${location.hostname}:${otherPort}/?token=${token()}${location.hash}`);
 }
 
 /**

@@ -1,5 +1,6 @@
 /** @import {EnvironmentDetails, Environment, Target} from "./types.js" */
 /** @import {Attributes, Child} from "./dom.js" */
+import { get } from "./api.js";
 import { element } from "./dom.js";
 import { act, address, currentHost, there } from "./page.js";
 import { fits, t } from "./text.js";
@@ -41,11 +42,20 @@ function targetRow(target, projects) {
   /** @type {Record<string, string>} */
   const origins = { project: place.slice(project ? project.length + 1 : 0), test: t("test command"), framework: t("framework"), package: t("package") };
   return [
-    element("div", {}, element("code", {}, statement), detail && element("p", { class: "muted" }, detail)),
+    element("div", {}, kind === "test" ? t("Test command") : element("code", {}, statement), detail && element("p", { class: "muted" }, detail)),
     origins[kind] ?? kind,
     stateOf(target),
     workedAt ? moment(workedAt) : "—",
   ];
+}
+
+/**
+ * @param {string} path
+ * @returns {Promise<string | undefined>} Nothing without the token, and for another host.
+ */
+export async function savedTest(path) {
+  if (currentHost()) return undefined;
+  return get("environments/test", { path }).then(({ command }) => command, () => undefined);
 }
 
 /**
@@ -79,9 +89,10 @@ function testForm(path, saved) {
  * @param {Environment} environment
  * @param {EnvironmentDetails} details
  * @param {Record<string, string>} query
+ * @param {string | undefined} saved The test command; nothing if this page may not see it.
  * @returns {HTMLElement | false}
  */
-export function targetsView(environment, { targets, projects, test_command: saved, has_targets: hasTargets }, query) {
+export function targetsView(environment, { targets, projects, has_targets: hasTargets }, query, saved) {
   const { path, trusted } = environment;
   /** @param {Target} target */
   const rank = ({ state, kind, worked_at: workedAt }) => (state === "failing" && workedAt ? 0 : kind === "test" ? 1 : state === "failing" || state === "unchecked" ? 2 : 3);
@@ -96,8 +107,9 @@ export function targetsView(environment, { targets, projects, test_command: save
       aside([targets.length > 0 ? targetSummary(environment) : why, ...projects.map((each) => t("Project: {0}", each))].join(" · ")),
       rows.length > 0 && table([t("Target"), t("From"), t("Result"), t("Last seen to work")], rows),
       shown.length < fitting.length && element("a", { href: address("environment", there({ path, targets: "all" })) }, t("Show all {0}", fitting.length)),
-      !currentHost() && testForm(path, saved),
-      !currentHost() && aside(t("It is run as you after each change, in the project's folder, and is not confined as the imports are.")),
+      saved !== undefined && testForm(path, saved),
+      saved !== undefined && aside(t("It is run as you after each change, in the project's folder. It can do all that you can, except change this environment.")),
+      saved === undefined && !currentHost() && aside(t("To see or set a test command, open the dashboard with `gpuvigil open`, or from the tray.")),
     )
   );
 }

@@ -15,7 +15,7 @@ const mostEvents = 1000;
 function eventView({ kind, at, name, environment, summary, scan, incident, changes, host = "" }) {
   const attributes = { "data-key": `${host} ${kind} ${scan} ${incident}` };
   if (kind !== "changed") {
-    const mark = kind === "opened" ? badge("broken", t("broke")) : kind === "gone" ? badge("gone") : badge("ok", t("resolved"));
+    const mark = kind === "opened" ? badge("broken", t("broke")) : kind === "gone" ? badge("gone") : kind === "dropped" ? badge("unknown", t("no longer tried")) : badge("ok", t("resolved"));
     return element("li", attributes, moment(at), mark, element("div", {}, hostChip(host), element("a", { href: address(`incidents/${incident}`, there({}, host)) }, summary)));
   }
   const all = () => [list(changes.map((change) => change.summary))];

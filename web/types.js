@@ -112,12 +112,13 @@
  * @property {string | null} resolved_at
  * @property {boolean} gone
  * @property {Change[]} changes
+ * @property {boolean} dropped
  * @property {{environment: string, name: string, open: boolean, closure: string, finding: Finding}[]} findings
  */
 
 /**
  * @typedef {object} TimelineEvent
- * @property {"changed" | "opened" | "resolved" | "gone"} kind
+ * @property {"changed" | "opened" | "resolved" | "gone" | "dropped"} kind
  * @property {string} at
  * @property {string} name
  * @property {string} environment

@@ -296,7 +296,8 @@ void Agent::note_damage() {
 }
 
 Agent::Activity Agent::activity() const {
-  Activity now{scheduler_.busy(), scheduler_.paused()};
+  Activity now{scheduler_.busy(), scheduler_.paused(), {}, scheduler_.with_urgent_work()};
+  for (const std::string& key : now.untried) now.waiting[key] = say("status.untried");
   for (const auto& [key, installer] : scheduler_.awaited_installers())
     now.waiting[key] = say("status.waiting", {installer.tool, std::to_string(installer.id)});
   return now;
@@ -347,6 +348,7 @@ void Agent::publish() {
   for (const auto& [path, environment] : reports_) {
     report.environments.push_back(environment);
     report.environments.back().waiting = value_of(published_activity_.waiting, path);
+    report.environments.back().untried = has(published_activity_.untried, path);
     if (scheduler_.has_work_for(path)) ++report.pending;
   }
   report.mute(options_.choices.muted);

@@ -69,6 +69,7 @@ class Agent {
     bool scanning = false;
     bool paused = false;
     StringMap waiting;  ///< By environment: why it is not being checked yet.
+    Strings untried;    ///< The environments whose targets have not been tried since an install.
 
     bool operator==(const Activity&) const = default;
   };

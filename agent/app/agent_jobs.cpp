@@ -37,12 +37,10 @@ Job Agent::make_job(const Ticket& ticket) {
 void Agent::add_targets(const Ticket& ticket, ScanRequest& request) {
   // One that has had targets keeps them, or the removal of its only framework would go unnoticed.
   request.wants_targets = !options_.environments.empty() || reports_[ticket.key].target_counts.all() > 0;
-  request.import_sweep = options_.settings.import_sweep;
   apply_choices(options_.choices, request);
   if (!ticket.deep) return;
-  with_history([&] {
-    if (const auto last = History(database_).last_run(ticket.key)) request.earlier = last->snapshot->sweep;
-  });
+  with_history(
+      [&] { request.earlier = remembered_sweep(History(database_).past(ticket.key).at(Depth::Run)); });
 }
 
 void Agent::plan_deep_job(const Ticket& ticket, const Snapshot& snapshot, const Tracker::Taken& taken) {

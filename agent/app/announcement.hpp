@@ -11,7 +11,7 @@ enum class News {
   Broke,
   Recovered,        ///< The packages of the incident are there and have no problem left.
   PartlyRecovered,  ///< The incident is over, but a package was removed or has another problem.
-  Gone,             ///< The incident's environments were deleted. It is worth no toast.
+  Gone,  ///< Its environments were deleted, or what failed is no longer tried. It is worth no toast.
   StillHealthy,
 };
 

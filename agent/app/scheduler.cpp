@@ -18,7 +18,9 @@ constexpr Duration unwatched_pause =
 
 constexpr Duration between_ticks = 50ms;  // While events pour in.
 constexpr int most_quick_jobs = 2;
-constexpr Duration slow_job = 5s;  // No longer counted, so that a folder that hangs holds up no other.
+constexpr int most_urgent_jobs = 4;
+constexpr Duration urgent_turn = 3s;  // For which one has the machine to itself.
+constexpr Duration slow_job = 5s;     // No longer counted, so that a folder that hangs holds up no other.
 
 }  // namespace
 
@@ -157,6 +159,14 @@ bool Scheduler::has_work_for(const std::string& key) const {
   return targets_.contains(key) && has_work(targets_.at(key));
 }
 
+Strings Scheduler::with_urgent_work() const {
+  Strings keys;
+  for (const auto& [key, target] : targets_) {
+    if (target.deep && target.deep->urgent) keys.push_back(key);
+  }
+  return keys;
+}
+
 std::map<std::string, RunningInstaller> Scheduler::awaited_installers() const {
   std::map<std::string, RunningInstaller> awaited;
   for (const auto& [key, target] : targets_) {
@@ -278,25 +288,35 @@ void Scheduler::start_jobs(Duration now) {
   if (quick == 0) start_deep_job(now);
 }
 
-/// One at a time. A long first sweep of one environment must not hold up the news about another.
+/// One at a time, except that the news about an install waits for no long sweep, hang or test elsewhere.
 void Scheduler::start_deep_job(Duration now) {
-  Target* running = nullptr;
+  Target* routine = nullptr;
   Target* next = nullptr;
+  int urgent = 0;
+  Duration turn{};
   for (auto& [key, target] : targets_) {
-    if (target.child && target.running.deep) running = &target;
+    if (target.child && target.running.deep && !target.running.urgent) routine = &target;
+    if (target.child && target.running.urgent) {
+      ++urgent;
+      turn = std::max(turn, target.started + urgent_turn);
+    }
     if (!target.deep || target.settling || target.child) continue;
     if (now < target.deep_due) wake_in(target.deep_due - now);
     if (now >= target.deep_due && (next == nullptr || (target.deep->urgent && !next->deep->urgent)))
       next = &target;
   }
-  if (next == nullptr || (running != nullptr && (running->running.urgent || !next->deep->urgent))) return;
+  if (next == nullptr || urgent >= most_urgent_jobs ||
+      (!next->deep->urgent && (urgent > 0 || routine != nullptr)))
+    return;
+  if (now < turn) return wake_in(turn - now);
   on_battery_ = world_.on_battery();
   if (on_battery_ && !next->deep->urgent) {
     wake_in(1min);
     return;
   }
-  if (running != nullptr) running->child.reset();
+  if (routine != nullptr) routine->child.reset();
   start(*next, *next->deep, now);
+  wake_in(urgent_turn);
 }
 
 void Scheduler::start(Target& target, const Ticket& ticket, Duration now) {

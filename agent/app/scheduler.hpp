@@ -57,6 +57,8 @@ class Scheduler {
   bool paused() const { return paused_; }
   bool busy() const;
   bool has_work_for(const std::string& key) const;
+  /// The targets whose packages have changed, and whose deep job has not ended yet.
+  Strings with_urgent_work() const;
   /// For each target that is held up by an installer, that installer.
   std::map<std::string, RunningInstaller> awaited_installers() const;
   /// Whether a job that is not deep is running or about to.

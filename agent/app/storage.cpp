@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "fix/receipt.hpp"
 #include "model/messages.hpp"
 #include "os/disk.hpp"
 
@@ -42,14 +43,25 @@ Result<bool> Storage::enter(const std::string& history_to_copy) {
   std::ignore = os::make_private_folder(folders_.scratch());  // The probes will say so.
   if (is_spare) {
     for (const std::string& stale : os::real_disk().glob(folders_.live, "history*")) os::remove_tree(stale);
-    if (Database::open(history_to_copy, Access::Read))
+    if (Database::is_outdated(history_to_copy) || Database::open(history_to_copy, Access::Read))
       std::ignore =
           os::write_file(folders_.history_file(), os::real_disk().text(history_to_copy, size_t{1} << 30));
   }
+  upgrade_receipts(folders_.receipts());
   auto database = Database::open(folders_.history_file(), Access::Write);
   if (!database) return database.error();
   database_ = std::move(*database);
   return true;
+}
+
+Result<Done> Storage::upgrade(const Folders& folders) {
+  if (!Database::is_outdated(folders.history_file())) return Done{};
+  Storage storage;
+  storage.folders_ = folders;
+  const auto entered = storage.enter("");
+  if (!entered) return entered.error();
+  if (!*entered) return Error{msg("history.older-agent")};
+  return Done{};
 }
 
 Storage::~Storage() {

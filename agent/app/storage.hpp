@@ -18,6 +18,8 @@ class Storage {
  public:
   /// Null if another agent is running.
   static Result<std::unique_ptr<Storage>> claim();
+  /// Migrates what an earlier release has stored, as the next agent would.
+  static Result<Done> upgrade(const Folders& folders);
   Storage() = default;
   ~Storage();
   Storage(const Storage&) = delete;

@@ -3,6 +3,7 @@
 #include "cli/output.hpp"
 #include "fix/text_diff.hpp"
 #include "fix/users.hpp"
+#include "model/redact.hpp"
 
 namespace gpuvigil {
 
@@ -29,9 +30,9 @@ void print_edits(const Stage& stage) {
     print("      " + say("apply.edit", {edit.path}));
     const Strings lines = diff_lines(edit.before, edit.after);
     for (size_t i = 0; i < std::min(lines.size(), most_lines); ++i)
-      print("        " + lines[i], lines[i][0] == '+'   ? Style::Green
-                                   : lines[i][0] == '-' ? Style::Red
-                                                        : Style::Dim);
+      print("        " + without_credentials(lines[i]), lines[i][0] == '+'   ? Style::Green
+                                                        : lines[i][0] == '-' ? Style::Red
+                                                                             : Style::Dim);
     if (lines.size() > most_lines)
       print("        " + say("list.more", {std::to_string(lines.size() - most_lines)}), Style::Dim);
   }

@@ -10,6 +10,7 @@
 #include "history/diff.hpp"
 #include "inventory/terminal.hpp"
 #include "model/paths.hpp"
+#include "model/redact.hpp"
 #include "os/console.hpp"
 #include "os/disk.hpp"
 #include "os/system.hpp"
@@ -42,10 +43,11 @@ Result<Operation> Operation::start(const Context& context, const Arguments& argu
 }
 
 void Operation::tell(const std::string& line) const {
+  const std::string shown = without_credentials(line);
   if (arguments_->json) {
-    os::write_text(os::Stream::Error, printable(line) + "\n");
+    os::write_text(os::Stream::Error, printable(shown) + "\n");
   } else {
-    print(line, Style::Dim);
+    print(shown, Style::Dim);
   }
 }
 
@@ -99,6 +101,7 @@ Result<Message> Operation::carry_out(FixTarget& target, Offer& offer, const Obje
   auto receipt = Receipt::start(context_->folders.receipts(), target.reference().snapshot, batch_);
   if (!receipt) return receipt.error();
   receipt->summaries = {offer.fix.summary};
+  if (const auto marked = os::write_file(receipt->unchecked_mark(), ""); !marked) return marked.error();
   const bool edits_variables = std::ranges::any_of(offer.fix.actions, changes_variables);
   const Variables old_terminal = edits_variables ? new_terminal() : Variables();
   const auto made = make_change(target, offer, *receipt);
@@ -107,6 +110,9 @@ Result<Message> Operation::carry_out(FixTarget& target, Offer& offer, const Obje
   Message objected;
   if (made) {
     if (edits_variables) changed.follow(old_terminal, terminal);
+    const auto handler = os::on_interrupt([&] {
+      os::write_text(os::Stream::Error, "\n" + printable(take_back_unchecked(receipt->folder).str()) + "\n");
+    });
     changed.look_again(Depth::Run);
     const Snapshot& before = target.reference().snapshot;
     const Snapshot& after = changed.reference().snapshot;
@@ -118,13 +124,18 @@ Result<Message> Operation::carry_out(FixTarget& target, Offer& offer, const Obje
     const auto restored = os::exists(receipt->file()) && !os::exists(journal_of(receipt->folder))
                               ? take_back(*receipt, [this](const std::string& line) { tell(line); })
                               : Done{};
-    if (!restored)
+    if (!restored) {
+      os::remove_tree(receipt->unchecked_mark());
       return Error{
           msg("apply.not-restored", {made ? objected : made.error().message, restored.error().message})};
+    }
     if (os::exists(journal_of(receipt->folder))) return made.error();
     if (!made) return Error{msg("apply.unchanged", {made.error().message})};
     return objected;
   }
+  os::remove_tree(receipt->unchecked_mark());
+  std::ignore = os::make_durable({receipt->unchecked_mark()});  // Or a power cut would take the change back.
+  drop_old_receipts(context_->folders.receipts());
   if (edits_variables && followers != nullptr) {
     for (FixTarget& other : *followers) other.follow(old_terminal, terminal);
   }
@@ -132,17 +143,6 @@ Result<Message> Operation::carry_out(FixTarget& target, Offer& offer, const Obje
   batch_ = receipt->batch;
   needs_new_terminal_ = needs_new_terminal_ || edits_variables;
   return Message();
-}
-
-Result<Done> take_back(Receipt& receipt, const Echo& tell) {
-  if (const Strings later = later_changes(receipt); !later.empty())
-    return Error{msg("apply.undo.later", {listed(later, 3)})};
-  while (!receipt.traces.empty()) {
-    const auto told = receipt.take_back_last();
-    if (!told) return told.error();
-    if (!told->empty()) tell("  " + *told);
-  }
-  return revert(receipt);
 }
 
 Result<Done> await_installers(const Environment& environment) {

@@ -53,8 +53,5 @@ class Operation {
 Result<Environment> one_environment(const Arguments& arguments);
 /// Waits for the installers that are at work in the environment, for a time.
 Result<Done> await_installers(const Environment& environment);
-/// Takes back all that a receipt has on record. `tell` is given a line for each thing outside the
-/// environment.
-Result<Done> take_back(Receipt& receipt, const Echo& tell);
 
 }  // namespace gpuvigil

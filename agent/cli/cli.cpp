@@ -9,6 +9,7 @@
 #include "cli/internal.hpp"
 #include "cli/output.hpp"
 #include "fix/recovery.hpp"
+#include "model/names.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
@@ -342,6 +343,9 @@ class Parser {
     test->add_flag("--remove", arguments_.remove, "Take the command away")
         ->excludes(test->add_option("COMMAND", arguments_.subject,
                                     "One line for the shell, in quotes: \"python -m pytest\""));
+    if (os::platform() == Platform::Linux)
+      add_variable_options(*with_path(
+          "variable", "Give an environment's Python a variable, however it is started", edit_variable));
     with_path("ignore", "Stop watching an environment", ignore_environment);
     with_path("forget", "Forget that an environment was added, trusted or ignored", forget_environment);
   }
@@ -358,6 +362,21 @@ class Parser {
     add(app_, "relay", "Speak for this machine's agent on standard input and output; `hosts` runs it", relay)
         ->add_flag("--leave-with-user", arguments_.leave_with_user,
                    "Under WSL, end once you have nothing else running there");
+  }
+
+  void add_variable_options(CLI::App& command) {
+    command.add_option("NAME=VALUE", arguments_.subject, "Without it, they are listed");
+    std::vector<CLI::Option*> ways = {
+        command.add_flag("--remove", arguments_.remove, "Leave NAME as Python finds it")};
+    const auto add_edit = [&](VariableEdit edit, const std::string& description) {
+      CLI::Option* flag = command.add_flag_callback(
+          "--" + name_of(edit), [this, edit] { arguments_.edit = edit; }, description);
+      for (CLI::Option* other : ways) flag->excludes(other);
+      ways.push_back(flag);
+    };
+    add_edit(VariableEdit::Prepend, "Put these folders first on a search path");
+    add_edit(VariableEdit::Append, "Put them last");
+    add_edit(VariableEdit::Drop, "Take them off it");
   }
 
   void add_path_commands() {

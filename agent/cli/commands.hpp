@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/action.hpp"
 #include "model/result.hpp"
 #include "model/snapshot.hpp"
 
@@ -41,6 +42,7 @@ struct Arguments {
   bool open = false;
   bool leave_with_user = false;
   std::string host;
+  VariableEdit edit = VariableEdit::Set;
 };
 
 /// An exit status. An Error is printed, and gives 2.
@@ -75,6 +77,7 @@ Exit add_environment(const Arguments& arguments);
 Exit trust_environment(const Arguments& arguments);
 Exit untrust_environment(const Arguments& arguments);
 Exit set_project(const Arguments& arguments);
+Exit edit_variable(const Arguments& arguments);
 Exit set_test_command(const Arguments& arguments);
 Exit ignore_environment(const Arguments& arguments);
 Exit forget_environment(const Arguments& arguments);

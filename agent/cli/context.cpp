@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "app/storage.hpp"
 #include "cli/output.hpp"
 #include "history/history.hpp"
 #include "inventory/discovery.hpp"
@@ -135,7 +136,8 @@ Result<std::vector<Environment>> chosen_environments(const Context& context, con
   for (const std::string& typed : named) {
     const auto environment = named_environment(typed);
     if (!environment) return environment.error();
-    add_once(environments, *environment);
+    if (std::ranges::find(environments, environment->path, &Environment::path) == environments.end())
+      environments.push_back(*environment);
   }
   if (!named.empty()) return environments;
   const DiscoveryRequest request =
@@ -175,6 +177,7 @@ Result<Report> agent_report(const Folders& folders) {
 
 Result<std::optional<Database>> open_history(const Folders& folders) {
   if (!os::real_disk().is_file(folders.history_file())) return std::optional<Database>();
+  if (const auto upgraded = Storage::upgrade(folders); !upgraded) return upgraded.error();
   auto database = Database::open(folders.history_file(), Access::Read);
   if (!database) return database.error();
   return std::optional<Database>(std::move(*database));

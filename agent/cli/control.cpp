@@ -12,6 +12,7 @@
 #include "os/process.hpp"
 #include "os/system.hpp"
 #include "server/http.hpp"
+#include "settings/token.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -92,7 +93,7 @@ Exit show_status(const Arguments& arguments) {
 Exit open_dashboard(const Arguments&) {
   const std::optional<int> port = agent_port(Folders::locate());
   if (!port) return Error{"the agent is not running; start it with `gpuvigil run`"};
-  const std::string address = dashboard_address(*port);
+  const std::string address = dashboard_address(*port, read_token(Folders::locate()));
   print(os::open_in_browser(address) ? address : "Open this in a browser: " + address);
   return 0;
 }

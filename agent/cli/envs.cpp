@@ -52,7 +52,7 @@ Exit list_environments(const Arguments& arguments) {
     const Strings projects = context->choices.projects.contains(environment.path)
                                  ? context->choices.projects.at(environment.path)
                                  : Strings();
-    const std::string test = value_of(context->choices.tests, environment.path);
+    const std::string test = test_label(value_of(context->choices.tests, environment.path));
     row.update(Json{{"projects", projects}, {"test_command", test}});
     rows.push_back(std::move(row));
     if (arguments.json) continue;
@@ -64,7 +64,8 @@ Exit list_environments(const Arguments& arguments) {
               (captured ? " (with captured variables)" : ""),
           ignored ? Style::Dim : Style::Plain);
     for (const std::string& project : projects) print(padded("", 32) + "project: " + project, Style::Dim);
-    if (!test.empty()) print(padded("", 32) + "test: " + test, Style::Dim);
+    if (!test.empty())
+      print(padded("", 32) + "has a test command, which `gpuvigil envs test PATH` shows", Style::Dim);
   }
   const Strings wsl = wsl_distributions(os::real_disk());
   for (const std::string& name : arguments.json ? Strings() : wsl) {
@@ -93,6 +94,8 @@ Exit add_environment(const Arguments& arguments) {
         std::erase(choices.untrusted, path);
         forget(choices, path);
         choices.added.push_back(path);
+        if (paths::name(environment->link) == ".venv")
+          add_once(choices.projects[path], paths::parent(environment->link));
         choices.identities[path] = identity_of(os::real_disk(), *environment);
         if (arguments.capture) choices.captured[path] = inherited_variables().values;
       },
@@ -176,7 +179,8 @@ Exit set_test_command(const Arguments& arguments) {
         trust(choices, *environment);
         choices.set_test(path, line);
       },
-      "After each change of " + path + ", gpuvigil now runs this, unconfined: " + line);
+      "After each change of " + path +
+          ", gpuvigil now runs this command. It can do all that you can, except change that environment.");
 }
 
 Exit ignore_environment(const Arguments& arguments) {

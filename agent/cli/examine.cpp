@@ -3,8 +3,6 @@
 #include "cli/output.hpp"
 #include "fix/plan.hpp"
 #include "history/blame.hpp"
-#include "history/diff.hpp"
-
 #include "inventory/terminal.hpp"
 #include "os/hangs.hpp"
 #include "rules/rules.hpp"
@@ -39,17 +37,19 @@ void align_variables(Past& past, const Snapshot& snapshot) {
   }
 }
 
-/// What only a deeper scan can find holds until something has changed that it may depend on.
-bool still_holds(const Finding& finding, const Past& past, const Snapshot& snapshot) {
-  const std::optional<Baseline>& last = past.at(finding.depth).last;
-  if (!last || !snapshot.is_readable() || !snapshot.exists) return false;
-  const std::vector<Change> changes = diff(*last->snapshot, snapshot);
-  if (changes.empty() || finding.inputs.empty()) return changes.empty();
-  return !blame(finding, changes, {}).narrowed &&
-         !(finding.cause && std::ranges::any_of(changes, [&](const Change& each) {
-             return std::ranges::find(finding.cause->changes, each.name, &Change::name) !=
-                    finding.cause->changes.end();
-           }));
+/// That of the project in which the user stands, else the one that the agent knows.
+std::string link_to(const Environment& environment, const Past& past) {
+  for (std::string folder = os::current_folder();
+       !environment.is_machine() && paths::parent(folder) != folder; folder = paths::parent(folder)) {
+    for (const char* name : {".venv", "venv"}) {
+      const std::string link = paths::join(folder, name);
+      if (!paths::same(link, environment.prefix) &&
+          paths::same(os::real_disk().real_path(link), environment.prefix))
+        return link;
+    }
+  }
+  const std::optional<Baseline>& last = past.at(Depth::Read).last;
+  return last ? last->snapshot->environment.link : "";
 }
 
 /// Completes the snapshot with the agent's last sweep, and gives the findings.
@@ -58,7 +58,7 @@ std::vector<Finding> findings_of(Snapshot& snapshot, Past past) {
   align_variables(past, snapshot);
   std::erase_if(past.dormant, [&](const Finding& old) { return old.depth > snapshot.depth; });
   std::erase_if(past.findings, [&](const Finding& old) {
-    return old.depth > snapshot.depth && !still_holds(old, past, snapshot);
+    return old.depth > snapshot.depth && (old.stale || !still_holds(old, past, snapshot));
   });
   std::vector<Finding> findings = advance(past, snapshot, verdict, os::now()).findings;
   // What this scan could have seen for itself is not taken from the history.
@@ -102,7 +102,8 @@ Standing Examiner::examine(const Environment& environment, Depth depth, const Va
   with_history([&](const History& history) { past = history.past(environment.path); });
   if (const auto& last = past.at(Depth::Read).last)
     request.known_folders = library_folders_of(*last->snapshot, past.findings);
-  if (const auto& last = past.at(Depth::Run).last) request.earlier = last->snapshot->sweep;
+  if (environment.link.empty()) request.environment.link = link_to(environment, past);
+  request.earlier = remembered_sweep(past.at(Depth::Run));
   request.wants_targets = has(named_, environment.path) || !request.earlier.targets.empty() || !only.empty();
   request.only = only;
   apply_choices(context_.choices, request);

@@ -82,7 +82,7 @@ class Mender {
     if (!arguments_.json && !target_.steps().empty()) print_heading(target_);
     while (const std::optional<Step> step = next_step()) {
       if (!arguments_.json) print_faults(*step);
-      if (operation_ == nullptr || !can_try(*step, target_)) {
+      if (operation_ == nullptr || is_offline_ || !can_try(*step, target_)) {
         leave(*step);
       } else if (const auto went_on = search(*step); !went_on || !*went_on) {
         return went_on ? Result<Ending>(Ending::Declined) : went_on.error();
@@ -136,7 +136,13 @@ class Mender {
       if (!objection || objection->empty()) return true;
       search.reject(offer->fix, msg("apply.taken-back", {*objection}));
     }
-    give_up(step, search.failures());
+    if (search.is_offline()) {
+      operation_->tell("   " + say("apply.offline"));
+      is_offline_ = true;
+      leave(step);
+    } else {
+      give_up(step, search.failures());
+    }
     return true;
   }
 
@@ -211,6 +217,7 @@ class Mender {
   Json steps_ = Json::array();
   bool has_offer_ = false;
   bool has_searched_ = false;
+  bool is_offline_ = false;
 };
 
 Result<std::vector<FixTarget>> faulty_targets(const Context& context, const Arguments& arguments,

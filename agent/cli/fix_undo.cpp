@@ -11,7 +11,6 @@
 #include "model/paths.hpp"
 #include "model/range_words.hpp"
 #include "model/release.hpp"
-#include "os/console.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -106,13 +105,9 @@ Result<Done> undo(Receipt& receipt, const Context& context, const Operation& ope
   const Snapshot now = read_again(receipt, context);
   if (now.exists && !now.is_readable()) return cannot_read(now);
   if (const Message objection = objection_to(receipt, now); !objection.empty()) return Error{objection};
-  if (!now.exists)
-    std::erase_if(receipt.replaced, [&](const Replacement& each) {
-      return paths::is_within(each.path, receipt.before.environment.prefix);
-    });
-  if (auto done =
-          receipt.keeps_files || !now.exists ? Done{} : install_again(receipt, now, context, operation);
-      !done)
+  if (!now.exists && (!receipt.replaced.empty() || !changes_back(receipt, now).empty()))
+    return Error{msg("apply.undo.absent", {receipt.before.environment.path})};
+  if (auto done = receipt.keeps_files ? Done{} : install_again(receipt, now, context, operation); !done)
     return done;
   return take_back(receipt, [](const std::string& line) { print(line); });
 }
@@ -134,9 +129,7 @@ Exit undo_last_fix(const Arguments& arguments, const Context& context) {
 
   for (const Receipt& receipt : *receipts) preview(receipt, read_again(receipt, context));
   for (const Receipt& receipt : *receipts) warn_of_users(receipt.before.environment);
-  // A script has never been asked.
-  if (!arguments.yes && os::input_is_terminal() && os::is_terminal(os::Stream::Output) &&
-      !user_agrees(say("apply.undo.question"))) {
+  if (!arguments.yes && !user_agrees(say("apply.undo.question"))) {
     print(say("apply.declined"));
     return 1;
   }

@@ -57,6 +57,7 @@ Strings examples_of(const std::string& command) {
                    "envs list",
                    "envs add /data/envs/vision",
                    "envs trust ~/code",
+                   "envs variable vision CUDA_HOME=/opt/cuda-12",
                    "envs untrust detector/.venv",
                    "envs project vision ~/code/detector",
                    "envs test vision \"python -m pytest\"",

@@ -57,11 +57,14 @@ void print_event(const Event& event, const std::optional<Incident>& incident) {
   const bool change = event.kind == EventKind::Changed;
   const std::string number =
       change ? "scan " + std::to_string(event.scan) : "incident " + std::to_string(event.incident);
-  const std::array styles = {Style::Plain, Style::Red, Style::Green, Style::Dim};
+  const Style style = change                              ? Style::Plain
+                      : event.kind == EventKind::Opened   ? Style::Red
+                      : event.kind == EventKind::Resolved ? Style::Green
+                                                          : Style::Dim;
   print(when(event.at) + "  " + padded(name_of(event.kind), 9) + padded(number, 13) +
             (event.host.empty() ? "" : "[" + after(event.host, ":") + "] ") +
             (change ? display_name(event.environment) + ": " : "") + event.summary,
-        styles.at(static_cast<size_t>(event.kind)));
+        style);
 
   if (!incident || incident->resolved_at) return;
   const std::vector<Fix>& fixes = incident->findings.front().finding.fixes;

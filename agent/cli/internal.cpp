@@ -12,10 +12,33 @@
 #include "os/process.hpp"
 #include "os/system.hpp"
 #include "probe/driver_probe.hpp"
+#include "probe/test_probe.hpp"
+#include "watch/installers.hpp"
 
 namespace gpuvigil {
+namespace {
+
+/// Stands between a test command and an installer, where the system cannot guard the environment.
+int run_installer_elsewhere(const Command& command) {
+  const auto installer = as_installer({.command = command}, [] {
+    return ProcessContext{os::real_disk(), os::own_variables(), os::current_folder()};
+  });
+  for (const std::string& prefix :
+       paths::split_list(value_of(os::own_variables(), guarded_prefix_variable))) {
+    if (prefix.empty() || !installer || installer->until_child || !installer->may_change(prefix)) continue;
+    os::write_text(os::Stream::Error,
+                   "gpuvigil: " + installer->tool + " is skipped, since it would change " + prefix + "\n");
+    return 0;
+  }
+  const auto status = os::run_attached(command);
+  return status ? *status : 127;
+}
+
+}  // namespace
 
 int run_internal(const Strings& words) {
+  if (words.size() > 1 && words[0] == "installer")
+    return run_installer_elsewhere({words.begin() + 1, words.end()});
   if (words.size() == 2 && words[0] == "recover") {
     recover_after(Version(words[1])[0], Folders::locate());
     return 0;

@@ -18,6 +18,7 @@
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "server/http.hpp"
+#include "settings/token.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -92,7 +93,7 @@ Exit defer_to_running_agent(const Arguments& arguments, const Folders& folders) 
     return Error{running + "; `gpuvigil stop` it to start one with other options"};
   }
   print("gpuvigil: " + running);
-  if (port) os::open_in_browser(dashboard_address(*port));
+  if (port) os::open_in_browser(dashboard_address(*port, read_token(folders)));
   return 0;
 }
 
@@ -110,8 +111,11 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
   agent.on_check_now = [&] { hosts.check_now(); };
   std::vector<std::unique_ptr<Server>> servers;  // The last one listens.
   std::string address;
+  const auto made = ensure_token(options.folders);
+  if (!made) spdlog::warn("The dashboard can only be looked at: {}", made.error().message.str());
+  const std::string token = made ? *made : "";
   const Routes::Mover listen = [&](int port) -> Result<Done> {
-    auto server = Server::bind(port, Routes(loop, agent, hosts, listen), agent.published());
+    auto server = Server::bind(port, Routes(loop, agent, hosts, listen, token), agent.published());
     if (!server) return server.error();
     if (auto saved = os::write_file(options.folders.port_file(), std::to_string((*server)->port())); !saved)
       spdlog::warn("Other commands will not find this agent: {}", saved.error().message.str());
@@ -123,15 +127,18 @@ Exit serve(const Arguments& arguments, const AgentOptions& options, Database& da
     return Done{};
   };
 
+  const auto with_token = [&](const std::string& page) {
+    return servers.empty() ? "" : dashboard_address(servers.back()->port(), token, page);
+  };
   const DesktopActions actions{.open =
                                    [&](const std::string& page) {
-                                     if (!os::open_in_browser(address + page))
+                                     if (!os::open_in_browser(with_token(page)))
                                        spdlog::warn("No browser could be started; open {}{}", address, page);
                                    },
                                .check_now = [&] { agent.check_now(); },
                                .set_paused = [&](bool paused) { agent.set_paused(paused); },
                                .quit = [&] { loop.stop(); },
-                               .address = [&] { return address; }};
+                               .address = with_token};
   const auto desktop = os::Desktop::create(loop);
   const Settings& settings = agent.options().settings;
   MetricsFile metrics(loop, [&](const Message& text) { agent.set_notice("metrics", text); });

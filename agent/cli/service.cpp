@@ -107,7 +107,7 @@ void remove_traces(const Folders& folders) {
     os::remove_tree(settings->metrics_file);
   }
   for (const std::string& path :
-       {folders.cache, folders.prompt_news(), folders.lock_file(), folders.port_file()})
+       {folders.cache, folders.prompt_news(), folders.lock_file(), folders.port_file(), folders.token_file()})
     os::remove_tree(path);
   if (os::real_disk().is_file(folders.fix_lock_file()) && ChangeLock::take(folders)) {
     os::remove_tree(folders.fix_lock_file());

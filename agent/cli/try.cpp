@@ -7,6 +7,7 @@
 #include "inventory/permissions.hpp"
 #include "model/dependency.hpp"
 #include "model/json.hpp"
+#include "model/redact.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -16,6 +17,10 @@ constexpr int cannot_tell = 2;
 
 int status_of(const Assessment& assessment) {
   return !assessment.broken.empty() ? would_break : assessment.is_harmless() ? 0 : cannot_tell;
+}
+
+bool is_beyond_limits(const Message& left_out) {
+  return left_out.id() == "project.too-large" || left_out.id() == "project.no-time";
 }
 
 std::vector<Finding> new_findings(const Assessment& assessment) {
@@ -60,12 +65,17 @@ void print_prediction(const Rehearsal& rehearsal) {
   if (seen.is_harmless()) print(say("try.harmless", {describe_targets(rehearsal.after)}), Style::Green);
 }
 
+Strings shown(Strings words) {
+  for (std::string& word : words) word = without_credentials(word);
+  return words;
+}
+
 Command own_command(const FixTarget& target, const Arguments& arguments, const Strings& words) {
   Command command = {target.standing().snapshot.tools.self, "try", "--apply", "--env",
                      target.environment().path};
   if (arguments.assume_gpu) command.emplace_back("--assume-gpu");
   command.emplace_back("--");
-  append(command, words);
+  append(command, shown(words));
   return command;
 }
 
@@ -91,6 +101,9 @@ Exit try_on(FixTarget& target, Operation& operation, const Arguments& arguments,
   auto rehearsal =
       rehearse(reference, operation.stage_options(), [&](Stage& stage) { return stage.run(*command); });
   if (!rehearsal) return Error{msg("try.failed", {rehearsal.error().message})};
+  const Messages& unread = reference.snapshot.sweep.left_out;
+  rehearsal->assessment.is_inconclusive |= std::ranges::any_of(unread, is_beyond_limits);
+  for (const Message& line : unread) operation.tell(line.str());
   const Assessment seen = rehearsal->assessment;
   const bool needs_locking = seen.is_harmless() && !command->adapter->works_on_projects();
   const auto locked = needs_locking ? rehearsal->stage->update_lock(rehearsal->after) : Done{};
@@ -120,7 +133,8 @@ Exit try_on(FixTarget& target, Operation& operation, const Arguments& arguments,
                 reference, operation.stage_options(), arguments.words, seen, [&](const Strings& words) {
                   operation.tell(say("apply.rehearsing", {shell_line(words, Shell::Posix)}));
                 });
-  if (proposal) document["proposal"] = {{"arguments", proposal->arguments}, {"changes", proposal->changes}};
+  if (proposal)
+    document["proposal"] = {{"arguments", shown(proposal->arguments)}, {"changes", proposal->changes}};
   if (arguments.json) return status_of(seen);
   if (proposal) {
     print(say("try.proposal"), Style::Green);

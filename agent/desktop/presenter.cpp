@@ -135,7 +135,7 @@ os::Toast toast_for(const Announcement& announcement, const DesktopActions& acti
   const std::string page = incident ? incident_page(incident->id, announcement.host) : "/";
   os::Toast toast{
       .icon = draw_icon(announcement.news == News::PartlyRecovered ? Signal::Grey : Signal::Green, 48),
-      .address = actions.address() + page,
+      .address = actions.address(page),
       .action = say("toast.open"),
       .clicked = [open = actions.open, page] { open(page); }};
   if (!announcement.changes.empty())
@@ -180,7 +180,7 @@ std::vector<std::pair<std::string, os::Toast>> stale_toasts(const Report& report
                     .body = shortened(each.notice(), os::toast_capacity() - 4),
                     .urgency = os::Urgency::Quiet,
                     .icon = draw_icon(Signal::Amber, 48),
-                    .address = actions.address(),
+                    .address = actions.address("/"),
                     .action = say("toast.open"),
                     .clicked = [open = actions.open] { open("/"); }});
     }

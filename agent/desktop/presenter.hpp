@@ -15,7 +15,8 @@ struct DesktopActions {
   os::Task check_now;
   std::function<void(bool)> set_paused;
   os::Task quit;
-  std::function<std::string()> address = [] { return std::string(); };  ///< The dashboard's.
+  /// The address at which the user's browser gets that page.
+  std::function<std::string(const std::string& page)> address = [](const std::string&) { return ""; };
 };
 
 os::Tray tray_for(const Report& report, const DesktopActions& actions);

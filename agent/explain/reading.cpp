@@ -195,12 +195,23 @@ bool tells_of(const std::vector<Match>& matches, const Reading& reading, const P
   });
 }
 
+Reading reading_of_test(const PrintedError& error, const Log& log) {
+  Reading reading{.finding = {.code = Code::TestFailed, .severity = Severity::Error, .subject = "log"},
+                  .failure = error.failure,
+                  .is_only_traceback = true};
+  reading.finding.summary = msg("log.test-failed", {error.failure.test, error.failure.text()});
+  add_quotes(reading, log, error.lines);
+  reading.finding.evidence.push_back(msg("log.test-failed.why"));
+  return reading;
+}
+
 Reading reading_of(const PrintedError& error, const Log& log) {
   const Failure& failure = error.failure;
   const bool on_import =
       failure.lack != Lack::Nothing || std::ranges::any_of(failure.frames, [](const Frame& each) {
         return each.is_import() && !installed_part(each.file).empty();
       });
+  if (!error.is_crash && !on_import && !failure.test.empty()) return reading_of_test(error, log);
   const Code code = error.is_crash ? Code::RunCrashed : on_import ? Code::ImportFailed : Code::NotRecognised;
   Reading reading{.finding = {.code = code,
                               .severity = Severity::Error,

@@ -107,7 +107,10 @@ Assessment assess(const Snapshot& before, Snapshot after, Time now) {
   for (Target& target : after.sweep.targets) {
     const bool worked = has_worked(target.statement, before);
     if (worked && !target.worked_at) target.worked_at = now;
-    if (worked && !target.works() && !target.fails()) result.unchecked.push_back(target.statement);
+    if (worked && !target.works() && !target.fails()) {
+      result.unchecked.push_back(target.statement);
+      if (result.doubt.empty()) result.doubt = target.doubt;
+    }
   }
   const Past past = past_of(before, now);
   result.findings = advance(past, after, judge(after), now).findings;
@@ -137,7 +140,10 @@ Assessment assess(const Snapshot& before, Snapshot after, Time now) {
 
 Message harm_in(const Assessment& assessment) {
   if (!assessment.broken.empty()) return msg("rehearsal.breaks", {assessment.broken.front().summary});
-  if (!assessment.unchecked.empty()) return msg("rehearsal.unchecked", {listed(assessment.unchecked, 3)});
+  if (!assessment.unchecked.empty()) {
+    const Message which = msg("rehearsal.unchecked", {listed(assessment.unchecked, 3)});
+    return assessment.doubt.empty() ? which : msg("rehearsal.because", {which, assessment.doubt});
+  }
   return assessment.is_inconclusive ? msg("rehearsal.inconclusive") : Message();
 }
 

@@ -15,6 +15,7 @@ struct Assessment {
   std::vector<Finding> revealed;  ///< The new problems in what had failed in another way.
   std::vector<Finding> notes;     ///< The other new findings.
   Strings unchecked;              ///< The targets that had worked, and of which nothing is known now.
+  Message doubt;                  ///< Why not, for the first of those.
   bool is_inconclusive = false;   ///< A check that could be made before could not be made after.
 
   bool is_harmless() const { return broken.empty() && unchecked.empty() && !is_inconclusive; }

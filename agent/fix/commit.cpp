@@ -115,4 +115,15 @@ Result<Done> revert(const Receipt& receipt) {
   return done;
 }
 
+Result<Done> take_back(Receipt& receipt, const Echo& tell) {
+  if (const Strings later = later_changes(receipt); !later.empty())
+    return Error{msg("apply.undo.later", {listed(later, 3)})};
+  while (!receipt.traces.empty()) {
+    const auto told = receipt.take_back_last();
+    if (!told) return told.error();
+    if (!told->empty()) tell("  " + *told);
+  }
+  return revert(receipt);
+}
+
 }  // namespace gpuvigil

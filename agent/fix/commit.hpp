@@ -13,6 +13,9 @@ Result<Done> commit(const std::vector<Difference>& differences, Receipt& receipt
 Strings later_changes(const Receipt& receipt);
 /// Puts the kept files back, and discards the receipt.
 Result<Done> revert(const Receipt& receipt);
+/// Takes back all that a receipt has on record. `tell` is given a line for each thing outside the
+/// environment.
+Result<Done> take_back(Receipt& receipt, const Echo& tell);
 /// Where the journal of either lies while it is under way.
 std::string journal_of(const std::string& receipt_folder);
 

@@ -81,14 +81,34 @@ bool may_run(const Action& action, const Snapshot& snapshot) {
   return (environment.trusted || environment.is_machine()) && std::visit(cases, action);
 }
 
+bool tells_of_failed_download(const std::string& errors) {
+  // pip only warns of an index that it cannot reach, and may then fail for another reason.
+  if (contains(errors, "ResolutionImpossible") || contains(errors, "subprocess-exited-with-error"))
+    return false;
+  static const Strings signs = split(
+      "connection broken|connection refused|connection reset|connectionerror|connect error|max retries "
+      "exceeded|"
+      "network is unreachable|error sending request|failed to fetch|network connectivity is disabled|"
+      "condahttperror|download error|could not resolve|couldn't resolve|read timed out|all attempts to "
+      "connect",
+      '|');
+  const std::string text = lower(errors);
+  return std::ranges::any_of(signs, [&](const std::string& sign) { return contains(text, sign); });
+}
+
 bool changes_variables(const Action& action) {
-  return std::holds_alternative<EditVariable>(action) || std::holds_alternative<CorrectEntry>(action) ||
+  const auto* edit = std::get_if<EditVariable>(&action);
+  return (edit != nullptr && !edit->is_environments_own()) || std::holds_alternative<CorrectEntry>(action) ||
          std::holds_alternative<EditDllPath>(action);
 }
 
 Result<Done> execute(const Command& command, const os::Attachment& attachment) {
-  const auto status = os::run_attached(command, attachment);
+  std::string errors;
+  os::Attachment listening = attachment;
+  listening.errors = &errors;
+  const auto status = os::run_attached(command, listening);
   if (!status) return status.error();
+  if (*status != 0 && tells_of_failed_download(errors)) return Error{msg("apply.download")};
   if (*status != 0) return Error{msg("apply.status", {paths::name(command[0]), std::to_string(*status)})};
   return Done{};
 }

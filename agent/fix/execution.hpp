@@ -16,6 +16,10 @@ bool may_run(const Action& action, const Snapshot& snapshot);
 /// Whether the action shows only in a terminal that is opened afterwards.
 bool changes_variables(const Action& action);
 
+/// Whether what an installer has printed says that it could not reach its index.
+bool tells_of_failed_download(const std::string& errors);
+inline bool is_failed_download(const Message& reason) { return reason.id() == "apply.download"; }
+
 /// Is given each command, as the user would type it, before it runs.
 using Echo = std::function<void(const std::string&)>;
 

@@ -97,6 +97,7 @@ std::optional<Proposal> nearest_harmless_install(const Reference& reference, con
       break;
     trying(nearby);
     const auto rehearsal = rehearse(reference, options, [&](Stage& stage) { return stage.run(*command); });
+    if (!rehearsal && is_failed_download(rehearsal.error().message)) break;
     if (!rehearsal) continue;
     const Assessment& seen = rehearsal->assessment;
     if (seen.is_harmless() && !seen.changes.empty()) return Proposal{nearby, seen.changes};

@@ -1,6 +1,7 @@
 #include "fix/receipt.hpp"
 
 #include "fix/text_diff.hpp"
+#include "history/scrub.hpp"
 #include "installers/spelling.hpp"
 #include "inventory/registry_variables.hpp"
 #include "model/json.hpp"
@@ -18,9 +19,20 @@ GPUVIGIL_DEFINE_JSON(Receipt, batch, at, summaries, before, after, traces, repla
 
 namespace {
 
-constexpr size_t most_receipts = 10;
+constexpr size_t most_receipts = 10;  // For each environment.
+constexpr std::chrono::days patience_with_absent{30};
 
 std::string receipt_file(const std::string& folder) { return paths::join(folder, "receipt.json"); }
+
+/// It names the receipt's environment, so that no receipt has to be read, or be whole, for the sake of
+/// another.
+std::string owner_file(const std::string& folder) { return paths::join(folder, "environment"); }
+
+/// Nothing for one of an earlier release that cannot be read.
+std::optional<std::string> owner_of(const std::string& folder) {
+  if (!os::real_disk().is_file(owner_file(folder))) return std::nullopt;
+  return os::real_disk().text(owner_file(folder));
+}
 
 bool is_there(const std::string& path) {
   return os::link_target(path) || os::real_disk().stat(path).kind != os::FileKind::Absent;
@@ -127,9 +139,20 @@ Result<std::string> put_back(const Trace& trace, const std::string& folder) {
 
 }  // namespace
 
+Result<Receipt> Receipt::read(const std::string& folder) {
+  try {
+    const Json json = Json::parse(os::real_disk().text(receipt_file(folder)));
+    auto receipt = json.get<Receipt>();
+    receipt.folder = folder;
+    adopt_origins(json, receipt.before);
+    if (json.at("before").is_object() && json.contains("at")) return receipt;
+  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): the error below says it all.
+  }
+  return Error{msg("apply.undo.damaged", {receipt_file(folder), folder})};
+}
+
 Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before, const std::string& batch) {
   const Strings older = os::real_disk().glob(shelf, "*/");
-  for (size_t i = 0; i + most_receipts <= older.size(); ++i) discard_receipt(older[i]);
   // Numbered, not dated, since the clock may be set back.
   const long long number = older.empty() ? 100000 : std::atoll(paths::name(older.back()).c_str()) + 1;
   Receipt receipt{.folder = paths::join(shelf, std::to_string(number)),
@@ -138,6 +161,8 @@ Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before,
                   .before = before,
                   .keeps_files = true};
   if (const auto made = os::make_private_folder(receipt.folder); !made) return made.error();
+  if (const auto noted = os::write_file(owner_file(receipt.folder), before.environment.path); !noted)
+    return noted.error();
   return receipt;
 }
 
@@ -147,15 +172,12 @@ Result<std::vector<Receipt>> Receipt::latest(const std::string& shelf,
   const Strings folders = os::real_disk().glob(shelf, "*/");
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
     if (!os::real_disk().is_file(receipt_file(*folder))) continue;
-    const Json json = parse_object(os::real_disk().text(receipt_file(*folder)));
-    if (json.empty()) return Error{receipt_file(*folder) + " is damaged"};
-    auto receipt = json.get<Receipt>();
-    receipt.folder = *folder;
-    adopt_origins(json, receipt.before);
-    const std::string& path = receipt.before.environment.path;
-    if (environment && !path.empty() && *environment != path) continue;
-    if (!receipts.empty() && receipt.batch != receipts.front().batch) break;
-    receipts.push_back(std::move(receipt));
+    const std::optional<std::string> owner = owner_of(*folder);
+    if (environment && owner != "" && owner != environment) continue;
+    auto receipt = read(*folder);
+    if (!receipt && receipts.empty()) return receipt.error();
+    if (!receipt || (!receipts.empty() && receipt->batch != receipts.front().batch)) break;
+    receipts.push_back(std::move(*receipt));
   }
   return receipts;
 }
@@ -210,6 +232,29 @@ Result<std::string> Receipt::take_back_last() {
   traces.pop_back();
   if (const auto saved = save(); !saved) return saved.error();
   return told;
+}
+
+void upgrade_receipts(const std::string& shelf) {
+  for (const std::string& folder : os::real_disk().glob(shelf, "*/")) {
+    if (owner_of(folder)) continue;
+    const auto receipt = Receipt::read(folder);
+    if (receipt && scrub_document(receipt->file()))
+      std::ignore = os::write_file(owner_file(folder), receipt->before.environment.path);
+  }
+}
+
+void drop_old_receipts(const std::string& shelf) {
+  std::map<std::optional<std::string>, size_t> newer;
+  const Strings folders = os::real_disk().glob(shelf, "*/");
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    const os::FileInfo file = os::real_disk().stat(receipt_file(*folder));
+    if (file.kind != os::FileKind::File) continue;
+    const std::optional<std::string> owner = owner_of(*folder);
+    const bool is_old = os::now() - Time(Duration(file.modified_ns / 1'000'000)) > patience_with_absent;
+    if (++newer[owner] > most_receipts ||
+        (is_old && !owner.value_or("").empty() && !is_there(owner.value_or(""))))
+      discard_receipt(*folder);
+  }
 }
 
 Result<Done> note_annex(const std::string& receipt_folder, const std::string& annex) {

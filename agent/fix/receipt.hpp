@@ -54,8 +54,8 @@ struct Receipt {
   std::vector<Replacement> replaced;
   bool keeps_files = false;  ///< Release 0.1.0 kept none, so its packages have to be installed again.
 
-  /// Starts one in a new folder under `shelf`, and drops the oldest ones there. An empty `batch` is a new
-  /// one.
+  static Result<Receipt> read(const std::string& folder);
+  /// Starts one in a new folder under `shelf`. An empty `batch` is a new one.
   static Result<Receipt> start(const std::string& shelf, const Snapshot& before, const std::string& batch);
   /// The newest batch under `shelf`, the last first. With `environment`, only its receipts and the machine's
   /// count.
@@ -63,6 +63,8 @@ struct Receipt {
                                              const std::optional<std::string>& environment);
 
   std::string file() const;
+  /// This file exists until the change has passed its check in the real environment.
+  std::string unchecked_mark() const { return file() + ".unchecked"; }
   std::string text() const;
   Result<Done> save() const;
   /// Runs an action outside the environment, and notes how to take it back.
@@ -70,6 +72,11 @@ struct Receipt {
   /// Takes back the last trace. A file that has been edited since is left alone, which the text tells.
   Result<std::string> take_back_last();
 };
+
+/// Has those of earlier releases name their environments, and hold no test command.
+void upgrade_receipts(const std::string& shelf);
+/// Keeps the last ten of each environment, and for 30 days those of one that is no longer there.
+void drop_old_receipts(const std::string& shelf);
 
 /// Notes that a receipt keeps files in another folder too, which goes when the receipt does.
 Result<Done> note_annex(const std::string& receipt_folder, const std::string& annex);

@@ -41,7 +41,10 @@ void recover_receipt(const std::string& folder, Recovery& recovery) {
     const bool overtaken = *reversal == Reversal::Overtaken && os::rename_path(journal, given_up);
     recovery.told.push_back(overtaken ? msg("recovery.overtaken", {given_up}) : msg("recovery.reversed"));
   }
-  if (!os::exists(Receipt{.folder = folder}.file()) && !os::exists(given_up)) discard_receipt(folder);
+  const Receipt place{.folder = folder};
+  if (os::exists(place.file()) && os::exists(place.unchecked_mark()))
+    recovery.told.push_back(take_back_unchecked(folder));
+  if (!os::exists(place.file()) && !os::exists(given_up)) discard_receipt(folder);
 }
 
 Recovery recover(const Folders& folders) {
@@ -77,6 +80,7 @@ Result<std::unique_ptr<ChangeLock>> ChangeLock::take(const Folders& folders) {
   auto lock = await_lock(folders);
   if (!lock) return lock.error();
   if (*lock == nullptr) return Error{msg("apply.busy")};
+  upgrade_receipts(folders.receipts());
   auto held = std::make_unique<ChangeLock>(std::move(*lock), folders);
   if (!held->recovery_.is_whole) return Error{held->recovery_.told.front()};
   if (const auto noted = os::write_file(holder_note(folders), ""); !noted) return noted.error();
@@ -90,6 +94,14 @@ Recovery recover_if_needed(const Folders& folders) {
   if (!os::exists(holder_note(folders)) && !os::exists(untold_note(folders))) return {};
   const auto lock = os::try_lock(folders.fix_lock_file());
   return lock && *lock != nullptr ? with_untold(recover(folders), folders) : Recovery();
+}
+
+Message take_back_unchecked(const std::string& receipt_folder) {
+  auto receipt = Receipt::read(receipt_folder);
+  const auto done = receipt ? take_back(*receipt, [](const std::string&) {}) : receipt.error();
+  if (done) return msg("recovery.unchecked");
+  os::remove_tree(Receipt{.folder = receipt_folder}.unchecked_mark());
+  return msg("recovery.stays", {done.error().message});
 }
 
 void recover_after(int process_id, const Folders& folders) {

@@ -36,6 +36,8 @@ class ChangeLock {
 /// Clears up after a process that was killed, unless another is at work. With nothing to do, it costs one
 /// look at a folder.
 Recovery recover_if_needed(const Folders& folders);
+/// Takes back a change whose check was cut short, and says what became of it.
+Message take_back_unchecked(const std::string& receipt_folder);
 /// `gpuvigil internal recover`: does so once that process has ended.
 void recover_after(int process_id, const Folders& folders);
 

@@ -23,7 +23,7 @@ ScanRequest request_for_stage(const Reference& reference, const Relocation& relo
   request.projects = reference.snapshot.usage.projects;
   request.finds_projects = false;
   request.wants_targets = reference.snapshot.usage.has_targets;
-  request.test_command = relocation.apply(request.test_command);
+  if (request.environment.kind != EnvironmentKind::System) request.stands_in_for = relocation.from;
   for (std::string& folder : request.known_folders) folder = relocation.apply(folder);
   return request;
 }

@@ -40,7 +40,8 @@ Result<Done> restore_what_can_be(Stage& stage, const Actions& actions) {
     auto done = stage.run(Actions{action});
     const auto* install = std::get_if<InstallPackages>(&action);
     // A project's tool may have left its files half changed.
-    const bool may_split = !done && install != nullptr && install->wanted.size() > 1 && !stage.has_project();
+    const bool may_split = !done && !is_failed_download(done.error().message) && install != nullptr &&
+                           install->wanted.size() > 1 && !stage.has_project();
     for (size_t i = 0; may_split && i < install->wanted.size() && (done || i < most_failures); ++i) {
       InstallPackages one = *install;
       one.wanted = {install->wanted[i]};

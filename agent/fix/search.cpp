@@ -12,6 +12,12 @@ constexpr size_t most_rehearsals = 12;
 constexpr size_t most_failed_installs = 7;
 constexpr int most_extensions = 2;
 
+bool needs_download(const Fix& fix) {
+  return std::ranges::any_of(fix.actions, [](const Action& each) {
+    return std::holds_alternative<InstallPackages>(each) || std::holds_alternative<CreateEnvironment>(each);
+  });
+}
+
 /// An index may have another project's package under the same name.
 Message lost_origin(const Rehearsal& rehearsal) {
   const Change* change = first_where(rehearsal.assessment.changes, [&](const Change& each) {
@@ -43,9 +49,14 @@ std::optional<Offer> FixSearch::next() {
   while (!queue_.empty() && failures_.size() < (installed_ > 0 ? most_rehearsals : most_failed_installs)) {
     const Candidate candidate = std::move(queue_.front());
     queue_.pop_front();
+    if (is_offline_ && needs_download(candidate.fix)) continue;
     auto offer = attempt(candidate);
     if (offer) return std::move(*offer);
-    reject(candidate.fix, offer.error().message);
+    if (is_failed_download(offer.error().message)) {
+      is_offline_ = true;  // That says nothing against the candidate.
+    } else {
+      reject(candidate.fix, offer.error().message);
+    }
   }
   return std::nullopt;
 }

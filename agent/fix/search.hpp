@@ -39,6 +39,8 @@ class FixSearch {
   /// Notes that an offer has failed in the real environment.
   void reject(const Fix& fix, const Message& reason);
   const std::vector<FailedFix>& failures() const { return failures_; }
+  /// Whether candidates were left out because a download has failed.
+  bool is_offline() const { return is_offline_; }
 
  private:
   Result<Offer> attempt(const Candidate& candidate);
@@ -50,6 +52,7 @@ class FixSearch {
   Listener listener_;
   std::deque<Candidate> queue_;
   std::vector<FailedFix> failures_;
+  bool is_offline_ = false;
   size_t installed_ = 0;  ///< How many candidates came as far as a scan.
 };
 

@@ -7,6 +7,7 @@
 #include "installers/origin.hpp"
 #include "installers/spelling.hpp"
 #include "installers/wheel_options.hpp"
+#include "inventory/environment.hpp"
 #include "inventory/modules.hpp"
 #include "inventory/packages.hpp"
 #include "model/paths.hpp"
@@ -65,7 +66,8 @@ Result<std::unique_ptr<Stage>> Stage::make(const Snapshot& real, const StageOpti
   stage->real_ = real;
   stage->options_ = options;
   stage->project_ = std::move(*project);
-  source->copies_all = stage->project_ && stage->project_->tool().overwrites_files();
+  const bool overwrites = stage->project_ && stage->project_->tool().overwrites_files();
+  source->copies_all = !os::can_guard() && (overwrites || !os::ban_writes({}));
   std::string place;
   if (stage->project_ && paths::is_within(source->root, stage->project_->relocation().from)) {
     place = stage->project_->relocation().apply(source->root);
@@ -86,6 +88,7 @@ Result<std::unique_ptr<Stage>> Stage::make(const Snapshot& real, const StageOpti
                                : stage->staged_.environment.python;
   if (!paths::is_within(own, place)) return Error{msg("stage.odd-path", {source->root})};
   stage->staged_.tools.installers = real.tools.installers;
+  stage->staged_.tools.is_stage = true;
   stage->variables_ = installer_variables(stage->staged_, stage->relocation(),
                                           stage->project_ ? stage->project_->relocation().to : "");
   return stage;
@@ -101,30 +104,41 @@ void Stage::list_packages_again() {
     staged_.conda_packages = list_conda_packages(os::real_disk(), staged_.environment.prefix);
 }
 
+Result<Done> Stage::run_guarded(const std::function<Result<Done>()>& work) const {
+  const Strings real = extent_of(real_);
+  const auto spares_the_real = [&](os::Touch touch, const std::string& path) {
+    return touch == os::Touch::Start || !paths::is_within_any(path, real);
+  };
+  Result<Done> done = Done{};
+  const auto guarded = clone_.let_change([&] { done = work(); }, spares_the_real);
+  return guarded ? done : guarded;
+}
+
 Result<Done> Stage::run_command(const Command& command, const std::string& folder) {
   options_.echo(in_real_terms(shell_line(command)));
-  return execute(command, {variables_, folder, options_.to_error_stream});
+  return run_guarded([&] { return execute(command, {variables_, folder, options_.to_error_stream}); });
 }
 
 Result<Done> Stage::will_edit(const std::string& file) {
   add_once(edited_, file);
-  const os::EntryInfo info = os::entry_info(file);
-  if (info.kind == os::EntryKind::Absent || (info.kind == os::EntryKind::File && info.names == 1))
-    return Done{};
-  const std::string own = file + ".own";
-  const auto copied = os::copy_tree(os::real_disk().real_path(file), own);
-  return copied ? os::rename_path(own, file) : copied;
+  return unshare(file);
+}
+
+Result<os::Attachment> Stage::attachment_for(const InstallerAdapter& tool, const std::string& folder) const {
+  const auto variables = tool.settings_on_stage(staged_, {variables_, folder});
+  if (!variables) return variables.error();
+  return os::Attachment{*variables, folder, options_.to_error_stream};
 }
 
 Result<Done> Stage::run_action(const Action& action) {
   if (!may_run(action, real_))
     return Error{"gpuvigil does not run " + spell(action, real_).front().text.in(user_shell())};
   Action staged = relocated(action, relocation());
-  if (const auto* install = std::get_if<InstallPackages>(&action)) {
-    if (const Message why = adapter_of(install->installer).obstacle(staged_, os::real_disk(), variables_);
-        !why.empty())
-      return Error{why};
-  }
+  Result<os::Attachment> attachment = os::Attachment{variables_, neutral_folder(), options_.to_error_stream};
+  if (const auto* install = std::get_if<InstallPackages>(&action))
+    attachment = attachment_for(install->build.empty() ? adapter_of(install->installer) : uv_adapter(),
+                                neutral_folder());
+  if (!attachment) return attachment.error();
   Result<Done> done = script_of(staged).empty() ? Done{} : will_edit(script_of(staged));
   const Strings names = names_changed_by(staged);
   for (const InstallerAdapter* adapter : adapters()) {
@@ -134,7 +148,7 @@ Result<Done> Stage::run_action(const Action& action) {
   if (done && project_) done = run_through_project(staged);
   if (done && (names.empty() || !names_changed_by(staged).empty())) {
     const auto echo = [&](const std::string& line) { options_.echo(in_real_terms(line)); };
-    done = execute(staged, staged_, echo, {variables_, neutral_folder(), options_.to_error_stream});
+    done = run_guarded([&] { return execute(staged, staged_, echo, *attachment); });
   }
   if (!names.empty()) list_packages_again();
   return done;
@@ -146,12 +160,12 @@ Result<Done> Stage::run(const UserCommand& command) {
       tool->project(real_, os::real_disk()) && project_->tool().programs() == tool->programs();
   if (!is_projects && tool->works_on_projects())
     return Error{msg("try.no-project", {command.words.front(), real_.environment.path})};
-  if (const Message why = tool->obstacle(staged_, os::real_disk(), variables_); !why.empty())
-    return Error{why};
-  options_.echo(shell_line(command.words));
   // Outside a project's tool, the user's paths start from the user's folder.
-  auto done = execute(tool->pass_on(staged_, command.words),
-                      {variables_, is_projects ? project_->relocation().to : "", options_.to_error_stream});
+  const auto attachment =
+      attachment_for(*tool, is_projects ? project_->relocation().to : os::current_folder());
+  if (!attachment) return attachment.error();
+  options_.echo(shell_line(command.words));
+  auto done = run_guarded([&] { return execute(tool->pass_on(staged_, command.words), *attachment); });
   list_packages_again();
   return done;
 }

@@ -57,6 +57,9 @@ class Stage {
 
  private:
   Result<Done> run_action(const Action& action);
+  /// Every program is run through this.
+  Result<Done> run_guarded(const std::function<Result<Done>()>& work) const;
+  Result<os::Attachment> attachment_for(const InstallerAdapter& tool, const std::string& folder) const;
   Result<Done> run_command(const Command& command, const std::string& folder);
   Result<Done> relock(const LockRequest& request);
   Result<Done> run_through_project(Action& action);

@@ -157,14 +157,12 @@ Result<Done> Stage::pin(const Snapshot& after) {
   }
   Result<Done> done = project_ ? relock(request) : Done{};
   for (const auto& [file, pinning] : files) {
+    for (const auto& [script, text] : pinning.scripts) {
+      if (done) done = will_edit(script);
+      if (done) done = os::overwrite_file(script, text);
+    }
     for (const Command& command : pinning.commands) {
       if (done) done = run_command(command, neutral_folder());
-    }
-    for (const EditVariable& edit : pinning.edits) {
-      if (contains(os::real_disk().text(staged_.tools.activation_file), file)) continue;
-      for (const Action& action : in_activation_scripts(staged_, edit)) {
-        if (done) done = run_action(relocated(action, relocation().back()));
-      }
     }
   }
   return done;

@@ -19,10 +19,20 @@ std::string title_of(const Snapshot& snapshot, const std::string& package) {
   return package == "numpy" ? "NumPy" : package;
 }
 
-/// The tool that made the change is the one whose records have to be put right.
+/// A package goes back in the format in which it had been, since the other's build of that version is another
+/// build. One that was not there goes by the tool that brought it.
 Installer installer_behind(const Snapshot& snapshot, const Change& change, const std::string& subject) {
-  if (change.by_conda()) return conda_installer(snapshot);
+  if (change.installer.empty() ? change.by_conda() : change.installer == "conda")
+    return conda_installer(snapshot);
+  if (change.after.empty() && change.installer == uv_adapter().id().name && uv_adapter().can_run(snapshot))
+    return uv_adapter().id();
   return wheel_installer_of(snapshot, change.after.empty() ? subject : change.name);
+}
+
+/// Whether the package is now installed in another format than the one that `installer` would bring back.
+bool has_changed_format(const Snapshot& snapshot, const Change& change, const Installer& installer) {
+  return !change.before.empty() && !change.after.empty() &&
+         installer_of(snapshot, change.name).format != installer.format;
 }
 
 bool changed_origin(const Snapshot& snapshot, const Change& change) {
@@ -86,26 +96,32 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
   std::map<Installer, Strings> to_remove;
   Strings restored;
   Strings removed;
-  Actions variants;
+  Actions first;
   for (const Change& change : changes) {
-    if (change.kind != ChangeKind::Package || (change.is_reinstall() && !changed_origin(snapshot, change)))
+    if (change.kind != ChangeKind::Package) continue;
+    const Installer installer = installer_behind(snapshot, change, finding.subject);
+    if (change.is_reinstall() && !changed_origin(snapshot, change) &&
+        !has_changed_format(snapshot, change, installer))
       continue;
     if (gutted_another(snapshot, finding, change)) return std::nullopt;
     if (const Shadow* shadow = snapshot.shadow_of(replace_all(change.name, "-", "_"));
         shadow != nullptr && shadow->source == ShadowSource::PythonPath)
       continue;
-    const Installer installer = installer_behind(snapshot, change, finding.subject);
     if (change.origin.is_direct()) {
       to_restore[{wheel_installer_of(snapshot, change.name), way_to_install(change.origin)}].push_back(
           requirement_for({.name = change.name, .origin = change.origin}));
       restored.push_back(title_of(snapshot, change.name) + " " + change.before);
     } else if (contains(change.before, "+") && !installer.is_conda() && is_framework_module(change.name) &&
                !build_variants(change.name).empty()) {
-      append(variants, install_variant(snapshot, change.name, "==" + before(change.before, "+"),
-                                       after(change.before, "+")));
+      append(first, install_variant(snapshot, change.name, "==" + before(change.before, "+"),
+                                    after(change.before, "+")));
       restored.push_back(title_of(snapshot, change.name) + " " + change.before);
     } else if (!change.before.empty()) {
-      const Install how = needs_force(snapshot, change) ? Install::Again : Install::Exact;
+      // Neither tool knows the other's files, and would leave those that it does not overwrite.
+      const bool is_replaced = has_changed_format(snapshot, change, installer);
+      if (is_replaced)
+        first.emplace_back(RemovePackages{installer_of(snapshot, change.name), {change.name}, true});
+      const Install how = is_replaced || needs_force(snapshot, change) ? Install::Again : Install::Exact;
       to_restore[{installer, how}].push_back(
           {change.name, (contains(change.before, "=") ? "=" : "==") + change.before});
       restored.push_back(title_of(snapshot, change.name) + " " + before(change.before, "="));
@@ -125,7 +141,7 @@ std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& findin
       std::erase_if(names, [&](const std::string& name) { return !shares_files(snapshot, name); });
       if (!names.empty()) append(fix.actions, remove_newcomers(snapshot, installer, names, changes));
     }
-    append(fix.actions, variants);
+    append(fix.actions, first);
     for (const auto& [way, wanted] : to_restore)
       append(fix.actions, install(snapshot, way.first, wanted, way.second));
   } else if (!removed.empty() && (finding.inputs.empty() || is_of_targets) && finding.regression) {
@@ -166,14 +182,14 @@ std::optional<Fix> undo_variable(const Snapshot& snapshot, const Change& change)
   Strings places;
   for (EditVariable edit : script.empty() ? std::vector<EditVariable>() : edits_back(change)) {
     // An environment's own folder has no place in a file that every terminal reads.
-    const bool is_own =
-        !tools.activation_file.empty() &&
-        (script == tools.activation_file ||
-         (paths::is_within(edit.values.front(), snapshot.environment.prefix) &&
-          !paths::is_within(script, snapshot.environment.prefix) && edit.edit != VariableEdit::Drop));
-    edit.place = is_own ? tools.activation_file : script;
+    const std::string& prefix = snapshot.environment.prefix;
+    const bool is_own = paths::is_within(script, prefix) ||
+                        (paths::is_within(edit.values.front(), prefix) && edit.edit != VariableEdit::Drop);
+    const bool has_place =
+        !tools.variables_file.empty() && snapshot.environment.kind != EnvironmentKind::System;
+    edit.place = is_own && has_place ? tools.variables_file : script;
     add_once(places, edit.place);
-    append(fix.actions, is_own ? in_activation_scripts(snapshot, edit) : Actions{edit});
+    fix.actions.emplace_back(edit);
   }
   if (fix.actions.empty()) return std::nullopt;
   const Strings lost = is_search_path(change.name) ? entries_only_in(change.before, change.after) : Strings();

@@ -4,13 +4,22 @@
 
 #include <sqlite3.h>
 
+#include "history/scrub.hpp"
 #include "history/upgrade.hpp"
 #include "model/assets.hpp"
+#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
+namespace {
+
+struct OutdatedHistory : DatabaseError {
+  using DatabaseError::DatabaseError;
+};
+
+}  // namespace
 
 Result<Database> Database::open(const std::string& path, Access access) {
   Database database(path);
@@ -21,6 +30,15 @@ Result<Database> Database::open(const std::string& path, Access access) {
       return Error{"cannot open the history in " + path + ": " + error.what()};
   }
   return database;
+}
+
+bool Database::is_outdated(const std::string& path) {
+  try {
+    Database(path).connect(Access::Read);
+  } catch (const DatabaseError& error) {
+    return dynamic_cast<const OutdatedHistory*>(&error) != nullptr;
+  }
+  return false;
 }
 
 void Database::connect(Access access) {
@@ -72,8 +90,10 @@ void Database::migrate(Access access) {
     if (verdict != "ok") throw DatabaseError(verdict, true);
   }
   if (version == migrations.size()) return;
-  if (access == Access::Read) switch_to_private_copy();
-  if (access == Access::Write && version > 0) keep_copy(version);
+  if (access == Access::Read) throw OutdatedHistory("it has the format of an older gpuvigil");
+  // Before the copy is made, which must hold no secrets either.
+  if (version == 2) scrub_history(*this, paths::parent(path_));
+  if (version > 0) keep_copy(version);
   transaction([&] {
     for (size_t i = version; i < migrations.size(); ++i) {
       if (sqlite3_exec(connection_.get(), migrations[i].c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
@@ -94,19 +114,6 @@ void Database::keep_copy(size_t format) {
   os::remove_tree(copy);
   if (const auto renamed = os::rename_path(partial, copy); !renamed)
     throw DatabaseError(renamed.error().message.str());
-}
-
-/// An agent of the older release may still be writing the file, so a reader must leave its format alone.
-void Database::switch_to_private_copy() {
-  sqlite3* opened = nullptr;
-  sqlite3_open(":memory:", &opened);
-  const std::shared_ptr<sqlite3> copy(opened, sqlite3_close_v2);
-  sqlite3_backup* backup = sqlite3_backup_init(opened, "main", connection_.get(), "main");
-  const int result = backup != nullptr ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
-  sqlite3_backup_finish(backup);
-  if (result != SQLITE_DONE) throw DatabaseError(sqlite3_errstr(result));
-  statements_.clear();
-  connection_ = copy;
 }
 
 std::vector<Database::Row> Database::run(const std::string& sql, const std::vector<Value>& values) {

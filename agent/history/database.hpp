@@ -47,9 +47,11 @@ class Database {
   };
 
   /// For writing, creates the file and applies the migrations in schema/migrations that it lacks, after it
-  /// has copied the file to NAME.format-N. A reader applies them to a private copy.
+  /// has copied the file to NAME.format-N.
   /// A file from a newer version is refused and left alone; for a damaged one it starts afresh.
   static Result<Database> open(const std::string& path, Access access);
+  /// Whether the file has the format of an earlier release. Opening it for writing migrates it.
+  static bool is_outdated(const std::string& path);
   /// Gives the file another name, and begins a new one.
   Result<Done> start_afresh();
   /// That other name; empty if there was no need.
@@ -77,7 +79,6 @@ class Database {
   void connect(Access access);
   void migrate(Access access);
   void keep_copy(size_t format);
-  void switch_to_private_copy();
   void roll_back();
   [[noreturn]] void fail() const;
 

@@ -40,6 +40,7 @@ Changes diff_packages(const std::vector<Package>& before, const std::vector<Pack
     const auto& [old, now] = pair;
     Change change{ChangeKind::Package, name, old.version, now.version};
     if (old.origin.is_direct()) change.origin = old.origin;
+    change.installer = old.installer;
     if (old.version == now.version && old.build != now.build) {
       change.before += "=" + old.build;  // As conda spells a build.
       change.after += "=" + now.build;

@@ -164,8 +164,9 @@ std::vector<std::int64_t> Journal::end_incidents(Time at) {
     database_.run(
         "UPDATE incident_findings SET closure = 'unwatched' WHERE incident = ? AND closure = 'open'", {id});
     database_.run("UPDATE incidents SET resolved_at = max(?, opened_at) WHERE id = ?", {stored(at), id});
-    save_event(History(database_).incident(id).value().is_gone() ? EventKind::Gone : EventKind::Resolved, id,
-               at);
+    const Incident incident = History(database_).incident(id).value();
+    const EventKind unseen = incident.is_dropped() ? EventKind::Dropped : EventKind::Gone;
+    save_event(incident.is_gone() ? unseen : EventKind::Resolved, id, at);
   }
   return ended;
 }
@@ -202,8 +203,11 @@ Recorded Journal::record(Entry entry) {
       const bool lives_on = std::ranges::any_of(recorded.findings, [&](const Finding& each) {
         return each.regression && each.incident == old->incident;
       });
-      return lives_on || outcome_of(*old, entry.snapshot, entry.verdict) == Outcome::Passed
-                 ? Closure::Mended
+      if (lives_on || outcome_of(*old, entry.snapshot, entry.verdict) == Outcome::Passed)
+        return Closure::Mended;
+      return is_test_label(old->targets.front()) &&
+                     entry.snapshot.sweep.target(old->targets.front()) == nullptr
+                 ? Closure::Dropped
                  : Closure::Removed;
     };
     recorded.resolved = close_findings(path, closure_of, entry.at);

@@ -3,6 +3,7 @@
 // that worked.
 #include "history/regression.hpp"
 
+#include <set>
 #include "history/blame.hpp"
 #include "history/diff.hpp"
 #include "history/failure_blame.hpp"
@@ -27,6 +28,24 @@ bool is_replaced(const std::string& package, const Baselines& baselines, const S
 
 bool is_of_targets(const Finding& finding) { return info_of(finding.code).about == About::Imports; }
 
+/// The imports of packages that have worked and are no longer targets, since a package may come back. Each
+/// keeps a snapshot in use, so only those of the last few removals count.
+std::map<std::string, Baseline> absent_targets(const Baselines& before, const Sweep& now) {
+  constexpr size_t most_removals = 10;
+  std::map<std::string, Baseline> absent;
+  std::set<Time> removals;
+  for (const Target& target : remembered_sweep(before).targets) {
+    const Baseline* held = before.where_worked(target.statement);
+    if (held == nullptr || target.kind < TargetKind::Framework || now.target(target.statement) != nullptr)
+      continue;
+    absent.emplace(target.statement, *held);
+    removals.insert(held->at);
+  }
+  while (removals.size() > most_removals) removals.erase(removals.begin());
+  std::erase_if(absent, [&](const auto& each) { return !removals.contains(each.second.at); });
+  return absent;
+}
+
 class Advancer {
  public:
   Advancer(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now)
@@ -43,6 +62,8 @@ class Advancer {
         next.findings.push_back(std::move(*refuted));
       } else if (outcome == Outcome::NotChecked && was_shown) {
         next.findings.push_back(old);
+        next.findings.back().stale =
+            old.stale || (old.is_problem() && snapshot_.is_readable() && !still_holds(old, past_, snapshot_));
       } else if ((outcome == Outcome::SubjectGone && !is_of_targets(old) &&
                   !is_replaced(old.subject, past_.at(Depth::Read), snapshot_)) ||
                  (outcome == Outcome::NotChecked && finding_for(verdict_.findings, old.check()) == nullptr)) {
@@ -88,6 +109,7 @@ class Advancer {
         !diff(*run->snapshot, snapshot_).empty())
       return;
     finding.observed = old->observed;
+    finding.severity = std::max(finding.severity, old->severity);
     finding.evidence = old->evidence;
     finding.targets = old->targets;
   }
@@ -264,6 +286,27 @@ const Baseline* Baselines::where_worked(const std::string& statement) const {
   return target != nullptr && target->works() ? &*last : nullptr;
 }
 
+Sweep remembered_sweep(const Baselines& runs) {
+  Sweep sweep = runs.last ? runs.last->snapshot->sweep : Sweep();
+  for (const auto& [statement, held] : runs.worked) {
+    const Target* target = held.snapshot->sweep.target(statement);
+    if (target != nullptr && sweep.target(statement) == nullptr) sweep.targets.push_back(*target);
+  }
+  return sweep;
+}
+
+bool still_holds(const Finding& finding, const Past& past, const Snapshot& snapshot) {
+  const std::optional<Baseline>& last = past.at(finding.depth).last;
+  if (!last || !snapshot.is_readable() || !snapshot.exists) return false;
+  const std::vector<Change> changes = diff(*last->snapshot, snapshot);
+  if (changes.empty() || finding.inputs.empty()) return changes.empty();
+  return !blame(finding, changes, {}).narrowed &&
+         !(finding.cause && std::ranges::any_of(changes, [&](const Change& each) {
+             return std::ranges::find(finding.cause->changes, each.name, &Change::name) !=
+                    finding.cause->changes.end();
+           }));
+}
+
 Sweep standing_sweep(const Baseline* last_run, const Snapshot& snapshot) {
   if (snapshot.depth == Depth::Run || last_run == nullptr || !snapshot.usage.has_targets)
     return snapshot.sweep;
@@ -289,6 +332,7 @@ Baselines next_baselines(Depth depth, const Baselines& before, const Baseline& s
         depth == Depth::Run && !target.works() ? before.where_worked(target.statement) : nullptr;
     if (held != nullptr) next.worked.emplace(target.statement, *held);
   }
+  if (depth == Depth::Run) next.worked.merge(absent_targets(before, scan.snapshot->sweep));
 
   Strings subjects;
   for (const auto& each : before.removed) subjects.push_back(each.first);

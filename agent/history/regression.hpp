@@ -24,7 +24,8 @@ struct Baselines {
   std::map<Check, std::optional<Baseline>> skipped;
   /// For the frameworks, and the packages with findings, that were removed: the last scan that had each.
   std::map<std::string, Baseline> removed;
-  /// For the targets that did not work in the last scan, or were not tried: the last in which each did work.
+  /// For the targets that failed, were not tried or were absent in the last scan: the last in which each did
+  /// work.
   std::map<std::string, Baseline> worked;
 
   /// The last scan or, if the subject has been removed, the last that had it. Null before the first.
@@ -53,6 +54,12 @@ struct Advance {
 
 /// The findings that hold after a scan. Those that this scan could not judge are carried over.
 Advance advance(const Past& past, const Snapshot& snapshot, const Verdict& verdict, Time now);
+
+/// What only a deeper scan can find holds until something has changed that it may depend on.
+bool still_holds(const Finding& finding, const Past& past, const Snapshot& snapshot);
+
+/// The last sweep, with the targets that it lacked as they were when they last worked.
+Sweep remembered_sweep(const Baselines& runs);
 
 /// The targets as the last sweep left them. If something has changed since, none counts as tried.
 Sweep standing_sweep(const Baseline* last_run, const Snapshot& snapshot);

@@ -6,6 +6,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration greeting_patience = 1min;
+constexpr Duration longest_silence = 20s;
+constexpr Duration answer_patience = 20s;
 constexpr Duration longest_pause = 2min;
 constexpr Duration stopped_pause = 20s;    // Between two looks at a WSL distribution that is not running.
 constexpr Duration shutdown_pause = 2min;  // In which one that its user has left shuts down by itself.
@@ -37,8 +39,7 @@ HostLink::HostLink(os::World& world, EventSource& events, HostAddress address, H
       report_{.host = address_.text(),
               .since = memory_.lost_at.empty() ? world.now() : from_iso(memory_.lost_at),
               .problem = msg("host.connecting")},
-      timer_(events.make_timer(
-          [this] { relay_ ? hang_up({msg("host.silent"), msg("host.retries")}) : connect(); })),
+      timer_(events.make_timer([this] { on_silence(); })),
       review_timer_(events.make_timer([this] {
         if (report_.connected) review_incidents();
       })) {
@@ -51,6 +52,16 @@ HostMemory HostLink::memory() const {
 
 void HostLink::hurry() {
   if (!relay_) timer_->start({});
+}
+
+/// A relay answers every request, if only to refuse it. So one that has stalled is told from one with no
+/// news.
+void HostLink::on_silence() {
+  if (!relay_) return connect();
+  if (!answered_ || std::exchange(was_nudged_, true))
+    return hang_up({msg("host.silent"), msg("host.retries")});
+  relay_->say(encode_line({{"kind", "get"}, {"id", 0}, {"route", "alive"}, {"query", StringMap()}}));
+  timer_->start(answer_patience);
 }
 
 void HostLink::connect() {
@@ -95,7 +106,8 @@ void HostLink::start_relay() {
 
 void HostLink::take(RelayLine line) {
   answered_ = true;
-  timer_->stop();
+  was_nudged_ = false;
+  timer_->start(longest_silence);
   if (line.state == LineState::Newer)
     return hang_up({msg("host.newer"), msg("host.newer.advice")}, longest_pause);
   // What was lost may have been the news of a fault, and a new connection starts with the whole report.

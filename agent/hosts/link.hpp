@@ -49,6 +49,7 @@ class HostLink {
            std::function<void(HostReply)> done);
 
  private:
+  void on_silence();
   void connect();
   void start_relay();
   void take(RelayLine line);
@@ -63,13 +64,14 @@ class HostLink {
   HostMemory memory_;
   Hooks hooks_;
   HostReport report_;
-  std::unique_ptr<os::Timer> timer_;         ///< For the next attempt or, during one, for giving it up.
+  std::unique_ptr<os::Timer> timer_;         ///< For the next attempt or, during one, for noticing silence.
   std::unique_ptr<os::Timer> review_timer_;  ///< For an incident that could not be fetched.
   std::unique_ptr<os::Conversation> relay_;
   LineReader reader_;
   Duration pause_{};
   Duration attempted_at_{};
   bool answered_ = false;
+  bool was_nudged_ = false;  ///< The relay has been asked for a sign of life, and has given none yet.
   bool has_tried_ = false;
   bool was_refused_ = false;  ///< Its last login was, as by a host that wants a second factor.
   int last_request_ = 0;

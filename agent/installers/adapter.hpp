@@ -5,6 +5,7 @@
 #include "installers/invocation.hpp"
 #include "installers/project_state.hpp"
 #include "model/action.hpp"
+#include "model/result.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuvigil {
@@ -56,11 +57,17 @@ struct LockRequest {
   bool pin = false;  ///< The manifest is to say it too.
 };
 
+/// How a tool is started.
+struct ToolStart {
+  StringMap variables;
+  std::string folder;
+};
+
 /// How an installer is kept from changing a package.
 struct Pinning {
   std::string file;               ///< It has one requirement on each line.
-  std::vector<Command> commands;  ///< These and the edits have the installer read it.
-  std::vector<EditVariable> edits;
+  StringMap scripts;              ///< The texts of the programs to write, by their paths.
+  std::vector<Command> commands;  ///< These and the scripts have the installer read it.
 };
 
 /// All that gpuvigil knows about one installer. What an adapter does not override, its tool does not do.
@@ -123,13 +130,15 @@ class InstallerAdapter {
 
   /// Whether its commands change a project's files, and so must never be run without a stand-in for those.
   virtual bool works_on_projects() const { return false; }
-  /// Whether it writes into a file that is there already, so that its stage can share none.
+  /// Whether it often writes into a file that is there already, which on Windows a stage refuses.
   virtual bool overwrites_files() const { return false; }
-  /// Why it cannot be run on a stage, such as a setting that sends its packages elsewhere; usually nothing.
-  virtual Message obstacle(const Snapshot& /*staged*/, os::Disk& /*disk*/,
-                           const StringMap& /*variables*/) const {
-    return {};
+  /// Asks the tool for the settings that it would have, and gives the variables to run it with on a stage. It
+  /// is an error if a setting would send its packages elsewhere.
+  virtual Result<StringMap> settings_on_stage(const Snapshot& /*staged*/, const ToolStart& start) const {
+    return start.variables;
   }
+  /// The variables under which its `run` command takes the environment as it is, and installs nothing.
+  virtual StringMap run_as_it_is(const Snapshot& /*snapshot*/) const { return {}; }
   /// Nothing unless the environment is that of one of this tool's projects, and the tool is here.
   virtual std::optional<LockedProject> project(const Snapshot& /*snapshot*/, os::Disk& /*disk*/) const {
     return std::nullopt;

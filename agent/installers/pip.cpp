@@ -1,4 +1,5 @@
 #include "installers/adapter.hpp"
+#include "installers/tool_settings.hpp"
 #include "installers/wheel_options.hpp"
 #include "model/paths.hpp"
 
@@ -62,15 +63,15 @@ class PipAdapter final : public InstallerAdapter {
     variables["PIP_USER"] = staged.environment.kind == EnvironmentKind::System ? "1" : "0";
   }
 
-  Message obstacle(const Snapshot& staged, os::Disk& disk, const StringMap& variables) const override {
-    const UserPlaces user{disk, variables, staged.tools.home};
-    const std::string name = staged.on_windows() ? "pip.ini" : "pip.conf";
-    Strings files = {user.variable("PIP_CONFIG_FILE")};
-    for (const std::string& folder :
-         {staged.environment.prefix, paths::join(user.home, staged.on_windows() ? "pip" : ".pip"),
-          paths::join(user.settings_folder(), "pip"), std::string("/etc")})
-      files.push_back(paths::join(folder, name));
-    return redirection_in(disk, files);
+  Result<StringMap> settings_on_stage(const Snapshot& staged, const ToolStart& start) const override {
+    const auto settings = ask_pip(staged, start);
+    if (!settings) return settings.error();
+    for (const char* name : {"target", "prefix", "root", "python"}) {
+      if (settings->contains(name)) return Error{msg("stage.sent-elsewhere", {name, "pip"})};
+    }
+    StringMap variables = start.variables;
+    if (settings->contains("src")) variables["PIP_SRC"] = paths::join(staged.environment.prefix, "src");
+    return variables;
   }
 
   std::optional<Pinning> pinning(const Snapshot& snapshot) const override {

@@ -77,6 +77,11 @@ class PixiAdapter final : public InstallerAdapter {
   }
 
   bool works_on_projects() const override { return true; }
+  bool overwrites_files() const override { return true; }
+
+  StringMap run_as_it_is(const Snapshot& /*snapshot*/) const override {
+    return {{"PIXI_FROZEN", "true"}, {"PIXI_NO_INSTALL", "true"}};
+  }
 
   Command pass_on(const Snapshot& snapshot, const Strings& words) const override {
     if (!starts_with_verb(words, {"pixi"}, {"add", "remove", "update", "upgrade", "install"}) ||

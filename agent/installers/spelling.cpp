@@ -1,6 +1,7 @@
 #include "installers/spelling.hpp"
 
 #include "installers/adapter.hpp"
+#include "model/names.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
@@ -103,7 +104,13 @@ Spellings edit_on_windows(const EditVariable& action) {
   return {{{"cmd", "/c", "set", assignment}, {for_cmd, "$env:" + name + right, for_cmd}}};
 }
 
-Spellings edit_on_linux(const EditVariable& action) {
+Spellings edit_on_linux(const EditVariable& action, const Snapshot& snapshot) {
+  if (action.is_environments_own()) {
+    Command command = {snapshot.tools.self, "envs", "variable", snapshot.environment.path};
+    if (action.edit != VariableEdit::Set) command.push_back("--" + name_of(action.edit));
+    command.push_back(action.variable + "=" + join(action.values, ":"));
+    return programs({command});
+  }
   const std::string line = line_for(action);
   if (action.place.empty()) return posix_line(line);
   // The first newline ends a last line that was left open.
@@ -141,7 +148,7 @@ std::vector<Spelling> spell(const Action& action, const Snapshot& snapshot) {
         return cmd_builtin({"rmdir", "/S", "/Q"}, {it.path},
                            "Remove-Item -Recurse -Force -LiteralPath " + word(it.path));
       },
-      [&](const EditVariable& it) { return windows ? edit_on_windows(it) : edit_on_linux(it); },
+      [&](const EditVariable& it) { return windows ? edit_on_windows(it) : edit_on_linux(it, snapshot); },
       [&](const CorrectEntry& it) {
         const std::string script =
             "/" + it.variable + "/s:" + escaped(it.entry, "\\$.*[]^") + ":" + escaped(it.meant, "\\&") + ":";
@@ -176,19 +183,5 @@ void spell_out(Fix& fix, const Snapshot& snapshot) {
 }
 
 std::string appended_text(const EditVariable& action) { return "\n" + line_for(action) + "\n"; }
-
-Actions in_activation_scripts(const Snapshot& snapshot, EditVariable edit) {
-  Strings scripts = {snapshot.tools.activation_file};
-  append(scripts, snapshot.tools.other_activation_files);
-  Actions actions;
-  // conda's folder of activation scripts may not exist yet.
-  if (snapshot.environment.kind == EnvironmentKind::Conda)
-    actions.emplace_back(MakeFolder{paths::parent(scripts.front())});
-  for (const std::string& script : scripts) {
-    edit.place = script;
-    actions.emplace_back(edit);
-  }
-  return actions;
-}
 
 }  // namespace gpuvigil

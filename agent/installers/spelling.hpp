@@ -18,7 +18,4 @@ void spell_out(Fix& fix, const Snapshot& snapshot);
 /// What the action adds to the end of its script.
 std::string appended_text(const EditVariable& action);
 
-/// The same edit in the environment's activation script for each of the user's shells.
-Actions in_activation_scripts(const Snapshot& snapshot, EditVariable edit);
-
 }  // namespace gpuvigil

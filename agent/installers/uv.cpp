@@ -1,6 +1,6 @@
 // uv as `uv pip`, which works on an environment as pip does.
 #include "installers/adapter.hpp"
-#include "installers/uv_copying.hpp"
+#include "installers/tool_settings.hpp"
 #include "installers/wheel_options.hpp"
 #include "model/paths.hpp"
 #include "model/version.hpp"
@@ -8,19 +8,38 @@
 namespace gpuvigil {
 namespace {
 
-/// The mirror that pip is set to and uv is not, unless it has credentials. uv does not read pip's settings.
+/// The mirror that pip is set to and uv is not, for a command that the user is to paste. A scan starts no
+/// installer, so it can only read their usual files. On a stage they are asked.
 std::string pip_mirror(const Surroundings& here) {
   const std::string& prefix = here.snapshot.environment.prefix;
   const bool windows = paths::is_windows(here.home);
   const Strings of_uv = here.settings_in(windows ? Strings{"AppData/Roaming/uv/uv.toml"}
                                                  : Strings{".config/uv/uv.toml", "/etc/uv/uv.toml"});
-  if (contains(join(of_uv, "\n"), "index")) return {};
-  const Strings files =
-      windows ? Strings{prefix + "/pip.ini", "AppData/Roaming/pip/pip.ini", "pip/pip.ini"}
-              : Strings{prefix + "/pip.conf", ".config/pip/pip.conf", ".pip/pip.conf", "/etc/pip.conf"};
-  const std::string text = replace_all(join(here.settings_in(files), "\n"), "index_url", "index-url");
-  const std::string index = field_of(text, "index-url", '=');
-  return index.find_first_of("@?") == std::string::npos ? index : "";
+  const StringMap& variables = here.snapshot.variables.values;
+  if (contains(join(of_uv, "\n"), "index") || variables.contains("UV_INDEX_URL") ||
+      variables.contains("UV_DEFAULT_INDEX"))
+    return {};
+  if (variables.contains("PIP_INDEX_URL")) return variables.at("PIP_INDEX_URL");
+  Strings files = {value_of(variables, "PIP_CONFIG_FILE")};
+  append(files, windows ? Strings{prefix + "/pip.ini", "AppData/Roaming/pip/pip.ini", "pip/pip.ini",
+                                  paths::join(value_of(variables, "PROGRAMDATA"), "pip/pip.ini")}
+                        : Strings{prefix + "/pip.conf", ".config/pip/pip.conf", ".pip/pip.conf",
+                                  "/etc/pip.conf", "/etc/xdg/pip/pip.conf"});
+  for (const std::string& line : here.settings_in(files)) {
+    const size_t sign = line.find_first_of("=:");
+    if (has(Strings{"index-url", "index_url"}, trim(line.substr(0, sign))))
+      return showable_address(trim(line.substr(sign + 1)));
+  }
+  return {};
+}
+
+/// The search path without the folder of any environment whose `uv` is only the script that adds its pins.
+std::string without_pinning_script(const Surroundings& here) {
+  Strings folders = paths::split_list(here.search_path);
+  std::erase_if(folders, [&](const std::string& folder) {
+    return is_pinning_script(here.disk, paths::join(folder, "uv"));
+  });
+  return paths::join_list(folders, paths::platform_of(here.home));
 }
 
 class UvAdapter final : public InstallerAdapter {
@@ -34,11 +53,16 @@ class UvAdapter final : public InstallerAdapter {
                           own + "/data/tools"});
   }
 
-  Strings variables() const override { return {"UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR"}; }
+  Strings variables() const override {
+    return {"UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR",   "UV_INDEX_URL",
+            "UV_DEFAULT_INDEX",      "PIP_INDEX_URL", "PIP_CONFIG_FILE"};
+  }
 
   std::optional<InstallerSetup> find(const Surroundings& here) const override {
-    return InstallerSetup{.program = here.disk.find_program("uv", here.search_path),
-                          .settings = {{"pip_index", pip_mirror(here)}}};
+    const std::string config = here.disk.text(here.snapshot.environment.prefix + "/pyvenv.cfg");
+    return InstallerSetup{
+        .program = here.disk.find_program("uv", without_pinning_script(here)),
+        .settings = {{"pip_index", pip_mirror(here)}, {"made_it", field_of(config, "uv", '=')}}};
   }
 
   bool takes_charge(const Snapshot& snapshot, const std::string& package) const override {
@@ -49,7 +73,9 @@ class UvAdapter final : public InstallerAdapter {
     };
     const bool by_uv =
         installed != nullptr ? installed->installer == "uv" : count("uv") > count("pip") && can_run(snapshot);
-    return snapshot.package("pip") != nullptr ? by_uv && can_run(snapshot) : by_uv || can_run(snapshot);
+    if (snapshot.package("pip") != nullptr) return by_uv && can_run(snapshot);
+    // pip would have to be installed first, into an environment that its user has kept without it.
+    return can_run(snapshot) || count("uv") > 0 || !value_of(setup(snapshot).settings, "made_it").empty();
   }
 
   bool creates(const Snapshot& snapshot, const std::string& python_version) const override {
@@ -64,13 +90,23 @@ class UvAdapter final : public InstallerAdapter {
       commands = pip_adapter().install(snapshot, {.wanted = {{"uv"}}});
       command = {python, "-m", "uv"};
     }
-    append(command, {"pip", "install", "--python", python});
+    // uv does not read pip's settings, and would ask the public index for a private name.
+    const std::string mirror = snapshot.tools.is_stage ? "" : value_of(setup(snapshot).settings, "pip_index");
+    if (mirror == private_address && commands.empty() && action.folder.empty()) {
+      command = {snapshot.tools.self,
+                 "try",
+                 "--apply",
+                 "--env",
+                 snapshot.environment.path,
+                 "--",
+                 "uv",
+                 "pip",
+                 "install"};
+    } else {
+      append(command, {"pip", "install", "--python", python});
+    }
     if (!action.build.empty()) append(command, {"--torch-backend", action.build});
-    // Where pip installed the packages and uv stands in for it, uv is given pip's mirror.
-    const std::string mirror = value_of(setup(snapshot).settings, "pip_index");
-    if (!mirror.empty() &&
-        std::ranges::none_of(snapshot.packages, [](const Package& each) { return each.installer == "uv"; }))
-      append(command, {"--index-url", mirror});
+    if (!mirror.empty() && mirror != private_address) append(command, {"--index-url", mirror});
     append(command, install_arguments(snapshot, action));
     commands.push_back(command);
     return commands;
@@ -101,14 +137,24 @@ class UvAdapter final : public InstallerAdapter {
                     StringMap& variables) const override {
     for (const char* name : {"UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_PROJECT", "UV_WORKING_DIR"})
       variables.erase(name);
-    if (can_run(staged) && staged.environment.kind != EnvironmentKind::System)
-      keep_uv_from_overwriting(program(staged), staged.environment.prefix, variables);
+    if (const std::string pins = pins_file(staged); os::real_disk().is_file(pins))
+      variables.emplace("UV_CONSTRAINT", pins);
   }
 
-  Message obstacle(const Snapshot& staged, os::Disk& disk, const StringMap& variables) const override {
-    const UserPlaces user{disk, variables, staged.tools.home};
-    return redirection_in(disk, {user.variable("UV_CONFIG_FILE"),
-                                 paths::join(user.settings_folder(), "uv/uv.toml"), "/etc/uv/uv.toml"});
+  Result<StringMap> settings_on_stage(const Snapshot& staged, const ToolStart& start) const override {
+    StringMap variables = start.variables;
+    if (can_run(staged)) {  // Otherwise pip is about to install it.
+      const auto own = ask_uv(program(staged), start);
+      if (!own) return own.error();
+      for (const std::string name : {"target", "prefix"}) {
+        if (has(*own, name + ": Some(")) return Error{msg("stage.sent-elsewhere", {name, "uv"})};
+      }
+      if (!has(*own, "indexes: [],") || !has(*own, "no_index: false,")) return variables;
+    }
+    const auto pips = ask_pip(staged, start);
+    if (!pips) return pips.error();
+    variables.merge(pips_indexes_for_uv(*pips));
+    return variables;
   }
 
   std::optional<Pinning> pinning(const Snapshot& snapshot) const override {

@@ -35,6 +35,13 @@ class UvProjectAdapter final : public InstallerAdapter {
     if (is_here(staged) && !project.empty()) variables["UV_PROJECT"] = project;
   }
 
+  StringMap run_as_it_is(const Snapshot& snapshot) const override {
+    StringMap variables = {{"UV_NO_SYNC", "1"}};
+    if (snapshot.environment.kind == EnvironmentKind::Venv)
+      variables["UV_PROJECT_ENVIRONMENT"] = snapshot.environment.prefix;
+    return variables;
+  }
+
   std::optional<LockedProject> project(const Snapshot& snapshot, os::Disk& disk) const override {
     const std::string folder = paths::parent(snapshot.environment.prefix);
     if (!is_here(snapshot) || !uv_adapter().can_run(snapshot) ||

@@ -1,5 +1,6 @@
 #include "installers/wheel_options.hpp"
 #include "installers/origin.hpp"
+#include "model/assets.hpp"
 #include "model/paths.hpp"
 
 namespace gpuvigil {
@@ -54,28 +55,30 @@ Strings requirement_lines(const Snapshot& snapshot) {
   return lines;
 }
 
+std::string pins_file(const Snapshot& snapshot) {
+  return paths::join(snapshot.environment.prefix, "gpuvigil-pins.txt");
+}
+
+bool is_pinning_script(os::Disk& disk, const std::string& program) {
+  return disk.text(program, 200).starts_with(before(asset("service/uv-with-pins.sh"), ","));
+}
+
 std::optional<Pinning> constraints_for(const Snapshot& snapshot) {
   const Environment& environment = snapshot.environment;
   if (contains(environment.prefix, " ") || environment.kind == EnvironmentKind::System) return std::nullopt;
-  Pinning pinning{paths::join(environment.prefix, "gpuvigil-pins.txt")};
+  Pinning pinning{pins_file(snapshot)};
   if (snapshot.package("pip") != nullptr)
     pinning.commands = {{environment.python, "-m", "pip", "config", "--quiet", "--site", "set",
                          "install.constraint", pinning.file}};
-  // uv has no settings for one environment.
-  if (!snapshot.tools.activation_file.empty() &&
-      std::ranges::find(snapshot.packages, "uv", &Package::installer) != snapshot.packages.end())
-    pinning.edits = {{"", "UV_CONSTRAINT", VariableEdit::Set, {pinning.file}}};
-  if (pinning.commands.empty() && pinning.edits.empty()) return std::nullopt;
-  return pinning;
-}
-
-Message redirection_in(os::Disk& disk, const Strings& files) {
-  for (const std::string& file : files) {
-    for (const char* key : {"target", "prefix", "root"}) {
-      if (!field_of(disk.text(file), key, '=').empty()) return msg("stage.redirected", {key, file});
-    }
+  const std::string script = paths::join(paths::parent(environment.python), "uv");
+  const bool is_free = !os::real_disk().is_file(script) || is_pinning_script(os::real_disk(), script);
+  if (!snapshot.on_windows() && is_free &&
+      std::ranges::find(snapshot.packages, "uv", &Package::installer) != snapshot.packages.end()) {
+    pinning.scripts[script] = asset("service/uv-with-pins.sh");
+    pinning.commands.push_back({"chmod", "+x", script});
   }
-  return {};
+  if (pinning.commands.empty()) return std::nullopt;
+  return pinning;
 }
 
 }  // namespace gpuvigil

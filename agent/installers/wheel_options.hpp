@@ -1,5 +1,6 @@
 #pragma once
 
+#include "installers/adapter.hpp"
 #include "model/action.hpp"
 #include "model/snapshot.hpp"
 
@@ -22,8 +23,8 @@ Strings requirement_lines(const Snapshot& snapshot);
 /// One file of constraints, for pip and uv alike. Nothing if its path has a space, at which both would split
 /// it.
 std::optional<Pinning> constraints_for(const Snapshot& snapshot);
-
-/// Names the first of the files that has a setting which sends packages out of the environment.
-Message redirection_in(os::Disk& disk, const Strings& files);
+std::string pins_file(const Snapshot& snapshot);
+/// Whether the program is the script through which an environment gives uv its pins.
+bool is_pinning_script(os::Disk& disk, const std::string& program);
 
 }  // namespace gpuvigil

@@ -59,7 +59,7 @@ void refresh_news(const Folders& folders, const Report& report) {
     Incident rest;
     const auto gather = [&](const std::string& environment, const std::vector<Finding>& findings) {
       for (const Finding& each : findings) {
-        if (!each.regression || !each.is_problem() || !each.cause ||
+        if (!each.regression || !each.is_problem() || each.stale || !each.cause ||
             news_file(folders, each.incident) != file)
           continue;
         rest.opened_at = each.cause->at;

@@ -162,30 +162,4 @@ Activated activate(const Activation& activation, const Environment& environment,
   return {variables, sourced};
 }
 
-std::string activation_file(os::Disk& disk, const Environment& environment) {
-  if (paths::is_windows(environment.prefix)) return {};
-  if (environment.kind == EnvironmentKind::Conda) {
-    return environment.prefix + "/etc/conda/activate.d/gpuvigil-libraries.sh";
-  }
-  const std::string script = environment.prefix + "/bin/activate";
-  return environment.kind == EnvironmentKind::Venv && disk.is_file(script) ? script : "";
-}
-
-Strings other_activation_files(os::Disk& disk, const Environment& environment, const os::User& user) {
-  const std::string for_sh = activation_file(disk, environment);
-  const bool is_conda = environment.kind == EnvironmentKind::Conda;
-  const std::map<std::string, Strings> signs = {{"fish", {".config/fish/config.fish"}},
-                                                {"csh", {".tcshrc", ".cshrc"}}};
-  Strings files;
-  for (const auto& [shell, own_files] : signs) {
-    const bool is_used =
-        user.shell.ends_with(shell) || std::ranges::any_of(own_files, [&](const std::string& each) {
-          return disk.is_file(paths::join(user.home, each));
-        });
-    const std::string file = join({is_conda ? for_sh.substr(0, for_sh.rfind('.')) : for_sh, shell}, ".");
-    if (!for_sh.empty() && is_used && (is_conda || disk.is_file(file))) files.push_back(file);
-  }
-  return files;
-}
-
 }  // namespace gpuvigil

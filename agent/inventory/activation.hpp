@@ -30,9 +30,4 @@ struct Activated {
 Activated activate(const Activation& activation, const Environment& environment, Variables terminal,
                    bool may_run);
 
-/// The file to which a line can be added so that activation runs it; empty if there is none.
-std::string activation_file(os::Disk& disk, const Environment& environment);
-/// Its twins for fish and the C shells, if the user has those.
-Strings other_activation_files(os::Disk& disk, const Environment& environment, const os::User& user);
-
 }  // namespace gpuvigil

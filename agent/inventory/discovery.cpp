@@ -66,6 +66,9 @@ Strings environments_under(os::Disk& disk, const std::string& top) {
                    append(found, quiet.glob(folder + "/envs", "*/"));
                    return Descend::No;
                  }
+                 if (const std::string link = folder + "/.venv";
+                     quiet.is_folder(link) && os::link_target(link))
+                   found.push_back(link);
                  const std::string name = paths::name(folder);
                  const bool hidden = folder != top && name.starts_with('.') && !contains(name, "env");
                  return hidden || name == ".pyenv" ? Descend::No : Descend::Yes;
@@ -92,7 +95,11 @@ std::vector<Environment> discover(os::Disk& disk, const DiscoveryRequest& reques
     for (const std::string& candidate : candidates) {
       auto environment = identify_environment(disk, candidate);
       const auto same = [&](const Environment& each) { return paths::same(each.path, environment->path); };
-      if (!environment || first_where(environments, same) != nullptr) continue;
+      if (!environment) continue;
+      if (Environment* known = first_where(environments, same)) {
+        if (known->link.empty()) known->link = environment->link;
+        continue;
+      }
       if (os::real_disk().is_file(paths::join(environment->prefix, stage_mark))) continue;
       environment->trusted =
           standing == Candidates::Listed || paths::is_within_any(environment->path, request.trusted_folders);

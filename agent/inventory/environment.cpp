@@ -71,10 +71,7 @@ void complete_import_path(os::Disk& disk, const StringMap& variables, Layout& la
   }
 }
 
-}  // namespace
-
-std::optional<Environment> identify_environment(os::Disk& disk, const std::string& path) {
-  if (paths::is_windows(path)) return identify_windows_environment(disk, path);
+std::optional<Environment> identify_posix_environment(os::Disk& disk, const std::string& path) {
   std::string python;
   std::string prefix = path;
   if (!disk.is_folder(path)) {
@@ -111,6 +108,19 @@ std::optional<Environment> identify_environment(os::Disk& disk, const std::strin
   return Environment{python, prefix, python, EnvironmentKind::System};
 }
 
+}  // namespace
+
+std::optional<Environment> identify_environment(os::Disk& disk, const std::string& path) {
+  auto found = paths::is_windows(path) ? identify_windows_environment(disk, path)
+                                       : identify_posix_environment(disk, path);
+  if (!found || found->kind == EnvironmentKind::System || paths::is_within(path, found->prefix)) return found;
+  const std::string named = paths::tidy(disk.is_folder(path) ? path : paths::parent(paths::parent(path)));
+  const std::string link = paths::join(disk.real_path(paths::parent(named)), paths::name(named));
+  if (!paths::same(link, found->prefix) && paths::same(disk.real_path(link), found->prefix))
+    found->link = link;
+  return found;
+}
+
 std::string identity_of(os::Disk& disk, const Environment& environment) {
   const std::string& prefix = environment.prefix;
   // A new file often gets the number of one that was just deleted, so a time counts too.
@@ -128,6 +138,24 @@ std::string identity_of(os::Disk& disk, const Environment& environment) {
     case EnvironmentKind::Standalone: return digest(mark_of(environment.python));
     default: return "system";
   }
+}
+
+Strings extent_of(const Snapshot& snapshot) {
+  const Environment& environment = snapshot.environment;
+  const std::string& prefix = environment.prefix;
+  Strings extent;
+  std::ranges::copy_if(snapshot.site_folders, std::back_inserter(extent),
+                       [](const std::string& folder) { return folder.ends_with("-packages"); });
+  if (environment.kind == EnvironmentKind::System) return extent;
+  // conda's base environment also holds the others and the cache, and `python -m venv .` puts one in a
+  // project.
+  Strings others = snapshot.usage.projects;
+  if (os::real_disk().is_folder(paths::join(prefix, "pkgs"))) others.push_back(prefix);
+  if (std::ranges::none_of(others, [&](const std::string& each) { return paths::is_within(each, prefix); }))
+    extent.push_back(prefix);
+  for (const std::string& name : split("bin Scripts lib lib64 Lib Library DLLs conda-meta pyvenv.cfg", ' '))
+    extent.push_back(paths::join(prefix, name));
+  return extent;
 }
 
 std::string exact_python_version(os::Disk& disk, const std::string& include_folder,

@@ -35,4 +35,7 @@ Layout layout_of(os::Disk& disk, const Environment& environment, const StringMap
 std::string exact_python_version(os::Disk& disk, const std::string& include_folder,
                                  const std::string& version);
 
+/// The files and folders that make up the environment, and that only its user may change.
+Strings extent_of(const Snapshot& snapshot);
+
 }  // namespace gpuvigil

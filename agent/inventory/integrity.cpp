@@ -73,6 +73,15 @@ LostFiles lost_from_conda(os::Disk& disk, const Snapshot& snapshot, const Packag
 
 }  // namespace
 
+bool lacks_files(os::Disk& disk, const Package& package) {
+  if (!keeps_true_record(before(package.installer, " ")) && !package.installer.empty()) return false;
+  const auto files = recorded_files(disk, package, "*.py");
+  if (!files) return package.record.ends_with(".dist-info");
+  return std::ranges::any_of(*files, [&](const RecordedFile& file) {
+    return !file.path.starts_with("..") && !disk.is_file(paths::join(site_of(package), file.path));
+  });
+}
+
 void check_integrity(os::Disk& disk, Snapshot& snapshot) {
   std::map<std::string, std::vector<Claim>> claims;
   for (const Package& package : snapshot.packages) {

@@ -130,8 +130,11 @@ class ModuleReader {
       const std::string module = trim(before(after(line, "="), ":"));
       if (section == "console_scripts" && normalise_name(trim(before(line, "="))) == package.name &&
           is_module_name(module) && has(owners_of(found_.owners, module), package.name) &&
-          !has(found_.editable, top_module(module)))
+          !has(found_.editable, top_module(module))) {
         add_target(package.name, module);
+        for (Target& target : found_.targets)
+          target.is_command = target.is_command || target.module == module;
+      }
     }
   }
 

@@ -25,6 +25,6 @@ std::string digest_of(const ProjectFiles& project);
 
 /// The scripts and notebooks of the projects, within the limits in docs/reference.md. Only the folders in
 /// which one is, or is likely to appear, are read through `watched`.
-ProjectFiles list_sources(os::Disk& disk, os::Disk& watched, const Strings& projects);
+ProjectFiles list_sources(os::Disk& disk, os::Disk& watched, const Strings& projects, bool by_agent);
 
 }  // namespace gpuvigil

@@ -2,7 +2,7 @@
 
 #include "installers/adapter.hpp"
 #include "installers/conda_records.hpp"
-#include "inventory/activation.hpp"
+#include "inventory/own_variables.hpp"
 #include "inventory/terminal.hpp"
 #include "model/paths.hpp"
 #include "os/process.hpp"
@@ -29,9 +29,8 @@ Tools find_tools(os::Disk& disk, const Snapshot& snapshot, const Layout& layout,
           .self = snapshot.tools.self,
           .home = home,
           .user_site = layout.user_site,
-          .activation_file = activation_file(disk, environment),
+          .variables_file = variables_file(disk, environment, layout),
           .startup_file = main_startup_file(user, variables),
-          .other_activation_files = other_activation_files(disk, environment, user),
           .conda_previous = std::move(history.previous)};
 }
 

@@ -1,6 +1,7 @@
 #include "inventory/variables.hpp"
 
 #include "installers/adapter.hpp"
+#include "installers/tool_settings.hpp"
 #include "inventory/registry_variables.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/terminal.hpp"
@@ -57,7 +58,7 @@ StringMap relevant_variables(const StringMap& all) {
   StringMap kept;
   for (const auto& [name, value] : all) {
     if (has(loading_variables(), name) || has(locating, name) || name.starts_with("CUDA_PATH_V"))
-      kept[name] = value;
+      kept[name] = contains(name, "INDEX") ? showable_address(value) : value;
   }
   return kept;
 }

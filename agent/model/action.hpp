@@ -91,13 +91,18 @@ struct RemoveFolder {
 /// An empty value unsets the variable. The last three are for search paths.
 enum class VariableEdit { Set, Prepend, Append, Drop };
 
+/// The file with an environment's own variables. Python reads such files in the order of their names.
+constexpr const char* own_variables_name = "00-gpuvigil-variables.pth";
+
 struct EditVariable {
-  /// The script that gets a line more, or a key of the registry. Empty for the terminal that the command is
-  /// pasted into.
+  /// The script that gets a line more, the file with an environment's own variables, or a key of the
+  /// registry. Empty for the terminal that the command is pasted into.
   std::string place;
   std::string variable;
   VariableEdit edit = VariableEdit::Set;
   Strings values;  ///< The folders, or the one value.
+
+  bool is_environments_own() const { return place.ends_with(own_variables_name); }
 };
 
 /// Corrects a mistyped entry of a search path in the script where it is written.

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "model/messages.hpp"
@@ -42,13 +43,19 @@ struct Change {
   /// a library that is no longer found, where it lies now.
   std::string where;
   std::optional<Wording> wording;
-  Origin origin;  ///< Where the package had come from before, unless that was an index or a channel.
+  Origin origin;          ///< Where the package had come from before, unless that was an index or a channel.
+  std::string installer;  ///< What had installed the package before.
 
   bool by_conda() const { return kind == ChangeKind::Package && where == "conda"; }
   bool is_reinstall() const { return before == after; }
   /// Whether the change is of a link such as /usr/local/cuda, and not of what a toolkit holds.
   bool is_toolkit_link() const { return kind == ChangeKind::Toolkit && !wording; }
-  bool operator==(const Change&) const = default;
+  /// The same change in two environments is one, whichever tool had installed the package in each.
+  bool operator==(const Change& other) const {
+    return std::tie(kind, name, before, after, where, wording, origin) ==
+           std::tie(other.kind, other.name, other.before, other.after, other.where, other.wording,
+                    other.origin);
+  }
 };
 
 /// The change that is told in those words. Its own fields hold only the values in them, in no language.

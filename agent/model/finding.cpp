@@ -8,9 +8,9 @@ Status status_of(const std::vector<Finding>& findings) {
   Status status = Status::Ok;
   for (const Finding& finding : findings) {
     if (finding.muted) continue;
-    if (finding.severity == Severity::Error) return Status::Broken;
-    if (finding.severity == Severity::Warning) status = Status::Warning;
-    if (finding.inconclusive) status = std::max(status, Status::Unknown);
+    if (finding.severity == Severity::Error && !finding.stale) return Status::Broken;
+    if (finding.severity == Severity::Warning && !finding.stale) status = Status::Warning;
+    if (finding.inconclusive || finding.stale) status = std::max(status, Status::Unknown);
   }
   return status;
 }

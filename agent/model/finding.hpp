@@ -72,7 +72,8 @@ struct Finding {
   bool regression = false;
   std::optional<Cause> cause;
   std::int64_t incident = 0;
-  Strings new_items;  ///< Those that came with the regression, which is over when they are gone.
+  bool stale = false;  ///< Something that it depends on has changed, and its check has not been made since.
+  Strings new_items;   ///< Those that came with the regression, which is over when they are gone.
 
   // For muting.
   std::string signature;  ///< Differs once the finding, or a package that it depends on, has changed.

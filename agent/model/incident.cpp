@@ -39,7 +39,13 @@ bool Incident::is_gone() const {
   return std::ranges::all_of(findings, [](const IncidentFinding& each) { return !was_seen(each.closure); });
 }
 
+bool Incident::is_dropped() const {
+  return is_gone() &&
+         std::ranges::find(findings, Closure::Dropped, &IncidentFinding::closure) != findings.end();
+}
+
 std::string Incident::ending() const {
+  if (is_dropped()) return say("incident.dropped", {affected(), places()});
   if (is_gone()) return say("incident.gone", {affected(), places()});
   if (std::ranges::all_of(findings, was_seen, &IncidentFinding::closure))
     return say("incident.resolved", {affected(), places()});

@@ -16,10 +16,13 @@ enum class Closure {
   Removed,    ///< Its package was uninstalled.
   Gone,       ///< Its environment was deleted.
   Unwatched,  ///< Its environment was no longer watched when the rest of the incident ended.
+  Dropped,    ///< What failed is no longer tried, as when the test command was changed.
 };
 
 /// Whether a scan has seen how the finding ended.
-inline bool was_seen(Closure closure) { return closure != Closure::Gone && closure != Closure::Unwatched; }
+inline bool was_seen(Closure closure) {
+  return closure != Closure::Gone && closure != Closure::Unwatched && closure != Closure::Dropped;
+}
 
 struct IncidentFinding {
   std::string environment;
@@ -44,13 +47,15 @@ struct Incident {
   std::string places() const;
   /// "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision"
   std::string headline() const;
-  /// Whether the incident is over only because its environments were deleted.
+  /// Whether the incident is over with nothing seen to be mended or removed.
   bool is_gone() const;
+  /// Whether that is so because what failed is no longer tried, and not because an environment was deleted.
+  bool is_dropped() const;
   /// How it ended, as a sentence.
   std::string ending() const;
 };
 
-enum class EventKind { Changed, Opened, Resolved, Gone };
+enum class EventKind { Changed, Opened, Resolved, Gone, Dropped };
 
 /// One row of the timeline.
 struct Event {

@@ -79,10 +79,11 @@ void to_json(Json& json, const Change& value) {
   json["summary"] = describe(value);
   if (value.wording) json["wording"] = *value.wording;
   if (value.origin.is_direct()) json["origin"] = value.origin;
+  if (!value.installer.empty()) json["installer"] = value.installer;
 }
 
 void from_json(const Json& json, Change& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, name, before, after, where, wording, origin);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, name, before, after, where, wording, origin, installer);
   // Unless its messages have been rendered, the wording has the values of the other fields.
   if (const Change worded = worded_change(value.kind, value.wording.value_or(Wording())); worded.wording)
     value = worded;
@@ -106,7 +107,7 @@ GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, seen_to_wo
 GPUVIGIL_DEFINE_JSON(Input, kind, name);
 GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
                      affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss,
-                     signature, muted, observed, step, symptom, targets);
+                     signature, muted, observed, step, symptom, targets, stale);
 GPUVIGIL_DEFINE_JSON(Mute, environment, code, subject, signature, symptom);
 GPUVIGIL_DEFINE_JSON(TargetCounts, working, failing, unchecked, pending);
 GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
@@ -120,12 +121,12 @@ void to_json(Json& json, const EnvironmentReport& value) {
           {"status", value.status()},
           {"gone", value.is_gone()}};
   GPUVIGIL_EACH(GPUVIGIL_PUT, findings, python, python_version, kind, trusted, depth, checked_at, waiting,
-                package_count, frameworks, runs, target_counts);
+                untried, package_count, frameworks, runs, target_counts);
   for (const Target& target : value.targets) json["targets"].push_back(target_as_json(target));
 }
 void from_json(const Json& json, EnvironmentReport& value) {
   GPUVIGIL_EACH(GPUVIGIL_TAKE, path, findings, python, python_version, kind, trusted, depth, checked_at,
-                waiting, package_count, frameworks, runs, target_counts);
+                waiting, untried, package_count, frameworks, runs, target_counts);
 }
 
 void to_json(Json& json, const StaleProcess& value) {
@@ -227,7 +228,8 @@ void to_json(Json& json, const Incident& value) {
   GPUVIGIL_EACH(GPUVIGIL_PUT, id, opened_at, resolved_at, findings);
   json["summary"] = value.headline();
   json["changes"] = value.changes();
-  json["gone"] = value.is_gone();
+  json["gone"] = value.is_gone() && !value.is_dropped();
+  json["dropped"] = value.is_dropped();
 }
 
 void to_json(Json& json, const Event& value) {

@@ -23,8 +23,11 @@ constexpr auto names(Ending) { return std::array{"skipped", "ok", "failed", "cra
 constexpr auto names(FaultKind) {
   return std::array{"missing", "invalid", "symbol-version", "function", "executable-stack"};
 }
-constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved", "gone"}; }
-constexpr auto names(Closure) { return std::array{"open", "mended", "removed", "gone", "unwatched"}; }
+constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved", "gone", "dropped"}; }
+constexpr auto names(Closure) {
+  return std::array{"open", "mended", "removed", "gone", "unwatched", "dropped"};
+}
+constexpr auto names(VariableEdit) { return std::array{"set", "prepend", "append", "drop"}; }
 constexpr auto names(Backend) { return std::array{"cpu", "cuda", "rocm", "other"}; }
 constexpr auto names(OriginKind) { return std::array{"index", "url", "vcs", "editable", "channel"}; }
 constexpr auto names(Observed) { return std::array{"no", "confirmed", "refuted"}; }

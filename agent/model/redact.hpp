@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include "model/text.hpp"
 
 namespace gpuvigil {
 
@@ -14,5 +15,12 @@ struct Identity {
 /// The text without those, without the names in anyone's home folder or network share, and with only the
 /// scheme and path of each URL.
 std::string redacted(std::string text, const Identity& identity);
+
+/// With stars for whatever in an address may be a secret: the login, the query and a token in the path.
+std::string without_credentials(const std::string& text);
+/// The words of a command line that may be secrets, the longest first.
+Strings secrets_in(const std::string& command);
+/// With a star for each byte of a secret.
+std::string without_secrets(std::string text, const Strings& secrets);
 
 }  // namespace gpuvigil

@@ -7,7 +7,16 @@
 namespace gpuvigil {
 namespace {
 
-std::vector<Finding> shown(std::vector<Finding> findings) {
+void tell_as_past(Finding& finding, const Snapshot& snapshot) {
+  Command check = {snapshot.tools.self, "check", "--depth", "run"};
+  if (!snapshot.environment.is_machine()) append(check, {"--env", snapshot.environment.path});
+  finding.severity = Severity::Note;
+  finding.inconclusive = true;
+  finding.summary = msg("finding.stale", {finding.summary});
+  finding.fixes = {{.summary = msg("fix.check-again"), .commands = {check}, .text = shell_text(check)}};
+}
+
+std::vector<Finding> shown(std::vector<Finding> findings, const Snapshot& snapshot) {
   std::erase_if(findings, [](const Finding& finding) { return finding.latent && !finding.regression; });
   // A note about what an import has been seen to fail of would tell the same cause twice.
   Strings told;
@@ -22,6 +31,9 @@ std::vector<Finding> shown(std::vector<Finding> findings) {
                            Code::FilesShared, Code::FilesMissing, Code::TensorboardBroken},
                each.code);
   });
+  for (Finding& finding : findings) {
+    if (finding.stale) tell_as_past(finding, snapshot);
+  }
   sort_findings(findings);
   return findings;
 }
@@ -111,7 +123,7 @@ EnvironmentReport report_environment(const Snapshot& snapshot, std::vector<Findi
   report.package_count = snapshot.packages.size();
   report.runs = snapshot.runs;
   report.target_counts = count_targets(snapshot.sweep);
-  report.findings = shown(std::move(findings));
+  report.findings = shown(std::move(findings), snapshot);
   for (const Framework& framework : snapshot.frameworks) {
     FrameworkReport entry{.name = framework.title,
                           .version = framework.version,
@@ -133,7 +145,7 @@ MachineReport report_machine(const Snapshot& snapshot, std::vector<Finding> find
           .toolkits = snapshot.machine.toolkits,
           .cudnn = snapshot.machine.cudnn,
           .default_toolkit = snapshot.machine.default_toolkit,
-          .findings = shown(std::move(findings))};
+          .findings = shown(std::move(findings), snapshot)};
 }
 
 TargetCounts count_targets(const Sweep& sweep) {

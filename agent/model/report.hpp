@@ -45,7 +45,8 @@ struct EnvironmentReport {
   bool trusted = false;
   Depth depth = Depth::Read;
   std::optional<Time> checked_at;  ///< Empty until its first scan ends.
-  std::string waiting;             ///< Why its next scan has not started, if an installer holds that up.
+  std::string waiting;             ///< What its next result waits for, such as an installer.
+  bool untried = false;            ///< Its packages have changed, and its targets are still being tried.
   size_t package_count = 0;
   std::vector<FrameworkReport> frameworks;
   std::vector<RunReport> runs;
@@ -54,7 +55,9 @@ struct EnvironmentReport {
   std::vector<Finding> findings;
 
   bool is_gone() const { return finding_for(findings, {Code::EnvironmentMissing, "python"}) != nullptr; }
-  Status status() const { return checked_at ? status_of(findings) : Status::Unknown; }
+  Status status() const {
+    return std::max(status_of(findings), checked_at && !untried ? Status::Ok : Status::Unknown);
+  }
 };
 
 struct MachineReport {

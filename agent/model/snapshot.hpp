@@ -26,6 +26,7 @@ struct Environment {
   bool trusted = false;  ///< Whether its code may be run.
   /// Differs once another environment has taken its place. Empty where its trust does not depend on that.
   std::string identity;
+  std::string link;  ///< The link by which it was reached, such as a project's `.venv`; usually empty.
 
   bool is_machine() const { return path.empty(); }
   bool operator==(const Environment&) const = default;
@@ -197,10 +198,10 @@ struct Tools {
   std::string self = "gpuvigil";  ///< A command that runs gpuvigil.
   std::string home;
   std::string user_site;
-  std::string activation_file;     ///< Where a line can be added that runs at activation.
-  std::string startup_file;        ///< Likewise, for every new terminal.
-  Strings other_activation_files;  ///< Those for the user's shells that do not read `activation_file`.
-  StringMap conda_previous;        ///< The version that conda's last change of a package replaced.
+  std::string variables_file;  ///< Where its Python can be given variables of its own; empty if nowhere.
+  std::string startup_file;    ///< Where a line can be added that runs in every new terminal.
+  StringMap conda_previous;    ///< The version that conda's last change of a package replaced.
+  bool is_stage = false;       ///< Its commands are run by gpuvigil, and not pasted. Not stored.
 };
 
 /// A file or folder of the environment that is there, and that this user may not read.

@@ -4,7 +4,7 @@
 
 namespace gpuvigil {
 
-GPUVIGIL_DEFINE_JSON(Environment, path, prefix, python, kind, trusted, identity);
+GPUVIGIL_DEFINE_JSON(Environment, path, prefix, python, kind, trusted, identity, link);
 GPUVIGIL_DEFINE_JSON(Origin, kind, location);
 
 void to_json(Json& json, const Package& value) {
@@ -56,16 +56,17 @@ void from_json(const Json& json, Framework& value) {
 
 GPUVIGIL_DEFINE_JSON(NumpyUse, package, numpy1_files, pybind11_files, floor, floor_file, declared, required);
 GPUVIGIL_DEFINE_JSON(InstallerSetup, program, lock_file, locked, settings);
-GPUVIGIL_DEFINE_JSON(Tools, installers, externally_managed, self, home, user_site, activation_file,
-                     startup_file, other_activation_files, conda_previous);
+GPUVIGIL_DEFINE_JSON(Tools, installers, externally_managed, self, home, user_site, variables_file,
+                     startup_file, conda_previous);
 GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols, users);
 GPUVIGIL_DEFINE_JSON(Frame, file, function, source);
 GPUVIGIL_DEFINE_JSON(Raised, type, message, frames, caused);
-GPUVIGIL_DEFINE_JSON(Failure, type, message, wrapper, frames, lack, module, name, libraries, uses);
+GPUVIGIL_DEFINE_JSON(Failure, type, message, wrapper, frames, lack, module, name, libraries, uses, test);
 GPUVIGIL_DEFINE_JSON(Target, statement, module, kind, place, ending, doubt, failure, worked_at, sources,
-                     was_edited);
+                     was_edited, is_command);
 GPUVIGIL_DEFINE_JSON(Usage, has_targets, projects, test_command, sources, digest);
-GPUVIGIL_DEFINE_JSON(Sweep, targets, modules, libraries, library_owners, left_out, unfinished, has_no_past);
+GPUVIGIL_DEFINE_JSON(Sweep, targets, modules, libraries, library_owners, incomplete, left_out, unfinished,
+                     has_no_past);
 GPUVIGIL_DEFINE_JSON(Shadow, module, file, hidden, folder, source);
 GPUVIGIL_DEFINE_JSON(EditableInstall, package, folder, exists);
 GPUVIGIL_DEFINE_JSON(BuildTools, package, compiler, header);

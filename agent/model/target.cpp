@@ -30,4 +30,12 @@ std::string import_statement(const std::string& module, const std::string& name)
   return name.empty() ? "import " + module : "from " + module + " import " + name;
 }
 
+std::string test_label(const std::string& command) {
+  return command.empty() ? "" : "test command " + digest(command).substr(10);
+}
+
+bool is_test_label(const std::string& text) {
+  return text.starts_with("test command ") && text.size() == test_label("any").size();
+}
+
 }  // namespace gpuvigil

@@ -22,14 +22,16 @@ struct Attempt {
 };
 
 struct Target {
-  std::string statement;  ///< An import statement, or the user's test command. It identifies the target.
-  std::string module;     ///< The one that the statement names.
+  std::string
+      statement;       ///< An import statement, or the label of the test command. It identifies the target.
+  std::string module;  ///< The one that the statement names.
   TargetKind kind = TargetKind::Package;
   std::string place;  ///< Where a project has the statement.
   Ending ending = Ending::Skipped;
   Message doubt;  ///< Why it was skipped. Empty if its turn has not come.
   std::optional<Failure> failure;
   std::optional<Time> worked_at;  ///< When it was last seen to work.
+  bool is_command = false;        ///< Its module is what the package's own command runs.
   // For the test command.
   std::string sources;      ///< A digest of the projects' files after its last run.
   bool was_edited = false;  ///< They had been edited when it began to fail, which may be why.
@@ -55,12 +57,17 @@ std::string top_module(const std::string& module);
 bool is_module_name(const std::string& text);
 std::string import_statement(const std::string& module, const std::string& name = {});
 
+/// What stands for a test command wherever it is stored or shown, since its text may hold secrets. Empty for
+/// none.
+std::string test_label(const std::string& command);
+bool is_test_label(const std::string& text);
+
 /// What decides an environment's targets, as far as that is known without running anything.
 struct Usage {
   bool has_targets = false;
   Strings projects;
-  std::string test_command;
-  std::string sources;  ///< A digest of the projects' files.
+  std::string test_command;  ///< Only its label.
+  std::string sources;       ///< A digest of the projects' files.
   std::string
       digest;  ///< Differs once the targets have to be looked at again, though no package has changed.
 };
@@ -74,7 +81,9 @@ struct Sweep {
   StringMap libraries;
   StringMap
       library_owners;  ///< For the stem of a library that is not found: conda's package of another version.
-  Messages left_out;   ///< What of the projects was not read, and why.
+  Strings
+      incomplete;     ///< The packages in a failure that lack some of their files, as after a killed install.
+  Messages left_out;  ///< What of the projects was not read, and why.
   bool unfinished = false;   ///< It stopped early, and the rest is still to be tried.
   bool has_no_past = false;  ///< The user asked, and nothing is known of how the targets fared before.
 

@@ -94,7 +94,8 @@ size_t real_error_of(const Chain& chain) {
 
 Failure failure_of(const Chain& chain) {
   const size_t real = real_error_of(chain);
-  Failure failure{.type = chain[real].type, .message = on_one_line(chain[real].message)};
+  Failure failure{
+      .type = chain[real].type, .message = on_one_line(chain[real].message), .test = chain.back().test};
   if (real + 1 < chain.size() && !contains(chain.back().message, "Traceback ("))
     failure.wrapper = chain.back().type + ": " + on_one_line(chain.back().message);
   for (size_t i = chain.size(); i-- > real;) {

@@ -23,6 +23,7 @@ struct Raised {
   std::string message;        ///< All of its lines.
   std::vector<Frame> frames;  ///< The outermost first.
   bool caused = false;  ///< It was raised `from` the exception before it, and not just while handling that.
+  std::string test;     ///< The test that it made fail, as the test runner names it.
 };
 
 /// An exception, after those that led to it.
@@ -42,6 +43,7 @@ struct Failure {
   std::string name;    ///< The name that is lacking, or the binary that lacks a symbol.
   Strings libraries;   ///< The shared libraries that were not found.
   Strings uses;        ///< The packages that those of the frames were seen to import or look for.
+  std::string test;    ///< As in Raised.
 
   /// "ImportError: cannot import name ..."
   std::string text() const {

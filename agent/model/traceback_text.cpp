@@ -119,7 +119,8 @@ class TracebackReader {
  public:
   void take(std::string_view line, size_t number) {
     number_ = number;
-    if (take_link(line) || take_header(line) || take_frame(line) || take_error(line) || take_crash(line))
+    if (take_test_heading(line) || take_test_verdict(line) || take_link(line) || take_header(line) ||
+        take_frame(line) || take_assertion(line) || take_error(line) || take_crash(line))
       return;
     take_text(line);
   }
@@ -160,6 +161,7 @@ class TracebackReader {
       }
       stream.chain = chains_.size() - 1;
     }
+    if (raised.test.empty()) raised.test = test_;
     raised.caused = stream.link == Link::Cause;
     raised.frames = std::exchange(stream.frames, {});
     chains_[*stream.chain].chain.push_back(std::move(raised));
@@ -168,6 +170,56 @@ class TracebackReader {
     stream.link = Link::None;
     stream.message_lines = 0;
     stream.has_header = false;
+  }
+
+  /// pytest's `____ test_x ____`, and unittest's `FAIL: test_x (module.Class)`.
+  bool take_test_heading(std::string_view line) {
+    const bool by_unittest = matches_any({"FAIL: test* (*)*", "ERROR: test* (*)*"}, line);
+    const bool by_pytest = matches("*__ * __*", line) && line.ends_with('_') && !contains(line, "(\"");
+    if (!by_unittest && !(by_pytest && !contains(before(line, "__ "), "    "))) return false;
+    test_ = by_unittest ? after(line, ": ") : trim(after(line, "__ "), "_ ");
+    if (test_.starts_with("ERROR ")) test_ = test_.substr(test_.rfind(' ') + 1);
+    if (streams_.contains(last_)) streams_[last_] = {};
+    return true;
+  }
+
+  /// pytest's `FAILED tests/x.py::test_x - assert 1 == 2`, which has the whole name, and may be all there is.
+  bool take_test_verdict(std::string_view line) {
+    const size_t at = line.find("FAILED ");
+    if (at == nowhere || !contains(before(line.substr(at + 7), " "), ".py::")) return false;
+    const std::string test = before(line.substr(at + 7), " - ");
+    const std::string heading = replace_all(after(test, "::"), "::", ".");
+    if (streams_.contains(last_)) streams_[last_] = {};
+    const std::string said = after(line.substr(at), " - ");
+    const bool has_type = contains(said, ": ") && !contains(before(said, ": "), " ");
+    Raised brief{.type = has_type ? before(said, ": ") : "AssertionError",
+                 .message = has_type ? after(said, ": ") : said,
+                 .test = test};
+    bool was_told = false;
+    for (PrintedChain& each : chains_) {
+      Raised& raised = each.chain.back();
+      const bool is_same =
+          raised.type == brief.type && raised.message.starts_with(before(brief.message, "..."));
+      if (raised.test != heading && !(raised.test.empty() && is_same)) continue;
+      raised.test = test;
+      was_told = true;
+    }
+    Stream alone;
+    if (!was_told) add(alone, std::move(brief));
+    return true;
+  }
+
+  /// Of a bare `assert`, and of `pytest.fail`, pytest prints no exception's name.
+  bool take_assertion(std::string_view line) {
+    const size_t mark = line.find("E   ");
+    const size_t at = mark == nowhere ? mark : line.find_first_not_of(' ', mark + 1);
+    if (at == nowhere || (mark > 0 && line[mark - 1] != ' ') ||
+        !matches_any({"assert *", "Failed: *"}, line.substr(at)))
+      return false;
+    Stream& stream = stream_at(line.substr(0, at));
+    if (stream.part == Part::Message) return false;
+    add(stream, {.type = "AssertionError", .message = std::string(line.substr(at))});
+    return true;
   }
 
   bool take_link(std::string_view line) {
@@ -303,6 +355,7 @@ class TracebackReader {
 
   std::map<std::string, Stream> streams_;
   std::string last_;  ///< The stream of the last line whose prefix could be told.
+  std::string test_;  ///< The one whose heading came last.
   std::vector<PrintedChain> chains_;
   size_t number_ = 0;
 };

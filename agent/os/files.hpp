@@ -14,7 +14,7 @@ Result<Done> make_private_folder(const std::string& path);
 /// Whether the path is a folder of this user's, and no link that another may have put in its place.
 bool is_own_folder(const std::string& path);
 /// On Windows the folder decides who may read.
-enum class Readers { Owner, Everyone };
+enum class Readers { Owner, OwnerWhoRunsIt, Everyone };
 /// Replaces the file in one step, so that a reader sees the old content or the new.
 Result<Done> write_file(const std::string& path, std::string_view content, Readers readers = Readers::Owner);
 /// Removes a file or a folder with its content, if it exists.

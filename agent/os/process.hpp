@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,7 +53,8 @@ Exit run(const Launch& launch);
 struct Attachment {
   std::optional<StringMap> variables;
   std::string folder;
-  bool to_error_stream = false;  ///< Its output goes there, since this process's own is for a program.
+  bool to_error_stream = false;   ///< Its output goes there, since this process's own is for a program.
+  std::string* errors = nullptr;  ///< Gets the end of what it writes to its error stream, which is shown too.
 };
 
 /// Runs a command in this process's terminal, and gives the exit status.
@@ -88,6 +90,17 @@ std::vector<LoadedFile> libraries_of(int id);
 /// Whether `parent` still names the process that started it. Windows leaves an orphan the number of its dead
 /// parent, and gives that number out again.
 bool has_that_parent(const ProcessInfo& process);
+
+/// While it lives, Ctrl-C has the task run on another thread. The process then ends with status 130.
+class InterruptHandler {
+ public:
+  virtual ~InterruptHandler() = default;
+};
+
+std::unique_ptr<InterruptHandler> on_interrupt(std::function<void()> task);
+
+/// Thirty-two hex digits that nobody can guess.
+Result<std::string> random_token();
 
 int own_id();
 /// A path that starts this very program, even after its file has been replaced.

@@ -35,6 +35,9 @@ bool hard_link(const std::string& file, const std::string& name);
 Result<Done> make_link(const std::string& target, const std::string& path);
 void set_modified(const std::string& path, std::int64_t modified_ns);
 
+/// Returns once these files and folders, with all that is in them and their names, would outlast a power cut.
+Result<Done> make_durable(const Strings& paths);
+
 /// In bytes, on the file system that holds the folder.
 std::uint64_t free_space(const std::string& folder);
 bool can_write_in(const std::string& folder);

@@ -117,7 +117,7 @@ def main():
             if not standard[top]:
                 imports.setdefault((module, name), line)
         listed = [{"module": key[0], "name": key[1], "line": line} for key, line in sorted(imports.items())]
-        report(event="file", imports=listed[:500])
+        report(event="file", imports=listed)
     leave()
 
 

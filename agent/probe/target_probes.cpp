@@ -1,8 +1,6 @@
 #include "probe/target_probes.hpp"
 
 #include "model/traceback_text.hpp"
-#include "os/files.hpp"
-#include "os/user_command.hpp"
 #include "probe/script.hpp"
 
 namespace gpuvigil {
@@ -32,23 +30,6 @@ Attempt unfinished_attempt(const Transcript& transcript, const std::vector<Refus
   Strings printed = transcript.last_log;
   std::erase_if(printed, [](const std::string& line) { return line.starts_with("File \""); });
   return failed_attempt(failure_of({crash}), Ending::Crashed, refusals, last_lines(printed, 12));
-}
-
-/// The first traceback that comes from a package, else the first of all, else the last words.
-Failure failure_in_output(const os::Exit& exit) {
-  std::vector<PrintedChain> chains = read_tracebacks(exit.output);
-  std::erase_if(chains, [](const PrintedChain& each) { return is_about_child(each.chain.back()); });
-  const PrintedChain* telling = first_where(chains, [](const PrintedChain& each) {
-    const Failure failure = failure_of(each.chain);
-    return failure.lack != Lack::Nothing ||
-           (!failure.frames.empty() && !installed_part(failure.frames.back().file).empty());
-  });
-  if (!chains.empty()) return failure_of((telling != nullptr ? *telling : chains.front()).chain);
-  const std::string last = join(last_lines(lines_of(exit.output), 1), "");
-  const Message ending = exit.kind == os::ExitKind::Crashed
-                             ? msg("probe.crashed", {exit.reason})
-                             : msg("probe.exited", {std::to_string(exit.code)});
-  return failure_of({{.message = ending.str(Language::English) + (last.empty() ? "" : ": " + last)}});
 }
 
 }  // namespace
@@ -90,28 +71,9 @@ ImportResults probe_imports(const ProbeSetup& setup, const ImportJob& job) {
   return results;
 }
 
-Attempt probe_command(const ProbeSetup& setup, const std::string& line, const std::string& folder) {
-  const os::ScratchFolder scratch(setup.scratch);
-  if (scratch.path().empty()) return {.doubt = msg("probe.no-scratch")};
-  os::Launch launch{.command = os::in_system_shell(line),
-                    .variables = probe_variables(setup, scratch.path()),
-                    .folder = folder.empty() ? scratch.path() : folder,
-                    .patience = setup.patience,
-                    .yields = setup.yields,
-                    .is_shell_line = true};
-  launch.output_limit *= 4;
-  const os::Exit exit = os::run(launch);
-  if (exit.kind == os::ExitKind::Exited && exit.code == 0) return {Ending::Ok};
-  if (exit.kind == os::ExitKind::Exited || exit.kind == os::ExitKind::Crashed)
-    return {.ending = Ending::Failed, .failure = failure_in_output(exit)};
-  return {.doubt =
-              msg("contained.ended",
-                  {read_transcript({.kind = exit.kind, .reason = exit.reason}, setup.patience).message})};
-}
-
 std::vector<std::optional<std::vector<SourceImport>>> probe_sources(const ProbeSetup& setup,
                                                                     const Strings& files) {
-  constexpr int seconds = 20;
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(setup.patience).count() / 2;
   std::vector<std::optional<std::vector<SourceImport>>> found;
   for (const Record& record : run_script(setup, {"-S", "-E"}, "project_probe.py",
                                          {{"files", files}, {"seconds", seconds}}, Confined::Yes)

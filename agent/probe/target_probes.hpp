@@ -39,9 +39,6 @@ struct ImportResults {
 /// Runs the statements in one confined process.
 ImportResults probe_imports(const ProbeSetup& setup, const ImportJob& job);
 
-/// Runs a line of the user's own in the system's shell, with the environment activated. It is not confined.
-Attempt probe_command(const ProbeSetup& setup, const std::string& line, const std::string& folder);
-
 struct SourceImport {
   std::string module;
   std::string name;

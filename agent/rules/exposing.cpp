@@ -1,13 +1,11 @@
 // On Linux there are two ways to show a framework a library without touching any other environment: a
-// link in a folder of its own that is on its run path, and LD_LIBRARY_PATH in the activation script.
-// The link also works where nothing is activated, as in an editor; the variable is what people expect
-// for a toolkit.
+// link in a folder of its own that is on its run path, and LD_LIBRARY_PATH among the environment's own
+// variables. Both hold however Python is started.
 //
 // On Windows links need special rights, so files are copied, and folders are added by `gpuvigil path`.
 // `setx` is never advised: it cuts PATH off at 1,024 characters.
 #include "rules/exposing.hpp"
 
-#include "installers/spelling.hpp"
 #include "model/messages.hpp"
 #include "model/paths.hpp"
 #include "rules/package_actions.hpp"
@@ -24,10 +22,11 @@ Actions link_into(const std::string& folder, const std::vector<Donor>& donors) {
   return {action};
 }
 
-Actions in_own_script(const Snapshot& snapshot, const std::string& variable, VariableEdit how,
-                      const Strings& values) {
-  const EditVariable edit{snapshot.tools.startup_file, variable, how, values};
-  return snapshot.tools.activation_file.empty() ? Actions{edit} : in_activation_scripts(snapshot, edit);
+Actions edit_for_environment(const Snapshot& snapshot, const std::string& variable, VariableEdit how,
+                             const Strings& values) {
+  const Tools& tools = snapshot.tools;
+  return {EditVariable{tools.variables_file.empty() ? tools.startup_file : tools.variables_file, variable,
+                       how, values}};
 }
 
 }  // namespace
@@ -53,7 +52,7 @@ Actions expose(const Snapshot& snapshot, const Framework& framework, const std::
 
 Actions path_actions(const Snapshot& snapshot, const Strings& folders, VariableEdit place) {
   if (snapshot.on_windows()) return {EditDllPath{DllPathEdit::Add, folders, snapshot.environment.path}};
-  return in_own_script(snapshot, "LD_LIBRARY_PATH", place, folders);
+  return edit_for_environment(snapshot, "LD_LIBRARY_PATH", place, folders);
 }
 
 std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& folder) {
@@ -61,13 +60,13 @@ std::vector<Fix> take_off_path(const Snapshot& snapshot, const std::string& fold
   const std::string* entry =
       first_where(entries, [&](const std::string& each) { return paths::same(each, folder); });
   if (entry == nullptr) return {};
-  return {{snapshot.tools.activation_file.empty() ? msg("fix.path.drop.terminal", {*entry})
-                                                  : msg("fix.path.drop", {*entry}),
-           in_own_script(snapshot, "LD_LIBRARY_PATH", VariableEdit::Drop, {*entry})}};
+  return {{snapshot.tools.variables_file.empty() ? msg("fix.path.drop.terminal", {*entry})
+                                                 : msg("fix.path.drop", {*entry}),
+           edit_for_environment(snapshot, "LD_LIBRARY_PATH", VariableEdit::Drop, {*entry})}};
 }
 
 Actions set_for_environment(const Snapshot& snapshot, const std::string& variable, const std::string& value) {
-  return in_own_script(snapshot, variable, VariableEdit::Set, {value});
+  return edit_for_environment(snapshot, variable, VariableEdit::Set, {value});
 }
 
 Actions link_as(const Snapshot& snapshot, const Framework& framework, const std::string& file,

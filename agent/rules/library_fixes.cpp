@@ -83,8 +83,8 @@ std::vector<Fix> point_on_linux(const Snapshot& snapshot, const Framework& frame
   }
   if (!chosen.donors.empty() && chosen.renamed.empty() && (!chosen.crowded() || fixes.empty())) {
     const Messages names = {listed(chosen.folders(), 2)};
-    const Fix by_path{snapshot.tools.activation_file.empty() ? msg("fix.path.terminal", names)
-                                                             : msg("fix.path.environment", names),
+    const Fix by_path{snapshot.tools.variables_file.empty() ? msg("fix.path.terminal", names)
+                                                            : msg("fix.path.environment", names),
                       path_actions(snapshot, chosen.folders())};
     fixes.insert(chosen.from_wheels() ? fixes.end() : fixes.begin(), by_path);
   }
@@ -132,7 +132,7 @@ std::vector<Fix> unshadow(const Snapshot& snapshot, const Libraries& wrong) {
     add_once(folders, paths::parent(better));
   }
   std::vector<Fix> fixes = take_off_path(snapshot, paths::parent(wrong.front()->result().path));
-  if (!fixes.empty() && !snapshot.tools.activation_file.empty()) {
+  if (!fixes.empty() && !snapshot.tools.variables_file.empty()) {
     fixes.insert(fixes.begin(), {msg("fix.path.first", {listed(folders, 2)}),
                                  path_actions(snapshot, folders, VariableEdit::Prepend)});
   }
@@ -266,7 +266,7 @@ std::vector<Fix> replace(const Snapshot& snapshot, const Framework& framework, c
 
   // The file may serve other programs, so it stays. What is linked here has to be searched before it.
   Fix fix = supply(snapshot, framework, wrong).back();
-  if (framework.link_folder.empty() || snapshot.tools.activation_file.empty()) return {fix};
+  if (framework.link_folder.empty() || snapshot.tools.variables_file.empty()) return {fix};
   const auto position = [&](const std::string& folder) {
     return std::ranges::find(framework.search_folders, folder);
   };

@@ -12,7 +12,7 @@ void explain_executable_stack(const Snapshot& snapshot, Finding& finding) {
   finding.fixes.push_back(
       {msg("fix.upgrade", {finding.subject}),
        install(snapshot, installer_of(snapshot, finding.subject), {{finding.subject}}, Install::Upgrade)});
-  if (snapshot.tools.activation_file.empty()) return;
+  if (snapshot.tools.variables_file.empty()) return;
   finding.fixes.push_back({msg("fix.executable-stack"),
                            set_for_environment(snapshot, "GLIBC_TUNABLES", "glibc.rtld.execstack=2")});
 }

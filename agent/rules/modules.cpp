@@ -30,7 +30,7 @@ Fix unshadow_fix(const Snapshot& snapshot, const Shadow& shadow) {
             {EditVariable{"", "PYTHONPATH", VariableEdit::Drop, {shadow.folder}}}};
   if (shadow.source == ShadowSource::UserSite)
     return {msg("fix.shadow.user-site"),
-            snapshot.tools.activation_file.empty()
+            snapshot.tools.variables_file.empty()
                 ? Actions{EditVariable{"", "PYTHONNOUSERSITE", VariableEdit::Set, {"1"}}}
                 : set_for_environment(snapshot, "PYTHONNOUSERSITE", "1")};
   const std::string path = shadow.file.ends_with("__init__.py") ? paths::parent(shadow.file) : shadow.file;

@@ -18,6 +18,7 @@ struct Casualties {
 
   const Target& lead() const { return *targets.front(); }
   const Failure& failure() const { return lead().failure.value(); }
+  bool has_command() const { return std::ranges::any_of(targets, &Target::is_command); }
   bool any(TargetKind kind) const { return std::ranges::find(targets, kind, &Target::kind) != targets.end(); }
 };
 
@@ -50,7 +51,8 @@ std::vector<Casualties> casualties_of(const Snapshot& snapshot) {
 
 Message in_code_quotes(const Strings& statements, size_t most) {
   Messages quoted;
-  for (const std::string& statement : statements) quoted.push_back(msg("target.statement", {statement}));
+  for (const std::string& statement : statements)
+    quoted.push_back(is_test_label(statement) ? msg("target.test") : msg("target.statement", {statement}));
   return listed(quoted, most);
 }
 
@@ -59,6 +61,9 @@ Finding* known_fault_behind(const Casualties& casualties, Verdict& verdict) {
   const Failure& failure = casualties.failure();
   return first_where(verdict.findings, [&](const Finding& each) {
     if (info_of(each.code).about == About::Imports) return false;
+    if (each.code == Code::TensorboardBroken)
+      return failure.module == "pkg_resources" && top_module(casualties.lead().module) == "tensorboard" &&
+             !casualties.lead().worked_at;
     if (each.failure && each.failure->signature() == failure.signature())
       return each.severity != Severity::Note || !casualties.lead().worked_at;
     if (each.severity != Severity::Error ||
@@ -80,6 +85,10 @@ bool is_error(const Casualties& casualties, const Snapshot& snapshot) {
   const Failure& failure = casualties.failure();
   const Sides& sides = casualties.sides;
   if (casualties.lead().worked_at || failure.lack == Lack::Shadowed) return true;
+  // A package that lacks a part of itself.
+  if (failure.lack == Lack::Module &&
+      has(snapshot.sweep.incomplete, normalise_name(top_module(failure.module))))
+    return true;
   const bool is_used = casualties.any(TargetKind::Project);
   const bool has_two_sides = !sides.others().empty() || !sides.unmet.empty() || !failure.libraries.empty() ||
                              failure.lack == Lack::Symbol;
@@ -111,10 +120,14 @@ std::vector<Fix> fixes_for(const Casualties& casualties, const Snapshot& snapsho
   std::vector<Fix> fixes;
   if (const EditableInstall* link = dead_link_behind(failure, snapshot))
     fixes.push_back(relink_fix(snapshot, *link));
-  for (const LostFiles& lost : snapshot.lost_files) {
-    const Package* package = snapshot.package(lost.package);
-    if (package != nullptr && (has(sides.providers, lost.package) || lost.package == sides.victim))
-      fixes.push_back({msg("fix.reinstall", {lost.package}), reinstall(snapshot, *package)});
+  Strings gutted = snapshot.sweep.incomplete;
+  for (const LostFiles& lost : snapshot.lost_files) add_once(gutted, lost.package);
+  for (const std::string& name : gutted) {
+    const Package* package = snapshot.package(name);
+    const bool is_involved = has(sides.providers, name) || has(sides.passed, name) || name == sides.victim ||
+                             name == normalise_name(top_module(failure.module));
+    if (package != nullptr && is_involved)
+      fixes.push_back({msg("fix.reinstall", {name}), reinstall(snapshot, *package)});
   }
   for (const SharedFiles& shared : snapshot.shared_files) {
     if (!has(sides.providers, shared.packages[0]) || !has(sides.providers, shared.packages[1])) continue;
@@ -167,10 +180,12 @@ Finding finding_of(const Casualties& casualties, const Snapshot& snapshot) {
   const bool may_be_the_edit =
       lead.was_edited && casualties.sides.passed.empty() && casualties.sides.providers.empty();
   if (is_test && (!lead.worked_at || may_be_the_edit)) finding.severity = Severity::Warning;
+  if (code == Code::NeverImported && casualties.has_command()) finding.severity = Severity::Warning;
   finding.framework = false;
   finding.failure = failure;
   finding.symptom = failure.signature();
   finding.summary = describe(failure, casualties.sides, snapshot);
+  if (!failure.test.empty()) finding.summary = msg("test.named", {failure.test, finding.summary});
   finding.evidence = evidence_for(casualties);
   finding.fixes = fixes_for(casualties, snapshot);
   Strings packages = casualties.sides.others();
@@ -186,7 +201,7 @@ Finding finding_of(const Casualties& casualties, const Snapshot& snapshot) {
 void name_targets(Finding& finding) {
   const Message lead = in_code_quotes({finding.targets.front()}, 1);
   const size_t more = finding.targets.size() - 1;
-  finding.affected = finding.code == Code::TestFailed ? msg("target.test", {finding.targets.front()})
+  finding.affected = finding.code == Code::TestFailed ? msg("target.test")
                      : more > 0                       ? msg("target.and-more", {lead, std::to_string(more)})
                                                       : lead;
   if (finding.subject == "project" && finding.code == Code::NeverImported) {
@@ -228,6 +243,7 @@ void judge_targets(const Snapshot& snapshot, Verdict& verdict) {
     Strings statements;
     for (const Target* target : casualties.targets) statements.push_back(target->statement);
     if (Finding* known = known_fault_behind(casualties, verdict)) {
+      if (casualties.has_command()) known->severity = std::max(known->severity, Severity::Warning);
       append(known->targets, statements);
       if (statements.size() > 1 || (!known->step && known->observed == Observed::No))
         known->evidence.push_back(msg("target.stops", {in_code_quotes(statements, 5)}));

@@ -1,5 +1,6 @@
 #include "scan/observation.hpp"
 
+#include "inventory/integrity.hpp"
 #include "inventory/modules.hpp"
 #include "inventory/variables.hpp"
 #include "model/assets.hpp"
@@ -214,6 +215,24 @@ class Observer {
     return lost;
   }
 
+  void note_incomplete_packages() {
+    std::set<std::string> suspects;
+    for (const Target& target : sweep_.targets) {
+      if (!target.fails()) continue;
+      Strings modules = {target.module, target.failure->module};
+      if (!target.failure->frames.empty())
+        modules.push_back(before(before(installed_part(target.failure->frames.back().file), "/"), "."));
+      for (const std::string& module : modules) {
+        for (const std::string& owner : snapshot_.owners_of(module)) suspects.insert(owner);
+        suspects.insert(normalise_name(top_module(module)));  // With no record it owns nothing.
+      }
+    }
+    for (const std::string& name : suspects) {
+      const Package* package = snapshot_.package(name);
+      if (package != nullptr && lacks_files(observation_.disk, *package)) sweep_.incomplete.push_back(name);
+    }
+  }
+
   void finish(bool stopped_early) {
     memory_.results.clear();
     for (Target& target : sweep_.targets) {
@@ -235,6 +254,7 @@ class Observer {
     sweep_.unfinished =
         sweep_.unfinished ||
         (request_.only.empty() && (stopped_early || snapshot_.runs.size() < snapshot_.frameworks.size()));
+    note_incomplete_packages();
     apply_project_shadows(observation_.disk, request_.earlier, memory_, snapshot_);
     note_libraries(observation_.disk, trials_.libraries(), request_.earlier, memory_, snapshot_);
   }

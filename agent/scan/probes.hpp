@@ -7,6 +7,7 @@
 #include "probe/driver_probe.hpp"
 #include "probe/python_probes.hpp"
 #include "probe/target_probes.hpp"
+#include "probe/test_probe.hpp"
 
 namespace gpuvigil {
 

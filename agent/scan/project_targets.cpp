@@ -7,8 +7,6 @@ namespace gpuvigil {
 
 namespace {
 
-constexpr size_t most_project_targets = 3000;
-
 /// Whether the project's module seems to have what the statement asks for, as a copy of the package would.
 bool may_serve(os::Disk& disk, const Shadow& shadow, const Target& target) {
   const bool is_package = shadow.file.ends_with("__init__.py");
@@ -80,6 +78,8 @@ Messages read_projects(const ProjectFiles& project, const ProbeSetup& setup, con
       unread.push_back(file.path);
   }
   Messages left_out = project.left_out;
+  if (found.size() < paths.size())
+    left_out.push_back(msg("project.no-time", {std::to_string(paths.size() - found.size())}));
   if (!unread.empty()) left_out.push_back(msg("project.unread", {listed(unread, 3)}));
   return left_out;
 }
@@ -105,9 +105,7 @@ std::vector<Target> project_targets(const ProjectFiles& project, const SweepMemo
                           (!is_installed && (own.is_in(file.project, top) ||
                                              (own.is_anywhere(top) && !once_outside.contains(top))));
       const std::string statement = import_statement(each.module, each.name);
-      if (is_own || !is_module_name(each.module) || targets.size() == most_project_targets ||
-          !seen.insert(statement).second)
-        continue;
+      if (is_own || !is_module_name(each.module) || !seen.insert(statement).second) continue;
       const std::string place =
           file.path + (file.path.ends_with(".py") ? ":" : "#") + std::to_string(each.line);
       targets.push_back({statement, each.module, TargetKind::Project, place});

@@ -10,6 +10,7 @@ ScanRequest scan_request(const Environment& environment, Depth depth, const Vari
           .variables = variables,
           .load_timeout_seconds = settings.load_timeout_seconds,
           .run_timeout_seconds = settings.run_timeout_seconds,
+          .import_sweep = settings.import_sweep,
           .test_timeout_seconds = settings.test_timeout_seconds};
 }
 

@@ -14,6 +14,7 @@
 #include "inventory/integrity.hpp"
 #include "inventory/kernels.hpp"
 #include "inventory/numpy.hpp"
+#include "inventory/own_variables.hpp"
 #include "inventory/packages.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/shadows.hpp"
@@ -89,7 +90,8 @@ class Scanner {
                    found->python,
                    found->kind,
                    environment.trusted && identity == environment.identity,
-                   identity};
+                   identity,
+                   environment.link};
     // Activation may run the environment's Python, and may in turn add to where it finds packages.
     Layout layout = layout_of(disk_, environment, request_.variables.values, user_.home);
     if (const std::string refused = refused_part(disk_, environment.prefix, layout); !refused.empty()) {
@@ -104,11 +106,12 @@ class Scanner {
     if (!environment.trusted || !snapshot_.has_interpreter) snapshot_.depth = Depth::Read;
     snapshot_.packages = list_packages(details_, layout.import_path);
     activate_environment();
+    probe_variables_ = snapshot_.variables.values;
+    apply_own_variables(disk_, variables_file(details_, environment, layout), snapshot_.variables);
     if (snapshot_.variables.values != request_.variables.values) {
       layout = layout_of(disk_, environment, snapshot_.variables.values, user_.home);
       snapshot_.packages = list_packages(details_, layout.import_path);
     }
-    probe_variables_ = snapshot_.variables.values;
     snapshot_.windows_python = layout.windows_python;
     if (snapshot_.on_windows())
       apply_startup_folders(details_, layout.site_folders, snapshot_.windows_python, snapshot_.variables);
@@ -303,6 +306,7 @@ class Scanner {
     for (const LoadTarget& target : targets) inputs += target.path + os::stamp_of(disk_, {target.path});
     const auto ask = [&] {
       ProbeSetup setup = probe_setup(request_.load_timeout_seconds);
+      if (!snapshot_.on_windows()) setup.variables = snapshot_.variables.values;  // It reads no .pth file.
       setup.meanwhile = [this] { read_other_packages(); };
       auto results = probes_.load(setup, targets);
       if (!results) snapshot_.probe_doubt = results.error().message;
@@ -331,7 +335,8 @@ class Scanner {
 
   void observe_targets() {
     if (!request_.automatic && snapshot_.depth < Depth::Run) return;
-    const ProjectFiles project = list_sources(world_.disk(), sources_, snapshot_.usage.projects);
+    const ProjectFiles project =
+        list_sources(world_.disk(), sources_, snapshot_.usage.projects, request_.automatic);
     snapshot_.usage.sources = digest_of(project);
     if (snapshot_.depth == Depth::Run) {
       Observation observation{request_,

@@ -33,8 +33,9 @@ struct ScanRequest {
   bool finds_projects = true;  ///< Otherwise it has no others.
   std::string test_command;
   int test_timeout_seconds = 0;
-  Sweep earlier;             ///< The last that the history has.
-  std::vector<Target> only;  ///< If there are any, they are tried in the place of the environment's own.
+  std::string stands_in_for;  ///< For a stage: the prefix of the real environment.
+  Sweep earlier;              ///< The last that the history has.
+  std::vector<Target> only;   ///< If there are any, they are tried in the place of the environment's own.
 };
 
 ScanRequest scan_request(const Environment& environment, Depth depth, const Variables& variables,

@@ -5,7 +5,7 @@ namespace gpuvigil {
 Usage usage_of(os::Disk& disk, const Snapshot& snapshot, const ScanRequest& request) {
   Usage usage{
       .projects = request.finds_projects ? find_projects(disk, snapshot, request.projects) : request.projects,
-      .test_command = request.test_command};
+      .test_command = test_label(request.test_command)};
   usage.has_targets =
       snapshot.depth >= Depth::Load && (request.wants_targets || !snapshot.frameworks.empty() ||
                                         !usage.projects.empty() || !usage.test_command.empty());

@@ -3,8 +3,26 @@
 #include "model/text.hpp"
 
 namespace gpuvigil {
+namespace {
 
-std::string refusal(const Visit& visit) {
+/// These have the agent run a program that it would not have run, or show a test command.
+bool needs_token(const Visit& visit) {
+  return has(
+      Strings{"/api/v1/environments/test", "/api/v1/environments/trust", "/api/v1/environments/unignore"},
+      visit.path);
+}
+
+/// In a time that does not tell how much of it is right.
+bool is_right(const std::string& given, const std::string& token) {
+  if (token.empty() || given.size() != token.size()) return false;
+  int differences = 0;
+  for (size_t i = 0; i < token.size(); ++i) differences |= given[i] ^ token[i];
+  return differences == 0;
+}
+
+}  // namespace
+
+std::string refusal(const Visit& visit, const std::string& token) {
   if (!visit.own_user) return "This dashboard belongs to another user of this machine.";
 
   // By name and not by port, so that `ssh -L` may use any. Another name is a page that has pointed
@@ -19,6 +37,8 @@ std::string refusal(const Visit& visit) {
   const bool just_a_page =
       (visit.method == "GET" || visit.method == "HEAD") && !visit.path.starts_with("/api/");
   if ((foreign_origin || foreign_site) && !just_a_page) return "Requests from other sites are refused.";
+  if (needs_token(visit) && !is_right(visit.token, token))
+    return "this needs the token; open the dashboard with `gpuvigil open`, or from the tray";
   return {};
 }
 

@@ -12,9 +12,10 @@ struct Visit {
   std::string origin;
   std::string fetch_site;
   bool own_user = false;  ///< The socket's other end belongs to this user or to root.
+  std::string token;      ///< As the query or the header `Authorization` has it.
 };
 
-/// Why the request is refused; empty if it is not.
-std::string refusal(const Visit& visit);
+/// Why the request is refused; empty if it is not. An empty `token` is one that nobody has.
+std::string refusal(const Visit& visit, const std::string& token);
 
 }  // namespace gpuvigil

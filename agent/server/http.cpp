@@ -40,6 +40,7 @@ class HttpServer final : public Server {
           "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
          {"X-Content-Type-Options", "nosniff"},
          {"Cross-Origin-Resource-Policy", "same-origin"},
+         {"Referrer-Policy", "no-referrer"},
          {"Cache-Control", "no-store"}});
     server_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       using Handling = httplib::Server::HandlerResponse;
@@ -96,7 +97,10 @@ class HttpServer final : public Server {
         refusal({request.method, request.path, request.get_header_value("Host"),
                  request.get_header_value("Origin"), request.get_header_value("Sec-Fetch-Site"),
                  request.local_addr == BoundedStream::from_windows ||
-                     os::client_is_trusted(request.remote_addr, request.remote_port, port_)});
+                     os::client_is_trusted(request.remote_addr, request.remote_port, port_),
+                 request.has_param("token") ? request.get_param_value("token")
+                                            : after(request.get_header_value("Authorization"), " ")},
+                routes_.token());
     if (!refused.empty()) {
       send(error_reply(403, refused), response);
     } else if (request.method == "POST" && request.path == explain_path) {
@@ -194,6 +198,10 @@ Result<std::unique_ptr<Server>> Server::bind(int port, const Routes& routes, Pub
 }
 
 std::string dashboard_address(int port) { return "http://localhost:" + std::to_string(port); }
+
+std::string dashboard_address(int port, const std::string& token, const std::string& page) {
+  return dashboard_address(port) + "/?token=" + token + trim(page, "/");
+}
 
 Result<Reply> call_agent(int port, Method method, const std::string& path, const StringMap& query) {
   httplib::Client client(loopback, port);

@@ -25,6 +25,8 @@ class Server {
 Result<Done> try_port(int port);
 
 std::string dashboard_address(int port);
+/// For the user's own browser. `page` is empty, or like "/#/incidents/3".
+std::string dashboard_address(int port, const std::string& token, const std::string& page = "");
 
 enum class Method { Get, Post };
 

@@ -73,6 +73,10 @@ Reply Routes::get(const std::string& path, const StringMap& query, int port) con
   if (route == "status") return {.body = agent.published().read()};
   if (route == "tensorboards") return tensorboards_reply();
   if (route == "settings") return on_loop([&agent, port] { return settings_reply(agent.options(), port); });
+  if (route == "environments/test")
+    return on_loop([&agent, path = value_of(query, "path")] {
+      return Reply{.body = dump({{"schema", 1}, {"command", value_of(agent.options().choices.tests, path)}})};
+    });
   if (route == "watching")
     return on_loop(
         [&agent] { return Reply{.body = dump({{"schema", 1}, {"folders", agent.watched_folders()}})}; });

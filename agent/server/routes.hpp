@@ -15,13 +15,15 @@ class Routes {
   /// Has the dashboard served on another port from now on. It is called on the loop's thread.
   using Mover = std::function<Result<Done>(int port)>;
 
-  Routes(os::Loop& loop, Agent& agent, Hosts& hosts, Mover move)
+  Routes(os::Loop& loop, Agent& agent, Hosts& hosts, Mover move, std::string token)
       : loop_(loop),
         agent_(agent),
         hosts_(hosts),
         folders_(agent.options().folders),
-        move_(std::move(move)) {}
+        move_(std::move(move)),
+        token_(std::move(token)) {}
 
+  const std::string& token() const { return token_; }
   Reply get(const std::string& path, const StringMap& query, int port) const;
   Reply post(const std::string& path, const StringMap& query) const;
   Reply explain(const std::string& log, const StringMap& query) const;
@@ -36,6 +38,7 @@ class Routes {
   Hosts& hosts_;
   Folders folders_;
   Mover move_;
+  std::string token_;
 };
 
 }  // namespace gpuvigil

@@ -27,6 +27,7 @@ struct Folders {
   std::string history_file() const { return paths::join(live, "history.sqlite"); }
   std::string lock_file() const { return paths::join(live, "agent.lock"); }
   std::string port_file() const { return paths::join(live, "port"); }
+  std::string token_file() const { return paths::join(live, "token"); }
   std::string log_file() const { return paths::join(live, "agent.log"); }
   std::string receipts() const { return paths::join(state, "fixes"); }
   std::string fix_lock_file() const { return paths::join(state, "fix.lock"); }
@@ -37,8 +38,9 @@ struct Folders {
   }
   std::string prompt_news() const { return paths::join(state, "unseen"); }
   std::string scratch() const { return paths::join(cache, "scratch"); }
-  /// The one part of the cache that outlasts the agent, since making it again takes minutes.
-  std::string sweeps() const { return paths::join(cache, "sweeps"); }
+  /// The one part of the cache that outlasts the agent, since making it again takes minutes. Under
+  /// its former name, it held test commands.
+  std::string sweeps() const { return paths::join(cache, "sweep-memories"); }
   std::string sweep_stem(const std::string& environment) const {
     return paths::join(sweeps(), digest(environment));
   }

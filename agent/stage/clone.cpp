@@ -1,6 +1,8 @@
-// A clone shares its files with the original through hard links. That is safe because installers replace a
-// file, and do not write into it. The few files that they do write into, such as .pth files and conda's
-// history, are copied, and so are the scripts that name the environment, which in the clone name the clone.
+// A clone shares its files with the original through hard links. A write into such a file would reach the
+// original, and installers do write into files that they find in their way. So none is trusted: on Linux a
+// file gets its own copy at the moment when it is opened for writing, on Windows the write is refused, and
+// where neither can be done nothing is shared. The files that tools are meant to write into, such as .pth
+// files and conda's history, are copied from the start, and so are the scripts that name the environment.
 #include "stage/clone.hpp"
 
 #include <set>
@@ -180,6 +182,7 @@ bool compare_folder(const Versions& folder, const std::string& real, const std::
 Result<Clone> Clone::make(const CloneSource& source, const std::string& to) {
   Clone clone;
   clone.relocation_ = {source.root, to};
+  clone.shares_files_ = !source.copies_all;
   auto original = read_tree(source.root, [&](const std::string& path, const os::EntryInfo& info) {
     return inclusion_of(source, path, info);
   });
@@ -190,6 +193,40 @@ Result<Clone> Clone::make(const CloneSource& source, const std::string& to) {
   clone.original_ = std::move(*original);
   clone.cloned_ = std::move(*cloned);
   return clone;
+}
+
+Result<Done> Clone::let_change(const std::function<void()>& work, const os::Guard& guard) const {
+  const bool needs_ban = shares_files_ && !os::can_guard();
+  const auto ban = needs_ban ? os::ban_writes(shared_files()) : nullptr;
+  if (needs_ban && !ban) return Error{msg("stage.unprotected", {relocation_.from})};
+  os::guarded(
+      [&](os::Touch touch, const std::string& path) {
+        if (!paths::is_within(path, relocation_.to)) return guard(touch, path);
+        return touch != os::Touch::Write || static_cast<bool>(unshare(path));
+      },
+      work);
+  return Done{};
+}
+
+/// By their real names, since a folder in which a file is open cannot be renamed.
+Strings Clone::shared_files() const {
+  Strings files;
+  cloned_.walk(relocation_.from, [&](const std::string& path, const Tree& each) {
+    if (each.info.kind == os::EntryKind::File && each.info.names > 1) files.push_back(path);
+  });
+  return files;
+}
+
+Result<Done> unshare(const std::string& file) {
+  const os::EntryInfo info = os::entry_info(file);
+  if (info.kind != os::EntryKind::Link && (info.kind != os::EntryKind::File || info.names == 1))
+    return Done{};
+  const std::string own = file + ".own";
+  auto done = os::copy_tree(os::system_disk().real_path(file), own);
+  os::set_modified(own, info.modified_ns);
+  if (done) done = os::rename_path(own, file);
+  os::remove_tree(own);
+  return done;
 }
 
 Result<std::vector<Difference>> Clone::differences() const {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "os/guard.hpp"
 #include "stage/relocation.hpp"
 #include "stage/tree.hpp"
 
@@ -34,13 +35,22 @@ class Clone {
   static Result<Clone> make(const CloneSource& source, const std::string& to);
 
   const Relocation& relocation() const { return relocation_; }
+  /// Does work that starts programs, and lets none of their writes in the clone reach the original. `guard`
+  /// is asked about all other paths.
+  Result<Done> let_change(const std::function<void()>& work, const os::Guard& guard) const;
   /// As few as there can be: a folder of which nothing is left as it was counts as one.
   Result<std::vector<Difference>> differences() const;
 
  private:
+  Strings shared_files() const;
+
   Relocation relocation_;
   Tree original_;
   Tree cloned_;
+  bool shares_files_ = true;
 };
+
+/// Replaces a file that has other names, or a link, by a copy of its own.
+Result<Done> unshare(const std::string& file);
 
 }  // namespace gpuvigil

@@ -63,6 +63,29 @@ Result<Done> swap_back(const JournalEntries& entries) {
   return Done{};
 }
 
+// Against a power cut, three things reach the disk in turn: what comes in, the journal, and the renames.
+Result<Done> make_durable(const JournalEntries& entries, std::string JournalEntry::* side) {
+  Strings paths;
+  for (const JournalEntry& entry : entries) paths.push_back(entry.*side);
+  return os::make_durable(paths);
+}
+
+Result<Done> write_journal(const JournalEntries& entries, const std::string& journal) {
+  const std::string unfinished = journal + ".part";
+  auto done = os::write_file(unfinished, dump_stored({{"swaps", entries}}));
+  if (done) done = make_durable(entries, &JournalEntry::incoming);
+  if (done) done = os::make_durable({unfinished});
+  if (done) done = os::rename_path(unfinished, journal);
+  return done ? os::make_durable({journal}) : done;
+}
+
+/// Its removal must last too, since what it would put back may be deleted next.
+Result<Done> close_journal(const JournalEntries& entries, const std::string& journal) {
+  if (auto done = make_durable(entries, &JournalEntry::path); !done) return done;
+  os::remove_tree(journal);
+  return os::make_durable({journal});
+}
+
 bool is_overtaken(const JournalEntry& entry) {
   if (is_python_cache(entry.path)) return false;
   const auto present = read_tree(entry.path);
@@ -82,11 +105,12 @@ Result<Done> swap_all(const std::vector<Swap>& swaps, const std::string& journal
     if (!entry) return entry.error();
     entries.push_back(std::move(*entry));
   }
-  if (auto written = os::write_file(journal, dump_stored({{"swaps", entries}})); !written) return written;
+  if (auto written = write_journal(entries, journal); !written) return written;
   auto done = swap_forward(entries);
   if (const auto undone = done ? done : swap_back(entries); !undone)
     return Error{msg("exchange.stuck", {undone.error().message})};
-  os::remove_tree(journal);
+  if (const auto closed = close_journal(entries, journal); !closed)
+    return Error{msg("exchange.stuck", {closed.error().message})};
   return done;
 }
 
@@ -94,7 +118,7 @@ Result<Reversal> reverse_exchange(const std::string& journal) {
   const auto entries = parse_object(os::system_disk().text(journal)).value("swaps", JournalEntries());
   if (entries.empty() || std::ranges::any_of(entries, is_overtaken)) return Reversal::Overtaken;
   if (const auto undone = swap_back(entries); !undone) return undone.error();
-  os::remove_tree(journal);
+  if (const auto closed = close_journal(entries, journal); !closed) return closed.error();
   return Reversal::Done;
 }
 

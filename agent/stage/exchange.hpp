@@ -16,7 +16,7 @@ struct Swap {
   std::string expected;
 };
 
-/// Makes all the swaps or none. If this process is killed meanwhile, `journal` is left for
+/// Makes all the swaps or none. If this process is killed or the power fails meanwhile, `journal` is left for
 /// `reverse_exchange`.
 Result<Done> swap_all(const std::vector<Swap>& swaps, const std::string& journal);
 

@@ -93,7 +93,7 @@ def test_broken(lab, scenario, result):
     assert applied.returncode == bool(scenario.reveals), applied.stdout[-3000:]
     assert not scenario.reveals or f"[{scenario.reveals}]" in applied.stdout.split("not before")[-1]
 
-    undone = world.fix(step, "--undo")
+    undone = world.fix(step, "--undo", "--yes")
     result.record(restored=undone.returncode == 0 and world.state() == broken_state)
     assert undone.returncode == 0, undone.stdout[-3000:]
     assert world.state() == broken_state, applied.stdout[-2000:] + undone.stdout[-2000:]

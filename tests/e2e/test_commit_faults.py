@@ -53,7 +53,7 @@ def test_a_killed_commit_or_undo_is_whole_after_the_next_command(lab, preload):
     # A commit has about 130 renames, and an undo 50.
     for step in itertools.cycle(random.Random(13).sample(range(1, 141), 140)):
         is_new = bytes_of(venv) == new
-        words = ("fix", "--env", venv, "--undo") if is_new else ("try", "--env", venv, *INSTALL)
+        words = ("fix", "--env", venv, "--undo", "--yes") if is_new else ("try", "--env", venv, *INSTALL)
         killed = was_killed(lab, preload, step // 2 + 1 if is_new else step, *words)
         was_torn = bytes_of(venv) not in (old, new)
         lab.cli("envs")
@@ -91,7 +91,7 @@ def test_on_a_full_disk_it_is_done_or_nothing_is(lab):
             assert venv.everything() == old
         assert statuses[0] == 2 and statuses[-1] == 0
         filler.unlink()
-        venv.cli("fix", "--undo")
+        venv.cli("fix", "--undo", "--yes")
         assert venv.everything() == old
 
 
@@ -140,5 +140,5 @@ def test_in_a_containers_image(lab):
         venv.cli("try", "--apply", "--yes", "--", "base==1.5")
         assert venv.versions()["base"] == "1.5" and venv.works()
         shutil.rmtree(venv.mirror)
-        venv.cli("fix", "--undo")
+        venv.cli("fix", "--undo", "--yes")
         assert venv.everything() == before

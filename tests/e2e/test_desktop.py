@@ -15,7 +15,7 @@ def test_the_menu_and_a_click_on_the_toast(lab, vision, cuda, desktop):
     assert list(tray.menu()) == ["All is well", "Open dashboard", "Check now", "Pause", "Quit"]
     green = tray.property("IconPixmap")
     tray.click("Open dashboard")
-    assert opened() == f"{agent.address}/"
+    assert opened() == agent.opened
 
     tray.click("Pause")
     tray.turns("grey")
@@ -28,9 +28,9 @@ def test_the_menu_and_a_click_on_the_toast(lab, vision, cuda, desktop):
     problem = "vision: TensorFlow 2.10.0 was built for NumPy 1.x, but NumPy 2.1.3 is installed"
     assert problem in tray.property("ToolTip")[3]
     tray.click(problem)
-    assert opened() == f"{agent.address}/#/incidents/1"
+    assert opened() == f"{agent.opened}#/incidents/1"
     desktop.click_toast(1)
-    assert opened() == f"{agent.address}/#/incidents/1"
+    assert opened() == f"{agent.opened}#/incidents/1"
 
     tray.click("Quit")
     assert agent.process.wait(20) == 0

@@ -4,7 +4,6 @@ import json
 import shutil
 import sys
 from pathlib import Path
-from urllib.parse import quote
 
 import pytest
 from support import stand_ins
@@ -85,7 +84,7 @@ def test_environments_appear_and_vanish_and_run_nothing_until_trusted(lab, cuda)
     lab.cli("check", "--depth", "run", status=None)
     assert not marker.exists()
 
-    agent.post(f"environments/trust?path={quote(str(project))}")
+    agent.post("environments/trust", path=project)
     agent.until(lambda report: entry(report, project)["trusted"] and marker.exists(), "its probes")
 
     shutil.rmtree(project.prefix)

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from support.lab import problems
+from support.lab import contents, problems
 from support.stand_ins import Environment, move
 from support.wheels import Pip, wheel
 
@@ -42,9 +42,9 @@ def test_it_asks_goes_back_to_the_last_good_state_and_can_be_undone(lab, vision,
     text = lab.cli("fix", "--env", vision, "--apply", typed="y\n").stdout
     assert "Successfully installed numpy-1.24.0" in text and "It worked in vision" in text
     assert "Nothing needs fixing" in lab.cli("fix", "--env", vision).stdout
-    assert "Undone" in lab.cli("fix", "--undo").stdout
+    assert "Undone" in lab.cli("fix", "--undo", "--yes").stdout
     assert numpy_of(vision) == "2.1.3"
-    assert "no applied fix" in lab.cli("fix", "--undo", status=2).stderr
+    assert "no applied fix" in lab.cli("fix", "--undo", "--yes", status=2).stderr
 
 
 def test_a_fix_without_history_is_untried_and_one_that_fails_says_so(lab, vision, pip):
@@ -72,7 +72,7 @@ def test_undo_refuses_to_destroy_a_package_that_has_changed_since(lab, vision, p
     pip("install", "numpy==2.1.3")
     lab.cli("fix", "--env", vision, "--apply", "--yes")
     pip("install", "numpy==1.24.0")
-    assert "numpy has changed since the fix" in lab.cli("fix", "--undo", status=1).stdout
+    assert "numpy has changed since the fix" in lab.cli("fix", "--undo", "--yes", status=1).stdout
     assert numpy_of(vision) == "1.24.0"
 
 
@@ -88,17 +88,12 @@ def test_a_program_that_uses_the_environment_is_named(lab, vision, pip):
 def test_a_library_path_is_changed_for_one_environment_whatever_its_name(lab, cuda):
     environment = Environment(lab.folder / "envs/x").add_tensorflow()
     move(cuda.glob("libcudnn*"), lab.home / "cudnn $(touch owned) `touch owned` '\"/lib")
-    script = environment.prefix / "bin/activate"
-    before = script.read_text()
+    before = contents(environment.prefix)
     assert "It worked" in lab.cli("fix", "--env", environment, "--apply", "--yes").stdout
     assert environment.sees_gpu(lab.variables)
     assert not list(lab.folder.rglob("owned")) and not (lab.home / ".bashrc").exists()
-
-    with script.open("a") as file:
-        file.write("# mine\n")
-    lab.cli("fix", "--undo")
-    assert not environment.sees_gpu(lab.variables)
-    assert script.read_text() == before + "# mine\n"
+    lab.cli("fix", "--undo", "--yes")
+    assert not environment.sees_gpu(lab.variables) and contents(environment.prefix) == before
 
 
 def test_a_start_up_file_is_corrected_and_restored_with_all_else_of_that_fix(lab, vision, cuda, driver, pip):
@@ -112,7 +107,7 @@ def test_a_start_up_file_is_corrected_and_restored_with_all_else_of_that_fix(lab
     assert (lab.home / ".bashrc").read_text() == line.replace("$", "") and numpy_of(vision) == "1.26.4"
     assert (vision.prefix / "bin/activate").read_text() == activation
     assert [file for file in lab.state.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()] == []
-    lab.cli("fix", "--undo")
+    lab.cli("fix", "--undo", "--yes")
     assert (lab.home / ".bashrc").read_text() == line and problems(lab.check(vision)) == before
 
 
@@ -124,7 +119,7 @@ def test_leftovers_are_deleted_and_put_back(lab, vision, cuda):
     (vision.site / "tensorboard/summary.py").touch()
     lab.cli("fix", "--env", vision, "--apply", "--yes")
     assert not leftover.exists()
-    lab.cli("fix", "--undo")
+    lab.cli("fix", "--undo", "--yes")
     assert (leftover / "entry_points.txt").read_text() == "[tensorboard_plugins]\n"
 
 

@@ -79,7 +79,7 @@ def test_after_ctrl_c_an_undo_leaves_the_users_package(lab):
     wait_for(lambda: list(venv.prefix.parent.iterdir()) == [venv.prefix], "the stage to go")
     venv.install("extra==1.0")
     before = venv.everything()
-    assert "no applied fix" in venv.cli("fix", "--undo", status=2) and venv.everything() == before
+    assert "no applied fix" in venv.cli("fix", "--undo", "--yes", status=2) and venv.everything() == before
 
 
 def test_a_second_fix_is_refused_and_so_is_a_commit_after_anothers_install(lab):
@@ -113,13 +113,13 @@ def test_an_undo_keeps_later_installs_and_refuses_to_destroy_one(lab):
     venv.install("extra==1.0", "needy")
     before = venv.everything()
     assert (
-        "needy has been installed since" in venv.cli("fix", "--undo", status=1)
+        "needy has been installed since" in venv.cli("fix", "--undo", "--yes", status=1)
         and venv.everything() == before
     )
     venv.run(*venv.installer("uninstall", "needy"))
     edited = venv.site / "base/mine.py"
     edited.touch()
-    assert "would destroy" in venv.cli("fix", "--undo", status=1)
+    assert "would destroy" in venv.cli("fix", "--undo", "--yes", status=1)
     edited.unlink()
     venv.cli("fix", "--undo", "--yes")
     assert venv.versions() == {"app": "1.0", "base": "2.0", "extra": "1.0"}
@@ -129,7 +129,7 @@ def test_an_undo_is_for_the_active_environment_and_asks_on_a_terminal(lab):
     venv, other = Venv(lab).break_app(), Venv(lab, prefix="envs/other")
     apply(venv)
     lab.variables["VIRTUAL_ENV"] = str(other)
-    assert "name another environment" in lab.cli("fix", "--undo", status=2).stderr
+    assert "name another environment" in lab.cli("fix", "--undo", "--yes", status=2).stderr
     lab.variables["VIRTUAL_ENV"] = str(venv)
     with Terminal([*lab.program, "fix", "--undo"], lab.variables) as terminal:
         assert "base 1.0 → 2.0" in terminal.read_until("Undo this?")
@@ -151,7 +151,7 @@ def test_nothing_is_written_to_the_users_site(lab):
     venv.site.chmod(0o755)
     venv.cli("try", "--apply", "--yes", "--", "base==1.0")
     assert venv.works() and contents(lab.home) == home
-    venv.cli("fix", "--undo")
+    venv.cli("fix", "--undo", "--yes")
     assert venv.everything() == before
 
 
@@ -188,9 +188,10 @@ def test_a_pin_holds_until_a_fix_moves_that_package(lab, tool):
     venv = Venv(lab, tool).break_app()
     before = venv.everything()
     assert "+base==1.0" in apply(venv, "--pin")
-    venv.run("bash", "-c", '. "$0/bin/activate"; "$@"', venv.prefix, *venv.installer("install", "-U", "base"))
+    installer = {"pip": "python -B -m pip", "uv": "uv pip"}[tool]
+    venv.run("bash", "-c", f". {venv}/bin/activate; {installer} install -U base")
     assert venv.versions()["base"] == "1.0"
-    venv.cli("fix", "--undo")
+    venv.cli("fix", "--undo", "--yes")
     assert venv.everything() == before
 
 
@@ -219,7 +220,7 @@ def test_in_a_uv_project_the_lock_file_changes_too(lab):
         ] == edited
         assert '+version = "1.0"' in text and "will undo this" not in text
         uv("run", "--locked", "python", "-B", "-c", "import app")
-        venv.cli("fix", "--undo")
+        venv.cli("fix", "--undo", "--yes")
         assert venv.everything() == before
     assert (
         moves(venv.tried("uv", "add", "extra==1.0")) == [("extra", None, "1.0")]

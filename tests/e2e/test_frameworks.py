@@ -205,7 +205,7 @@ def test_an_extension_that_is_not_tried_on_a_busy_gpu_keeps_its_finding(lab, dri
     nlp.add("bystander", "1.0")
     report = agent.has_recorded("bystander")
     assert [each["module"] for each in report["environments"][0]["runs"]] == ["torch"]
-    assert ("import-failed", "kernels", "error") in problems(report)
+    assert only(report, "import-failed")["stale"]
 
 
 def test_an_extension_for_an_old_cuda_gets_that_very_release(lab, driver, nlp):

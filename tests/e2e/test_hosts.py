@@ -1,14 +1,17 @@
 """Other machines, behind a real sshd. Their packages are stand-ins."""
 
 import json
+import os
+import signal
 import subprocess
 import threading
+from pathlib import Path
 from urllib.error import HTTPError
 
 import pytest
 from support.desktop import fake_browser
 from support.lab import wait_for
-from support.remote import host_in, script
+from support.remote import descendants, host_in, script
 from support.stand_ins import Environment
 
 
@@ -44,7 +47,7 @@ def test_a_remote_break_is_in_the_icon_a_toast_status_and_history(lab, vision, d
     )
     desktop.tray.turns("red")
     desktop.click_toast(1)
-    assert opened().endswith("/#/incidents/1?host=ssh:inner")
+    assert opened() == f"{agent.opened}#/incidents/1?host=ssh:inner"
     assert agent.get("incidents/1", host="ssh:inner")["incident"]["findings"][0]["environment"] == str(there)
     status = lab.cli("status").stdout
     assert "[broken]  inner: train" in status and undo in status
@@ -105,6 +108,18 @@ def test_no_incident_is_lost_or_told_twice(lab, vision, desktop, remote, there):
     there.add_numpy("1.26.4")
     wait_for(lambda: "works again" in desktop.toasts[-1].title, "the recovery")
     assert alarms() == ["numpy 1.26.4 → 2.1.3"]
+
+
+def test_a_host_whose_relay_stalls_is_not_healthy(lab, vision, remote, there):
+    remote.watch(there)
+    agent = lab.watch(vision)
+    lab.cli("hosts", "add", "ssh:box")
+    connected(agent)
+    remote.on_login("exit 1")
+    for process in descendants(remote.server.pid):
+        if b"\0relay" in Path(f"/proc/{process}/cmdline").read_bytes():
+            os.kill(process, signal.SIGSTOP)
+    lost(agent)
 
 
 def test_what_is_missing_there_is_named_with_its_command(lab, remote):

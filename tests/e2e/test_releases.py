@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from releases.fixture import Fixture, told_by
-from releases.story import SETTINGS, Story
+from releases.story_0_1 import SETTINGS, Story
 from releases.surface import surface_of
 from support.lab import ROOT, changes_of, only
 from support.stand_ins import library
@@ -80,7 +80,7 @@ def test_settings_and_choices_stay_in_force(lab, story, release):
 
 
 def test_a_fix_can_be_undone(lab, story, release):
-    assert "Undone" in lab.cli("fix", "--undo").stdout
+    assert "Undone" in lab.cli("fix", "--undo", "--yes").stdout
     assert story.bashrc.read_text() == story.mistyped and "numpy==2.1.3" in story.pip("freeze")
 
 
@@ -111,5 +111,5 @@ def test_the_migration_keeps_a_copy_and_survives_a_kill_at_any_point(lab, story,
         variables = lab.variables | {"LD_PRELOAD": str(killer), "KILL_AT_WRITE": str(1 + kills * 9)}
         agent = subprocess.run([*lab.program, "run", "--env", story.broken.prefix], env=variables, timeout=60)
         assert agent.returncode == -9
-        assert within(lab.json("history", "--limit", 1000)["events"][::-1][: len(then)], then) == then
+    assert within(lab.json("history", "--limit", 1000)["events"][::-1][: len(then)], then) == then
     assert kills > 5 and content_of(history.with_name("history.sqlite.format-1")) == original

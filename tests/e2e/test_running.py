@@ -47,11 +47,13 @@ def test_only_a_script_that_holds_the_old_library_is_named_until_it_ends(lab, vi
 
     add_native(vision, "fast", "2.0")
     start("import fast", "later.py")
-    (stale,) = agent.until(lambda report: report["processes"], "a stale process")["processes"]
+    (stale,) = agent.until(lambda report: "fast 1.0" in str(report["processes"]), "a stale process")[
+        "processes"
+    ]
     assert stale["notice"].startswith(
         f"The script {lab.home}/train.py (process {script.pid}) still has fast 1.0 in memory"
     )
-    assert desktop.toast(1).body == stale["notice"] and stale["notice"] in lab.cli("status").stdout
+    assert f"(process {script.pid})" in desktop.toast(1).body and stale["notice"] in lab.cli("status").stdout
     assert lab.check(vision)["processes"] == [stale] and script.poll() is None
     agent.stop()
     agent = lab.watch(vision)

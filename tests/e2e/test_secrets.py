@@ -3,7 +3,8 @@
 import json
 
 from support import stand_ins
-from support.lab import only
+from support.lab import only, wait_for
+from support.mirror import Venv, index_of
 from support.stand_ins import Environment
 
 SECRET = "hunter2"
@@ -31,6 +32,43 @@ def test_no_secret_reaches_the_history_the_log_or_a_report(lab, vision, driver, 
     assert [
         path for path in lab.state.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()
     ] == []
+
+
+def files_with_secret(lab):
+    return [p.name for p in lab.folder.rglob("*") if p.is_file() and SECRET.encode() in p.read_bytes()]
+
+
+def test_a_secret_stays_where_the_user_put_it(lab, desktop):
+    venv = Venv(lab, prefix="project/.venv")
+    (venv.prefix.parent / "check.py").write_text(
+        "import base, os, sys\n"
+        "assert 'base 1.0' in base.main.__code__.co_consts, (os.environ['HF_TOKEN'], sys.argv)\n"
+    )
+    lab.settings(f"on_regression = 'cat > {lab.folder}/payload'\nmetrics_file = '{lab.folder}/own.prom'")
+    line = f"HF_TOKEN={SECRET} python check.py --api-key {SECRET}x https://me:{SECRET}y@host/"
+    told = [lab.cli("envs", "test", venv, line).stdout]
+    with index_of(venv.mirror) as plain:
+        address = plain.replace("//", f"//me:{SECRET}@")
+        (lab.home / ".config/uv/uv.toml").unlink()
+        lab.variables |= {"PIP_INDEX_URL": address, "PIP_NO_INDEX": "0", "WANDB_API_KEY": SECRET}
+        agent = lab.watch(venv)
+        for options in [], ["--json"], ["--apply", "--yes"]:
+            told += [venv.cli("try", *options, "--", "--index-url", address, "extra==1.0")]
+            told += [venv.cli("try", *options, "--", f"--index-url={address}", "-U", "base", status=1)]
+        venv.install("--index-url", address, "base==1.5")
+        assert "AssertionError" in only(agent.becomes("broken"), "test-failed")["summary"]
+        wait_for((lab.folder / "payload").exists, "the payload")
+        told += [desktop.toast(1).body, lab.cli("prompt").stdout]
+        for command in "report", "status", "history", "envs", "check", "fix":
+            told += [lab.cli(command, *form, status=None).stdout for form in ([], ["--json"])]
+        told += [venv.cli("check", "--depth", "run", "--json", status=1)]
+        for route in "status", "timeline", "incidents/1", "environment", "mending", "settings":
+            told += [json.dumps(agent.get(route, path=venv))]
+        told += [venv.cli("rollback", "--apply", "--yes"), venv.cli("export")]
+    agent.settled()
+    assert [text for text in told if not text or SECRET in text] == []
+    assert files_with_secret(lab) == ["environments.json"]
+    assert lab.cli("envs", "test", venv).stdout == line + "\n"
 
 
 def test_nothing_of_an_untrusted_environment_runs(lab, cuda):

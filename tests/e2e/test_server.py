@@ -58,7 +58,7 @@ def test_pages_have_a_strict_policy_and_no_cors(agent):
     for path in ("/../schema/migrations/001_history.sql", "/api/v1/incidents/1", "/api/v1/incidents/x"):
         assert request(agent, path=path).status == 404
     assert request(agent, path="/api/v1/timeline?limit=0").status == 400
-    assert request(agent, "POST", "/api/v1/environments/trust?path=/usr").status == 400
+    assert request(agent, "POST", f"/api/v1/environments/trust?path=/usr&token={agent.token}").status == 400
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")

@@ -75,7 +75,7 @@ def test_autostart_starts_the_same_agent_whatever_the_names_and_leaves_only_the_
     wait_for(lambda: lab.json("service", "status")["running"], "the agent")
     assert [each["path"] for each in lab.json("status")["environments"]] == [str(environment)]
 
-    lab.cli("fix", "--undo", status=2)
+    lab.cli("fix", "--undo", "--yes", status=2)
     assert "fix.lock" in files_in(lab.home)
     lab.cli("service", "uninstall")
     status = lab.json("service", "status")
@@ -188,6 +188,6 @@ def test_status_gives_the_tunnel_unless_the_desktop_is_here(lab, vision):
 def test_a_second_copy_opens_the_first_ones_dashboard_unless_it_is_started_at_login(lab, vision):
     opened = fake_browser(lab)
     agent = lab.watch(vision, options=["--open"])
-    assert opened() == agent.address
+    assert opened() == agent.opened
     assert lab.cli("run", "--at-login", "--assume-gpu").stdout == ""
-    assert agent.address in lab.cli("run").stdout and opened() == agent.address
+    assert agent.address in lab.cli("run").stdout and opened() == agent.opened

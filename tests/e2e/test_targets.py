@@ -167,7 +167,7 @@ def test_the_test_command_finds_what_no_import_does(lab, project, venv):
     venv.add("server", "1.0", "import hub\ndef serve(): hub.download()")
     (project / "smoke.py").write_text("import server\nserver.serve()\n")
     lab.cli("envs", "test", venv, " python smoke.py ")
-    assert "test: python smoke.py" in lab.cli("envs").stdout
+    assert lab.cli("envs", "test", venv).stdout == "python smoke.py\n"
     agent = lab.watch(venv)
     venv.add("bystander", "1.0")
     venv.add("hub", "0.26", "def download(token): pass")

@@ -47,7 +47,7 @@ def test_apply_commits_what_was_rehearsed_and_it_can_be_undone(lab, tool, prefix
     assert "../../../bin/base,," in (venv.site / "base-1.5.dist-info/RECORD").read_text()
     assert list(venv.prefix.parent.iterdir()) == [venv.prefix]
     shutil.rmtree(venv.mirror)
-    venv.cli("fix", "--undo")
+    venv.cli("fix", "--undo", "--yes")
     assert venv.everything() == before
 
 
@@ -100,14 +100,16 @@ def test_no_write_reaches_a_linked_folder_or_a_shared_file(lab, tool):
     venv.cli("try", "--apply", "--yes", "--", "base==1.5")
     assert venv.works("import base; assert '1.5' in open(base.__file__).read()")
     assert (lab.home / "base/__init__.py").read_text() == base_files("1.0")["base/__init__.py"]
-    venv.cli("fix", "--undo")
+    venv.cli("fix", "--undo", "--yes")
     assert venv.everything() == before
 
 
 def test_a_stage_is_no_environment_of_the_users(lab):
     venv = Venv(lab, prefix="home/.virtualenvs/work")
     listing = lab.folder / "listing"
-    lab.cli("envs", "test", venv, f"GPUVIGIL_HOME={lab.state} {lab.program[0]} envs >> {listing}")
+    lab.cli(
+        "envs", "test", venv, f"python -c pass; GPUVIGIL_HOME={lab.state} {lab.program[0]} envs >> {listing}"
+    )
     venv.tried("extra==1.0")
     assert {word for word in run("cat", listing).split() if ".virtualenvs" in word} == {str(venv)}
 
@@ -163,7 +165,7 @@ def test_of_a_systems_python_only_the_user_site_is_staged(lab):
     venv.cli("try", "--apply", "--yes", "--", "base==1.5", "kernel")
     assert {each.name for each in lab.home.glob(".local/share/*")} == {"mine", "kernel.json"}
     assert venv.works("import base; assert '1.5' in open(base.__file__).read()")
-    venv.cli("fix", "--undo")
+    venv.cli("fix", "--undo", "--yes")
     assert contents(lab.home) == before
 
 

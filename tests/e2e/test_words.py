@@ -30,7 +30,7 @@ def test_a_short_name_never_leads_to_another_environment_than_the_one_meant(lab)
 
     lab.cli("envs", "add", Environment(lab.folder / "envs/python3"))
     lab.put_on_path(elsewhere.python.parent)
-    for command in ["fix"], ["fix", "--undo"], ["history"]:
+    for command in ["fix"], ["fix", "--undo", "--yes"], ["history"]:
         assert "several environments" in lab.cli(*command, "--env", "python3", status=2).stderr
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from support.lab import run
 from support.logs import MESSAGES
 from support.mirror import Venv
-from support.screen import SCREENSHOTS, click
+from support.screen import SCREENSHOTS, click, type_into
 from support.stand_ins import Environment, library, nvml
 
 pytestmark = pytest.mark.story
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.story
 @pytest.fixture
 def agent(lab, vision, cuda, page):
     agent = lab.watch(vision)
-    page.goto(agent.address)
+    page.goto(agent.opened)
     expect(page.locator("h1")).to_have_text("The environment is healthy")
     return agent
 
@@ -102,15 +102,58 @@ def test_the_targets_and_the_test_command(agent, vision, driver, page):
     rows = page.locator('[data-key="What must keep working"] tbody tr')
     expect(rows.first).to_have_text(re.compile(r"import tensorflowframeworkworks.*\d"))
     line = "python -c 'print(\"<b>\")'"
-    page.get_by_label("Test command").fill(line)
+    type_into(page, "Test command", line)
     vision.add("painter", "1.0", "import absent")  # A redraw keeps what has been typed.
     expect(rows.first).to_have_text(re.compile("import painter.*No module named.*never worked—"))
     click(page, "Save")
-    expect(rows.first).to_contain_text(f"{line}test commandworks")
+    expect(rows.first).to_contain_text("Test commandtest commandworks")
+    page.reload()
+    expect(page.get_by_label("Test command")).to_have_value(line)
     page.screenshot(path=SCREENSHOTS / "targets.png", full_page=True)
     click(page, "Remove")
     expect(rows).to_have_count(5)
     expect(page.get_by_label("Test command")).to_have_value("")
+
+
+def test_without_the_token_all_is_shown_but_the_test_command(lab, vision, cuda, page):
+    lab.cli("envs", "test", vision, "HF_TOKEN=hunter2 true")
+    agent = lab.watch(vision)
+    view = f"#/environment?path={vision}"
+    page.goto(f"{agent.address}/{view}")
+    expect(page.locator("main")).to_contain_text(re.compile("import tensorflow.*gpuvigil open.*numpy"))
+    assert page.locator("input[aria-label='Test command']").count() == 0 and "hunter2" not in page.content()
+    page.screenshot(path=SCREENSHOTS / "no-token.png", full_page=True)
+    page.goto(agent.opened + view)
+    expect(page.get_by_label("Test command")).to_have_value("HF_TOKEN=hunter2 true")
+    assert page.url == f"{agent.address}/{view}"
+
+
+CONTROLS = """() => [...document.querySelectorAll("a[href], button, input, select, textarea, summary")]
+    .filter(each => each.checkVisibility() && !each.disabled)"""
+
+
+def test_every_control_of_every_page_is_reached_by_keyboard_and_every_field_takes_keys(agent, vision, page):
+    vision.add_numpy("2.1.3")
+    agent.becomes("broken")
+    agent.settled()
+    page.evaluate("navigator.clipboard.writeText('pasted')")
+    fields = 0
+    for view in "", "incidents/1", "timeline", "compare", "explain", "settings", f"environment?path={vision}":
+        page.goto(f"{agent.address}/#/{view}")
+        page.reload()
+        expect(page.locator("h1")).to_be_visible()
+        page.evaluate(f"window.unreached = new Set(({CONTROLS})())")
+        for _ in range(2 * page.evaluate("unreached.size") + 10):
+            page.keyboard.press("Tab")
+            page.evaluate("unreached.delete(document.activeElement)")
+        assert page.evaluate("[...unreached].map(each => each.outerHTML)") == [], view
+        for field in page.locator("textarea, input[type=text], input[type=search], input:not([type])").all():
+            field.focus()
+            page.keyboard.type("a/")
+            page.keyboard.press("Control+V")
+            expect(field).to_have_value("a/pasted")
+            fields += 1
+    assert fields >= 4
 
 
 def test_the_timeline_and_comparing(lab, vision, cuda, page):
@@ -144,7 +187,7 @@ def test_explain(lab, agent, vision, page):
     click(page, "Explain", "link")
     click(page, "Explain")
     expect(page.locator(".remark")).to_contain_text("the log is empty")
-    page.get_by_label("Error log").fill(MESSAGES["A1"][0] + " <img src=x onerror=alert(1)>")
+    type_into(page, "Error log", MESSAGES["A1"][0] + " <img src=x onerror=alert(1)>")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".answer")).to_contain_text(re.compile("numpy 1.26.4 → 2.1.3.*<img src=x"))
     (lab.folder / "saved.log").write_text(MESSAGES["B32"][0], "utf-16")
@@ -187,7 +230,7 @@ def test_trusting_ignoring_and_names_that_look_like_html_or_a_command(lab, cuda,
         "Name: <img src=y>\nVersion: <img src=z>\n"
     )
     environment.add_numpy("2.1.3")
-    page.goto(agent.address)
+    page.goto(agent.opened)
     expect(page.locator(".environment.broken h2")).to_have_text(name)
     click(page, "Copy")
     run(
@@ -257,7 +300,7 @@ def test_200_environments_in_a_narrow_window(lab, vision, cuda, page):
     expect(page.locator(".environment").nth(19)).to_have_class("environment broken")
     expect(page.locator(".command")).to_have_count(3)
     click(page, "180 healthy")
-    page.get_by_label("Filter by name").fill("copy-19")
+    type_into(page, "Filter by name", "copy-19")
     expect(page.locator(".environment")).to_have_count(10)
     for view in "", "timeline", "compare", "explain", "settings", f"environment?path={copies[0]}":
         page.goto(f"{agent.address}/#/{view}")

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 from support.logs import MESSAGES
-from support.screen import SCREENSHOTS, click
+from support.screen import SCREENSHOTS, click, type_into
 from support.stand_ins import Environment
 
 pytestmark = pytest.mark.story
@@ -62,7 +62,7 @@ def test_back_restores_the_filter_and_its_list(lab, vision, cuda, page):
     vision.add_numpy("2.1.3")
     page.goto(f"{agent.address}/#/timeline")
     box, rows = page.get_by_label("Filter by text"), page.locator(".timeline > li")
-    box.fill("broke")
+    type_into(page, "Filter by text", "broke")
     expect(rows).to_have_count(1)
     rows.get_by_role("link").click()
     expect(page.locator(".story")).to_be_visible()
@@ -70,7 +70,7 @@ def test_back_restores_the_filter_and_its_list(lab, vision, cuda, page):
     expect(box).to_have_value("broke")
     expect(rows).to_have_count(1)
     click(page, "Timeline", "link")
-    box.fill("watched")
+    type_into(page, "Filter by text", "watched")
     page.go_back()  # With the focus still in the box.
     expect(box).to_have_value("broke")
 

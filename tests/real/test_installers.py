@@ -2,14 +2,16 @@
 
 import json
 import os
+import random
 import sys
 
 import pytest
 from corpus.world import FOR_INSTALLERS
 from support import packages
-from support.lab import contents, run
+from support.lab import contents, only, run
 from support.mirror import Venv, index_of, moves
 from support.packages import MICROMAMBA, UV
+from support.projects import Conda, Pip, Pixi, Poetry, UvPip, UvProject
 from support.wheels import wheel
 
 
@@ -68,7 +70,7 @@ def test_conda(lab, online, tool):
         str(prefix) in (prefix / "bin/f2py").read_text()
         and online(prefix / "bin/python", "-B", lab.home / "project/train.py") == ""
     )
-    gpuvigil("fix", "--undo")
+    gpuvigil("fix", "--undo", "--yes")
     assert contents(prefix.parent) == broken
 
     lab.watch(prefix).stop()
@@ -111,7 +113,7 @@ def test_a_read_only_conda_environment_and_a_numpy_in_the_user_site(lab, online)
     site.chmod(0o755)
     assert contents(prefix.parent, lab.home) == before
     assert "PYTHONNOUSERSITE" in lab.cli("fix", "--env", prefix, "--apply", "--yes").stdout
-    lab.cli("fix", "--undo")
+    lab.cli("fix", "--undo", "--yes")
     assert contents(prefix.parent, lab.home) == before
 
 
@@ -180,7 +182,7 @@ def test_poetry(lab, in_project):
         before = contents(project, venv.prefix)
         text = venv.cli("fix", "--apply", "--yes")
         assert f"changes {project}/pyproject.toml" in text and f"changes {project}/poetry.lock" in text
-        venv.cli("fix", "--undo")
+        venv.cli("fix", "--undo", "--yes")
         assert contents(project, venv.prefix) == before
         venv.cli("fix", "--apply", "--yes")
         poetry("install")
@@ -206,3 +208,90 @@ def test_an_old_uv_that_copies_does_not_write_into_the_real_file(lab):
     for cache in {}, {"UV_NO_CACHE": "1", "TMPDIR": "/dev/shm"}:
         lab.variables |= cache
         assert moves(venv.tried("squatter")) == [("squatter", None, "1.0")] and venv.everything() == before
+
+
+def test_a_file_of_pips_that_pixi_would_overwrite_stays_as_it_is(lab, online):
+    project = Pixi(lab)
+    kernel = "kernels-1.0.data/data/share/jupyter/kernels/python3/kernel.json"
+    wheel(project.mirror, "kernels", "1.0", {kernel: "mine"})
+    project.install_wheel("kernels")
+    before = contents(project.folder)
+    assert "ipykernel" in project.cli("try", "--", "pixi", "add", "ipykernel")
+    assert contents(project.folder) == before
+
+
+def test_the_undo_of_pip_on_top_of_conda_brings_condas_build_back(lab, online):
+    project = Conda(lab)
+    (project.folder / "train.py").write_text("from packaging.version import LegacyVersion\n")
+    project.remember()
+    good = records(project.prefix)
+    online(project.python, "-m", "pip", "install", "packaging==24.0")
+    undo = only(lab.check(project, "--depth", "run"), "import-broken")["fixes"][0]
+    assert undo["undo"] and "micromamba" in undo["commands"][-1][0]
+    project.cli("fix", "--apply", "--yes")
+    (installer,) = project.prefix.glob("lib/python3.11/site-packages/packaging-21.3*/INSTALLER")
+    assert records(project.prefix) == good and installer.read_text().strip() == "conda"
+
+
+@pytest.fixture
+def kind(request):
+    if issubclass(request.param, Conda):
+        request.getfixturevalue("online")
+    return request.param
+
+
+@pytest.mark.parametrize("kind", [Poetry, Pixi, Conda], indirect=True)
+def test_a_test_under_a_projects_tool_changes_nothing_and_runs_on_the_stage(lab, kind):
+    with kind(lab) as project:
+        lab.cli("envs", "test", project, f"{project.runner} python -B check.py")
+        project.remember()
+        before = contents(project.folder, project.prefix)
+        assert "test-failed" in project.cli(
+            "try", "--no-proposal", "--", *project.words(project.BAD), status=1
+        )
+        assert contents(project.folder, project.prefix) == before
+        project.install_behind_the_tools_back()
+        before = contents(project.folder, project.prefix)
+        assert only(lab.watch(project).becomes("broken"), "test-failed")["regression"]
+        assert contents(project.folder, project.prefix) == before
+
+
+def test_tox_changes_nothing_and_says_nothing_of_a_stage(lab):
+    tox = packages.cached("tox", lambda to: packages.wheel_environment(to, "3.11 3.12", "tox")) / "bin/tox"
+    project = Pip(lab)
+    (project.folder / "tox.ini").write_text(
+        "[testenv]\nskip_install = true\ndeps = base==1.0\ncommands = python -c 'import base'\n"
+    )
+    lab.cli("envs", "test", project, f"{tox} -e py")
+    before = contents(project.prefix)
+    assert "It cannot be told" in project.cli("try", "--no-proposal", "--", "base==1.5", status=2)
+    assert contents(project.prefix) == before
+
+
+@pytest.mark.parametrize("kind", [Pip, UvPip, UvProject, Poetry, Conda, Pixi], indirect=True)
+def test_whatever_is_installed_tested_and_tried_the_environment_is_what_its_user_made_it(lab, kind):
+    chance = random.Random(kind.__name__)
+    with kind(lab) as project:
+        lab.cli("envs", "test", project, f"{project.runner} python check.py")
+        agent = lab.watch(project)
+        tests = [project.runner, f"{project.syncing} &&", f"{project.syncing}; {project.runner}"]
+        steps = [
+            lambda: project.install(chance.choice(project.VERSIONS)),
+            project.install_behind_the_tools_back,
+            lambda: lab.cli("envs", "test", project, f"{chance.choice(tests)} python check.py"),
+            lambda: project.cli("try", "--", *project.words(chance.choice(project.VERSIONS)), status=None),
+            lambda: project.cli(chance.choice(["fix", "rollback"]), status=None),
+            lambda: project.cli("check", "--depth", "run", status=None),
+        ]
+        made = contents(project.prefix)
+        for step in chance.sample(steps, 6) + chance.choices(steps, k=int(os.environ.get("STEPS", 4))):
+            step()
+            if step in steps[:2]:
+                made = contents(project.prefix)
+            if chance.random() < 0.5:
+                agent.post("check")
+                agent.settled()
+            assert contents(project.prefix) == made
+        agent.post("check")
+        agent.settled()
+        assert contents(project.prefix) == made and project.runs.read_text()

@@ -1,5 +1,7 @@
 """NumPy 2 breaks a real TensorFlow 2.10 under a running agent, by each installer."""
 
+import subprocess
+
 import pytest
 from playwright.sync_api import expect
 from support import packages
@@ -146,3 +148,10 @@ def test_a_dependency_that_drops_what_tensorflow_uses(lab, prefix, desktop):
     assert "Descriptors cannot" in finding["summary"]
     apply(finding["fixes"][0])
     assert "works again" in desktop.toast(2).title and imports(prefix, "tensorflow")
+
+
+def test_a_tensorboard_that_cannot_start_is_one_warning(lab, prefix):
+    run(UV, "pip", "install", "--python", prefix, "setuptools==82.0.0")
+    assert subprocess.run([prefix / "bin/tensorboard", "--version"], capture_output=True).returncode != 0
+    told = findings(lab.check(prefix, "--depth", "run"), ("error", "warning", "note"))
+    assert [each["severity"] for each in told if "pkg_resources" in text_of(each)] == ["warning"]

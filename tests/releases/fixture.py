@@ -1,10 +1,13 @@
 """The files that a release's own program wrote, kept as text with placeholders for this machine's paths.
 
-To record those of a new release: `PYTHONPATH=tests python -m releases.fixture VERSION`.
+For a new release, write its story and run `PYTHONPATH=tests python -m releases.fixture VERSION`.
+`GPUVIGIL_BUILD` names the folder in build/ that holds that release's program.
 """
 
 import contextlib
+import importlib
 import json
+import os
 import shutil
 import socket
 import sqlite3
@@ -14,8 +17,7 @@ from pathlib import Path
 
 from support.lab import PROGRAM, ROOT, Lab
 
-from .story import Story, mistyped_line
-from .surface import surface_of
+from .story_0_1 import mistyped_line
 
 
 def digest(text):
@@ -30,7 +32,9 @@ def placeholders(lab):
     return {
         "@MISTYPED@": digest(mistyped_line(lab)),
         "@CORRECTED@": digest(mistyped_line(lab).replace("$", "")),
+        "@PROJECT_VENV@": digest(f"{lab.folder}/project/.venv"),
         "@STATE@": f"{lab.state}/state/{socket.gethostname()}",
+        "@CACHE@": f"{lab.state}/cache/{socket.gethostname()}",
         "@LAB@": str(lab.folder),
         "@LAB_IN_POINTER@": str(lab.folder).replace("/", "~1"),
         "@PROGRAM@": str(PROGRAM.resolve()),
@@ -63,12 +67,8 @@ class Fixture:
             text = text.replace(placeholder, value)
         return text
 
-    def places(self):
-        return {"config": self.lab.state, "fixes": self.state / "fixes"}
-
-    def record(self):
+    def record(self, story):
         shutil.rmtree(self.folder, ignore_errors=True)
-        story = Story(self.lab)
         agent = story.live()
         self.write("told.json", json.dumps(told_by(agent), ensure_ascii=False) + "\n")
         agent.stop()
@@ -77,25 +77,28 @@ class Fixture:
             self.write(
                 "history.sql", "\n".join([*database.iterdump(), f"PRAGMA user_version = {version};\n"])
             )
-        for name, place in self.places().items():
-            for file in filter(Path.is_file, place.glob("*" if name == "config" else "*/*")):
-                self.write(Path(name, file.relative_to(place)), file.read_bytes().decode())
-        surface = surface_of(story, story.look())
-        rows = [f" {json.dumps(key)}: {json.dumps(value)}" for key, value in surface.items()]
-        self.write("surface.json", "{\n" + ",\n".join(rows) + "\n}\n")
+        rows = [
+            f"{json.dumps(str(file))}: "
+            + json.dumps({"text": file.read_bytes().decode(), "modified": file.stat().st_mtime_ns})
+            for folder in (self.lab.state, *story.changed_folders)
+            for file in sorted(folder.rglob("*"))
+            if file.is_file() and file.suffix not in (".sqlite", ".pyc")
+        ]
+        self.write("files.json", "{\n" + ",\n".join(rows) + "\n}\n")
 
     def install(self):
         """Puts the files where the program of that release left them."""
         self.state.mkdir(parents=True)
         with contextlib.closing(sqlite3.connect(self.state / "history.sqlite")) as database:
             database.executescript(self.read("history.sql"))
-        for name, place in self.places().items():
-            for file in filter(Path.is_file, (self.folder / name).rglob("*")):
-                copy = place / file.relative_to(self.folder / name)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(self.read(file).encode())
+        for name, file in json.loads(self.read("files.json")).items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(file["text"].encode())
+            os.utime(name, ns=(file["modified"],) * 2)
 
 
 if __name__ == "__main__":
+    stories = importlib.import_module("releases.story_{}_{}".format(*sys.argv[1].split(".")))
     with tempfile.TemporaryDirectory(prefix="gpuvigil-test-") as folder:
-        Fixture(sys.argv[1], Lab(Path(folder).resolve())).record()
+        lab = Lab(Path(folder).resolve())
+        Fixture(sys.argv[1], lab).record(stories.Story(lab))

@@ -162,6 +162,9 @@ class Agent:
 
         self.port = int(wait_for(address, "the dashboard's address")[1])
         self.address = f"http://localhost:{self.port}"
+        tokens = [*lab.state.glob("state/*/token"), *lab.home.glob(".local/state/gpuvigil/*/token")]
+        self.token = "".join(path.read_text() for path in tokens)
+        self.opened = f"{self.address}/?token={self.token}"  # As by `gpuvigil open`.
 
     def fetch(self, route, **query):
         with HTTP.open(f"{self.address}/api/v1/{route}?{urlencode(query)}") as response:
@@ -171,6 +174,7 @@ class Agent:
         return json.loads(self.fetch(route, **query))
 
     def post(self, route, body=b"", **query):
+        query = {"token": self.token, **query}
         with HTTP.open(f"{self.address}/api/v1/{route}?{urlencode(query)}", body) as response:
             return json.load(response)
 

@@ -14,8 +14,10 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 from .lab import contents, run
-from .packages import UV
+from .packages import UV, link_tree
 from .wheels import add_pip, wheel
 
 
@@ -115,6 +117,31 @@ class Venv:
     def everything(self):
         """The environment, what lies beside it, and the home folder."""
         return contents(self.prefix.parent, self.lab.home)
+
+
+def add_pytest(venv):
+    """With no record but that of pluggy, which asks for its own, so that there is little to be swept."""
+    tools = Path(pytest.__file__).parents[1]
+    for name in "pytest", "_pytest", "pluggy*", "iniconfig", "packaging", "pygments", "py.py":
+        for each in tools.glob(name):
+            link_tree(each, venv.site / each.name)
+
+
+def uv_project(lab):
+    """A project that is locked at base 1.0. Its test needs what 1.5 no longer prints."""
+    venv = Venv(lab, prefix="project/.venv", packages=())
+    venv.project = venv.prefix.parent
+    (venv.project / "pyproject.toml").write_text(
+        '[project]\nname = "mine"\nversion = "1"\nrequires-python = ">=3.9"\n'
+        'dependencies = ["app", "base==1.0"]\n'
+    )
+    (venv.project / "test_base.py").write_text(
+        "import base\ndef test_greeting(capsys):\n    base.main()\n"
+        "    said = capsys.readouterr().out.split()\n    assert len(said) == 2 and said[1] in ['1.0']\n"
+    )
+    venv.run(UV, "sync", cwd=venv.project)
+    add_pytest(venv)
+    return venv
 
 
 def moves(document):

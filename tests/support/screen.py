@@ -45,3 +45,10 @@ class Screen:
 
 def click(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def type_into(page, label, text):
+    """Key by key, over what the field holds. Playwright's `fill` would send no keys."""
+    page.get_by_label(label).click()
+    page.keyboard.press("Control+A")
+    page.keyboard.type(text)

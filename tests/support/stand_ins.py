@@ -192,7 +192,7 @@ class Environment:
     def sees_gpu(self, variables):
         """Asks the stand-in TensorFlow, in a terminal where the environment is activated."""
         code = "import tensorflow as tf; print(len(tf.config.experimental.list_physical_devices('GPU')))"
-        script = '. "$0/bin/activate" && python -B -c "$1"'
+        script = '"$0/bin/python" -B -c "$1"'  # As an editor starts it.
         return run("bash", "-c", script, self.prefix, code, env=variables).strip() == "1"
 
 

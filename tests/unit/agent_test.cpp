@@ -17,7 +17,7 @@ class Watching {
     world.perform = [this](const Job& job) {
       const std::string& path = job.scan.environment.path;
       if (job.scan.depth == Depth::Run) runs.push_back(path);
-      return std::pair(result_of(job.scan), job.scan.depth == Depth::Run ? Duration(10s) : scan_time);
+      return std::pair(result_of(job.scan), job.scan.depth == Depth::Run ? run_time : scan_time);
     };
     agent.on_report = [this](const Report& latest) { report = latest; };
     agent.on_announcement = [this](const Announcement& each) { news.push_back(each); };
@@ -63,6 +63,7 @@ class Watching {
   const std::string b = "/b/.venv";
   StringMap numpy = {{a, "1.26"}, {b, "1.26"}};
   Duration scan_time = 100ms;
+  Duration run_time = 10s;
   MemoryWorld world;
   Database database = *Database::open(":memory:", Access::Write);
   Agent agent{world, world, database, {.environments = {{a, a}, {b, b}}, .inherit_variables = true}};
@@ -91,8 +92,8 @@ TEST_CASE_FIXTURE(Watching, "a stalled installer holds up only its own environme
   REQUIRE(news.size() == 1);
   CHECK(news[0].incident->places() == "b/.venv");
   CHECK(report_of(a).waiting.starts_with("Waiting for uv (process 7)"));
-  CHECK(report_of(b).waiting.empty());
-  world.pass(1min);
+  CHECK_FALSE(report_of(b).waiting.starts_with("Waiting"));
+  world.pass(2min);
   CHECK(report_of(a).status() == Status::Broken);
   CHECK(report_of(a).waiting.empty());
 }
@@ -143,6 +144,20 @@ TEST_CASE_FIXTURE(Watching, "a sweep that is only routine makes way for one afte
   CHECK(runs == Strings{a, b});
   world.pass(30s);
   CHECK(runs == Strings{a, b, a});
+}
+
+TEST_CASE_FIXTURE(Watching,
+                  "after an install nothing is ok until it is tried, and no long test holds up another") {
+  run_time = 1h;
+  put_numpy(a, "1.25");
+  world.pass(10s);
+  CHECK(report_of(a).status() == Status::Unknown);
+  run_time = 1s;
+  put_numpy(b, "1.25");
+  world.pass(5s);
+  CHECK(runs == Strings{a, b});
+  CHECK(report_of(a).status() == Status::Unknown);
+  CHECK(report_of(b).status() == Status::Ok);
 }
 
 TEST_CASE_FIXTURE(Watching, "a change that sends no event is found by the recheck") {

@@ -13,7 +13,9 @@ using namespace std::chrono_literals;
 
 struct FarEnd {
   struct Pipe final : os::Conversation {
-    void say(std::string) override {}
+    explicit Pipe(bool& asked) : was_asked(asked) {}
+    void say(std::string) override { was_asked = true; }
+    bool& was_asked;
   };
 
   explicit FarEnd(const std::string& host = "ssh:box")
@@ -21,7 +23,7 @@ struct FarEnd {
              {[this](Command command, os::Conversation::Callbacks given) {
                 started.push_back(std::move(command));
                 callbacks = std::move(given);
-                return std::make_unique<Pipe>();
+                return std::make_unique<Pipe>(was_asked);
               },
               [] {}, [this](const Announcement& news) { told.push_back(news); }}) {
     world.pass(1ms);
@@ -31,12 +33,21 @@ struct FarEnd {
   void ends(int status, const std::string& errors = "") const {
     std::function(callbacks.ended)(status, errors);
   }
+  /// The relay has no news for that long, and answers what it is asked.
+  void idles(Duration time) {
+    for (; time > 0s; time -= 10s) {
+      world.pass(10s);
+      if (std::exchange(was_asked, false))
+        prints(encode_line({{"kind", "reply"}, {"id", 0}, {"status", 404}}));
+    }
+  }
   static std::string healthy() {
     return encode_line(
         {{"kind", "status"}, {"report", Report{.environments = {{.path = "/env", .checked_at = Time()}}}}});
   }
 
   MemoryWorld world;
+  bool was_asked = false;
   std::vector<Command> started;
   os::Conversation::Callbacks callbacks;
   std::vector<Announcement> told;
@@ -48,9 +59,18 @@ TEST_CASE_FIXTURE(FarEnd, "a report is read however it is cut, and whatever a lo
     prints(std::string(1, c));
   CHECK(link.report().status() == Status::Ok);
   prints(encode_line({{"kind", "of a later release"}}));
-  world.pass(24h);
+  idles(24h);
   CHECK(link.report().status() == Status::Ok);
   CHECK(started.size() == 1);
+}
+
+TEST_CASE_FIXTURE(FarEnd, "a relay that stalls with its link open is given up, and its host is unknown") {
+  prints(healthy());
+  world.pass(39s);
+  CHECK(link.report().status() == Status::Ok);
+  world.pass(5s);
+  CHECK(link.report().status() == Status::Unknown);
+  CHECK(started.size() == 2);
 }
 
 TEST_CASE("a line that is malformed, deep, huge or newer makes the host unknown until the next good one") {
@@ -82,7 +102,7 @@ TEST_CASE_FIXTURE(FarEnd, "attempts grow rarer up to a limit, and one that hangs
   world.pass(181s);
   CHECK(started.size() == 11);
   prints(healthy());
-  world.pass(1h);
+  idles(1h);
   ends(255);  // As after a sleep.
   world.pass(1s);
   CHECK(started.size() == 12);
@@ -98,7 +118,7 @@ TEST_CASE_FIXTURE(FarEnd, "the user's own connection is shared only where a logi
 TEST_CASE_FIXTURE(FarEnd, "a host that has checked nothing is not green, and a quiet one is in touch") {
   prints(encode_line({{"kind", "status"}, {"report", Report()}}));
   CHECK(signal_of({.environments = {{.checked_at = Time()}}, .hosts = {link.report()}}) == Signal::Amber);
-  world.pass(24h);
+  idles(24h);
   CHECK(link.memory().lost_at == to_iso(world.now()));
 }
 

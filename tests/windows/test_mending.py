@@ -15,7 +15,7 @@ def apply_and_undo(lab, environment):
     before = problems(lab.check(environment))
     assert "It worked in tf (old)" in lab.cli("fix", "--env", environment, "--apply", typed="y\r\n").stdout
     assert problems(lab.check(environment)) == [] != before
-    lab.cli("fix", "--undo")
+    lab.cli("fix", "--undo", "--yes")
     assert problems(lab.check(environment)) == before
 
 
@@ -74,7 +74,7 @@ def test_an_undo_leaves_an_entry_of_path_that_the_fix_did_not_add(lab, cuda, vis
     assert any("path add" in line for line in iter(fix.stdout.readline, ""))
     lab.register(USER_VARIABLES, "Path", whole, "REG_EXPAND_SZ")
     assert "It worked" in fix.communicate("y\n")[0]
-    lab.cli("fix", "--undo")
+    lab.cli("fix", "--undo", "--yes")
     assert lab.registered(USER_VARIABLES, "Path") == whole
 
 

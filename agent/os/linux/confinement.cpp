@@ -3,7 +3,6 @@
 #include "os/linux/confinement.hpp"
 
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -63,11 +62,6 @@ void forbid_writes(const char* writable) {
 /// A socket may be made, since libraries do that to learn what the system supports, but it reaches nothing.
 /// That goes for the display and the desktop's bus too.
 void forbid_connections() {
-#ifdef __aarch64__
-  constexpr std::uint32_t architecture = AUDIT_ARCH_AARCH64;
-#else
-  constexpr std::uint32_t architecture = AUDIT_ARCH_X86_64;
-#endif
   constexpr std::uint32_t io_uring_setup = 425;
   constexpr std::uint32_t address_length = offsetof(seccomp_data, args) + 5 * sizeof(std::uint64_t);
   const auto load = [](std::uint32_t offset) { return sock_filter{BPF_LD | BPF_W | BPF_ABS, 0, 0, offset}; };
@@ -76,7 +70,7 @@ void forbid_connections() {
   };
   std::array program = {
       load(offsetof(seccomp_data, arch)),
-      jump(architecture, 0, 10),
+      jump(own_architecture, 0, 10),
       load(offsetof(seccomp_data, nr)),
       jump(SYS_connect, 8, 0),
       jump(SYS_listen, 7, 0),

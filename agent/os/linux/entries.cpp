@@ -4,6 +4,7 @@
 #include <array>
 
 #include <cstdio>
+#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/linux/descriptor.hpp"
 #include "os/trees.hpp"
@@ -42,6 +43,19 @@ void set_modified(const std::string& path, std::int64_t modified_ns) {
   const std::array<timespec, 2> times = {
       {{.tv_nsec = UTIME_OMIT}, {modified_ns / 1'000'000'000, modified_ns % 1'000'000'000}}};
   utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
+}
+
+// One call for each file would take minutes for a large package.
+Result<Done> make_durable(const Strings& paths) {
+  std::vector<dev_t> synced;
+  for (const std::string& path : paths) {
+    const Descriptor folder(open(paths::parent(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct stat status{};
+    if (!folder || fstat(folder.get(), &status) != 0 || has(synced, status.st_dev)) continue;
+    if (syncfs(folder.get()) != 0) return Error{"cannot write " + path + " to the disk: " + error_text()};
+    synced.push_back(status.st_dev);
+  }
+  return Done{};
 }
 
 bool can_write_in(const std::string& folder) {

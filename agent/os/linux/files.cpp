@@ -40,7 +40,8 @@ bool is_own_folder(const std::string& path) {
 Result<Done> write_file(const std::string& path, std::string_view content, Readers readers) {
   std::string temporary = path + ".XXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
-  bool written = file && (readers == Readers::Owner || fchmod(file.get(), 0644) == 0);
+  bool written = file && (readers == Readers::Owner ||
+                          fchmod(file.get(), readers == Readers::Everyone ? 0644 : 0700) == 0);
   while (written && !content.empty()) {
     const ssize_t count = write(file.get(), content.data(), content.size());
     written = count > 0;

@@ -1,3 +1,4 @@
+#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/trees.hpp"
 #include "os/windows/win32.hpp"
@@ -15,6 +16,10 @@ bool is_link_entry(HANDLE entry) {
   FILE_ATTRIBUTE_TAG_INFO tag{};
   return GetFileInformationByHandleEx(entry, FileAttributeTagInfo, &tag, sizeof tag) != 0 &&
          IsReparseTagNameSurrogate(tag.ReparseTag) != 0;
+}
+
+void flush_entry(const std::string& path) {
+  if (const OwnedHandle entry = open_entry(path, FILE_APPEND_DATA)) FlushFileBuffers(entry.get());
 }
 
 }  // namespace
@@ -49,6 +54,22 @@ void set_modified(const std::string& path, std::int64_t modified_ns) {
   const FILETIME time{static_cast<DWORD>(ticks), static_cast<DWORD>(ticks >> 32)};
   if (const OwnedHandle entry = open_entry(path, FILE_WRITE_ATTRIBUTES))
     SetFileTime(entry.get(), nullptr, nullptr, &time);
+}
+
+// Only an administrator may flush a whole volume. A file that cannot be opened for writing was not written.
+Result<Done> make_durable(const Strings& paths) {
+  Strings folders;
+  for (const std::string& path : paths) add_once(folders, paths::parent(path));
+  for (Strings pending = paths; !pending.empty();) {
+    const std::string path = pending.back();
+    pending.pop_back();
+    const auto names = entry_info(path).kind == EntryKind::Folder ? entry_names(path) : Strings();
+    if (!names) return names.error();
+    for (const std::string& name : *names) pending.push_back(paths::join(path, name));
+    flush_entry(path);
+  }
+  for (const std::string& folder : folders) flush_entry(folder);
+  return Done{};
 }
 
 bool can_write_in(const std::string& folder) {

@@ -1,4 +1,4 @@
-"""What a user did under a release: the same steps make its fixture, and the disk that the fixture expects."""
+"""What a user did under 0.1.0: the same steps make its fixture, and the disk that the fixture expects."""
 
 from support import stand_ins
 from support.lab import wait_for
@@ -13,6 +13,8 @@ def mistyped_line(lab):
 
 
 class Story:
+    changed_folders = ()
+
     def __init__(self, lab):
         self.lab = lab
         self.driver = stand_ins.driver(lab.folder / "driver")
