@@ -103,13 +103,13 @@ class Advancer {
   void keep_what_was_seen(Finding& finding) const {
     const Finding* old = finding_for(past_.findings, finding.check());
     const std::optional<Baseline>& run = past_.at(Depth::Run).last;
-    if (snapshot_.depth == Depth::Run || old == nullptr || !run || old->signature != finding.signature)
-      return;
+    if (snapshot_.depth == Depth::Run || old == nullptr || !run || old->items != finding.items) return;
     if ((old->observed != Observed::Confirmed && old->targets.empty()) ||
         !diff(*run->snapshot, snapshot_).empty())
       return;
     finding.observed = old->observed;
-    finding.severity = std::max(finding.severity, old->severity);
+    finding.severity = old->severity;
+    finding.signature = old->signature;
     finding.evidence = old->evidence;
     finding.targets = old->targets;
   }

@@ -103,7 +103,7 @@ def test_trust_and_ignore_take_effect_while_paused_and_trust_can_be_taken_back(l
     environment = Environment(lab.home / "project/.venv")
     agent = lab.start("--inherit-variables")
     agent.post("pause")
-    page.goto(f"{agent.address}/#/environment?path={environment}")
+    page.goto(f"{agent.opened}#/environment?path={environment}")
     click(page, "Trust")
     click(page, "Stop trusting")
     expect(page.locator("main")).to_contain_text("It is not trusted")

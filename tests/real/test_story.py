@@ -15,7 +15,9 @@ NUMPY_2 = [("package", "numpy", "1.26.4", "2.1.3")]
 
 @pytest.fixture
 def prefix(lab):
-    return packages.wheel_environment(lab.home / "envs/vision", "3.10", "tensorflow==2.10.0", "numpy==1.26.4")
+    return packages.wheel_environment(
+        lab.home / "envs/vision", "3.10", "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82"
+    )
 
 
 def tensorflow_finding(report):
@@ -153,5 +155,6 @@ def test_a_dependency_that_drops_what_tensorflow_uses(lab, prefix, desktop):
 def test_a_tensorboard_that_cannot_start_is_one_warning(lab, prefix):
     run(UV, "pip", "install", "--python", prefix, "setuptools==82.0.0")
     assert subprocess.run([prefix / "bin/tensorboard", "--version"], capture_output=True).returncode != 0
-    told = findings(lab.check(prefix, "--depth", "run"), ("error", "warning", "note"))
-    assert [each["severity"] for each in told if "pkg_resources" in text_of(each)] == ["warning"]
+    for report in lab.check(prefix, "--depth", "run"), lab.watch(prefix).settled(), lab.check(prefix):
+        told = findings(report, ("error", "warning", "note"))
+        assert [each["severity"] for each in told if "pkg_resources" in text_of(each)] == ["warning"]
