@@ -1,9 +1,11 @@
-gpuvigil_module(model)
-target_link_libraries(gpuvigil_model PUBLIC deps::json)
-gpuvigil_embed(gpuvigil_model
-  agent/model/messages/*.txt agent/probe/*.py schema/migrations/*.sql schema/tables/*.json
+gpuvigil_module(base)
+target_link_libraries(gpuvigil_base PUBLIC deps::json)
+gpuvigil_embed(gpuvigil_base
+  agent/messages/*.txt agent/probe/*.py schema/migrations/*.sql schema/tables/*.json
   service/gpuvigil.service service/autostart.desktop service/prompt.* service/completion.* service/*.sh
   web/*.html web/*.css web/*.js web/*.svg)
+gpuvigil_module(messages)
+gpuvigil_module(model)
 
 gpuvigil_module(os deps::uv deps::spdlog Threads::Threads)
 if(WIN32)
@@ -29,6 +31,8 @@ gpuvigil_module(history deps::sqlite)
 gpuvigil_module(fix)
 gpuvigil_module(explain)
 gpuvigil_module(watch)
+gpuvigil_module(examine)
+gpuvigil_module(change)
 gpuvigil_module(app deps::spdlog)
 gpuvigil_module(hosts deps::spdlog)
 gpuvigil_module(server deps::httplib deps::spdlog Threads::Threads)
@@ -39,14 +43,14 @@ gpuvigil_module(cli deps::cli11 deps::spdlog)
 target_compile_definitions(gpuvigil_integrations PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
 
 # Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
-foreach(module model os binary loader inventory history server)
+foreach(module base messages model os binary loader inventory history server)
   target_compile_options(gpuvigil_${module} PRIVATE $<$<AND:$<CONFIG:MinSizeRel>,$<NOT:$<BOOL:${MSVC}>>>:-O2>)
 endforeach()
 
 add_executable(gpuvigil main.cpp)
 target_link_libraries(gpuvigil PRIVATE gpuvigil_cli)
 # The linker keeps the first copy of each template that it meets, so the ones built for speed go first.
-target_sources(gpuvigil PRIVATE $<TARGET_OBJECTS:gpuvigil_model> $<TARGET_OBJECTS:gpuvigil_history>)
+target_sources(gpuvigil PRIVATE $<TARGET_OBJECTS:gpuvigil_base> $<TARGET_OBJECTS:gpuvigil_model> $<TARGET_OBJECTS:gpuvigil_history>)
 if(NOT WIN32 AND NOT GPUVIGIL_LIBRARY_SOURCES)
   # It has to start in terminals whose LD_LIBRARY_PATH holds an old libstdc++. Only an RPATH goes before that.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6

@@ -10,7 +10,7 @@ foreach(path IN LISTS FILES)
   string(APPEND rows "  {\"${name}\", {file${index}, sizeof file${index} - 1}},\n")
   math(EXPR index "${index} + 1")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"model/assets.hpp\"
+file(WRITE ${OUTPUT} "#include \"base/assets.hpp\"
 namespace gpuvigil {
 namespace {
 ${arrays}const Asset table[] = {\n${rows}};

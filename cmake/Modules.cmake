@@ -15,7 +15,7 @@ function(gpuvigil_module name)
   set(gpuvigil_last_module gpuvigil_${name} PARENT_SCOPE)
 endfunction()
 
-# Compiles the files that match the patterns into the target, for model/assets.hpp to serve.
+# Compiles the files that match the patterns into the target, for base/assets.hpp to serve.
 function(gpuvigil_embed target)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE patterns)
   file(GLOB files CONFIGURE_DEPENDS ${patterns})

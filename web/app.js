@@ -39,16 +39,16 @@ async function currentView(report) {
   const { view, query } = place();
   try {
     const make = views.get(view.split("/")[0]);
-    if (!make) throw new Refused("There is nothing at this address.");
+    if (!make) throw new Refused(t("nothing-address"));
     if (!query.host) return await make(report, query);
     const host = report.hosts.find((each) => each.host === query.host);
-    if (!host) throw new Refused("There is no such host.");
-    if (!host.connected) return [element("h1", {}, t("Nothing is known about {0}", host.name)), lostHostView(host)];
+    if (!host) throw new Refused(t("no-such-host"));
+    if (!host.connected) return [element("h1", {}, t("nothing-is-known-about", host.name)), lostHostView(host)];
     const label = element("p", { class: "kicker" }, hostChip(host.host));
     return [label, ...(await make({ ...report, machine: host.machine, environments: host.environments, hosts: [] }, query))];
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    return [element("h1", {}, t(error.message)), element("a", { href: address("") }, t("Back to the overview"))];
+    return [element("h1", {}, error.message), element("a", { href: address("") }, t("back-to-the-overview"))];
   }
 }
 
@@ -66,27 +66,27 @@ function staleNotices({ processes, hosts }) {
  * @returns {void}
  */
 function showHeader(report) {
-  const pages = [["", t("Overview")], ["timeline", t("Timeline")], ["compare", t("Compare")], ["explain", t("Explain")], ["settings", t("Settings")]];
+  const pages = [["", t("overview")], ["timeline", t("timeline")], ["compare", t("compare")], ["explain", t("explain")], ["settings", t("settings")]];
   const links = pages.map(([view, title]) => element("a", { href: address(view), "aria-current": view === place().view && "page" }, title));
   update(required("nav"), links);
-  required("#skip").textContent = t("Skip to the content");
+  required("#skip").textContent = t("skip-to-the-content");
 
   const total = report?.environments.length ?? 0;
   const done = total - (report?.pending ?? 0);
-  const checking = total > 1 && done < total ? t("Checking… {0} of {1}", done, total) : t("Checking…");
-  const activity = !report ? t("Disconnected") : report.paused ? t("Paused") : report.scanning ? checking : t("Watching");
+  const checking = total > 1 && done < total ? t("checking-of", done, total) : t("checking");
+  const activity = !report ? t("disconnected") : report.paused ? t("paused") : report.scanning ? checking : t("watching");
   update(required("#controls"), [
     element("span", { id: "activity", role: "status" }, activity),
-    button(report?.paused ? t("Resume") : t("Pause"), () => act(report?.paused ? "resume" : "pause"), { disabled: !report }),
-    button(t("Check now"), () => act("check"), { class: "primary", disabled: !report }),
+    button(report?.paused ? t("resume") : t("pause"), () => act(report?.paused ? "resume" : "pause"), { disabled: !report }),
+    button(t("check-now"), () => act("check"), { class: "primary", disabled: !report }),
     report?.scanning && element("progress", { max: String(total + 1), value: String(done + 0.5), "aria-label": checking }),
   ]);
-  document.title = `${report ? headline(report) : t("Disconnected")} · gpuvigil`;
+  document.title = `${report ? headline(report) : t("disconnected")} · gpuvigil`;
   document.body.classList.toggle("disconnected", !report);
 
   const notices = report
-    ? [failure, report.paused && t("Paused: changes are not checked until you resume."), ...report.notices, ...staleNotices(report)]
-    : [t("The agent does not answer, so this page may be out of date. It reconnects when the agent is back.")];
+    ? [failure, report.paused && t("paused-changes-not-checked"), ...report.notices, ...staleNotices(report)]
+    : [t("agent-does-not-answer")];
   update(required("#notices"), notices.map((notice) => notice && element("p", {}, notice)));
 }
 
@@ -95,7 +95,7 @@ async function tensorboardLinks() {
   /** @type {{address: string, logdir: string}[]} */
   const boards = (await get("tensorboards")).tensorboards;
   const links = boards.map(({ address: href, logdir }) =>
-    element("p", { class: "row" }, element("a", { href, rel: "noreferrer" }, t("TensorBoard is running at {0}", href)), element("span", { class: "path muted" }, logdir)),
+    element("p", { class: "row" }, element("a", { href, rel: "noreferrer" }, t("tensorboard-is-running-at", href)), element("span", { class: "path muted" }, logdir)),
   );
   return links.length > 0 ? [...links, moveOffer(await get("settings"))] : [];
 }
@@ -105,7 +105,7 @@ async function draw() {
   const { view, query } = place();
   /** @type {Report} */
   const report = await get("status");
-  speak(report.language);
+  await speak(report.language);
   const [content, links] = await Promise.all([currentView(report), tensorboardLinks()]);
   showHeader(report);
   update(required("#tensorboards"), links);

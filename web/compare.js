@@ -15,12 +15,12 @@ import { aside, badge, card, choice, environmentOptions, filterBox, table } from
 function sideView(report, { title, path, scans, scan, keys: [pathKey, scanKey] }, other) {
   const options = scans.map((each, index) => [
     String(each.scan),
-    [index === 0 && t("Latest"), timeText(each.at), each.summary.slice(0, 60)].filter(Boolean).join(" · "),
+    [index === 0 && t("latest"), timeText(each.at), each.summary.slice(0, 60)].filter(Boolean).join(" · "),
   ]);
   return card(
     title,
-    choice(t("Environment"), environmentOptions(report, path), path, (value) => refine({ ...other, [pathKey]: value, [scanKey]: "" })),
-    choice(t("Snapshot"), options, scan, (value) => refine({ ...other, [pathKey]: path, [scanKey]: value })),
+    choice(t("environment"), environmentOptions(report, path), path, (value) => refine({ ...other, [pathKey]: value, [scanKey]: "" })),
+    choice(t("snapshot"), options, scan, (value) => refine({ ...other, [pathKey]: path, [scanKey]: value })),
   );
 }
 
@@ -31,7 +31,7 @@ function sideView(report, { title, path, scans, scan, keys: [pathKey, scanKey] }
 function sidesOf({ kind, name, before, after }) {
   const separator = /;|^[A-Za-z]:\\/.test(`${before ?? ""}${after ?? ""}`) ? ";" : ":";
   const [left, right] = [before, after].map((value) => (!value ? [] : kind === "variable" && name.endsWith("PATH") ? value.split(separator) : [value]));
-  if (before === after) return [aside(before ?? ""), aside(t("installed again"))];
+  if (before === after) return [aside(before ?? ""), aside(t("installed-again"))];
   /** @type {(tag: "del" | "ins", own: string[], others: string[]) => HTMLElement} */
   const side = (tag, own, others) =>
     own.length === 0 ? aside("—") : element("div", { class: "values" }, ...own.map((value) => element(others.includes(value) ? "span" : tag, {}, value)));
@@ -44,12 +44,12 @@ function sidesOf({ kind, name, before, after }) {
  */
 function changesView(changes) {
   /** @type {Record<string, string>} */
-  const titles = { package: t("Packages"), library: t("Libraries"), variable: t("Variables") };
+  const titles = { package: t("packages"), library: t("libraries"), variable: t("variables") };
   /** @param {Change} change */
-  const titleOf = (change) => titles[change.kind] ?? t("Python, driver and system");
+  const titleOf = (change) => titles[change.kind] ?? t("python-driver-and-system");
   return [...new Set(changes.map(titleOf))].map((title) => {
     const rows = changes.filter((change) => titleOf(change) === title).map((change) => [change.wording?.name ?? (change.name || change.kind), ...sidesOf({ ...change, ...change.wording })]);
-    return card(title, element("div", { class: "differences" }, table([t("Name"), t("Left"), t("Right")], rows)));
+    return card(title, element("div", { class: "differences" }, table([t("name"), t("left"), t("right")], rows)));
   });
 }
 
@@ -58,9 +58,9 @@ function changesView(changes) {
  * @type {View}
  */
 export async function compareView(report, query) {
-  const title = element("h1", {}, t("Compare"));
+  const title = element("h1", {}, t("compare"));
   const right = query.right ?? report.environments[0]?.path;
-  if (!right) return [title, aside(t("No environment is watched."))];
+  if (!right) return [title, aside(t("no-environment-is-watched"))];
   const left = query.left ?? right;
   /** @type {Scan[][]} */
   const [leftScans, rightScans] = await Promise.all([left, right].map(async (environment) => (await ask("scans", { environment })).scans));
@@ -69,27 +69,27 @@ export async function compareView(report, query) {
   const from = query.from ?? String((earlier ?? leftScans[0])?.scan ?? "");
   const top = [
     title,
-    aside(t("Two snapshots of one environment, or one that works beside one that does not.")),
+    aside(t("two-snapshots-one-environment")),
     element(
       "div",
       { class: "sides" },
-      sideView(report, { title: t("Left"), path: left, scans: leftScans, scan: from, keys: ["left", "from"] }, { right, to }),
-      sideView(report, { title: t("Right"), path: right, scans: rightScans, scan: to, keys: ["right", "to"] }, { left, from }),
+      sideView(report, { title: t("left"), path: left, scans: leftScans, scan: from, keys: ["left", "from"] }, { right, to }),
+      sideView(report, { title: t("right"), path: right, scans: rightScans, scan: to, keys: ["right", "to"] }, { left, from }),
     ),
   ];
-  if (!from || !to) return [...top, aside(t("This environment has not been checked yet."))];
-  if (from === to) return [...top, aside(t("Both sides are the same snapshot. Choose another, or another environment."))];
+  if (!from || !to) return [...top, aside(t("environment-not-checked-yet"))];
+  if (from === to) return [...top, aside(t("both-sides-same-snapshot"))];
   /** @type {{changes: Change[], from: Side, to: Side}} */
   const { changes, ...sides } = (await ask("diff", { from, to })).diff;
-  const deleted = [sides.from, sides.to].map(({ gone, environment, at }) => gone && element("p", { class: "row" }, badge("gone"), t("{0} was deleted at {1}.", environment, timeText(at))));
+  const deleted = [sides.from, sides.to].map(({ gone, environment, at }) => gone && element("p", { class: "row" }, badge("gone"), t("was-deleted-at", environment, timeText(at))));
   return [
     ...top,
     ...deleted,
     element(
       "div",
       { class: "toolbar" },
-      (changes.length > 10 || query.q) && filterBox(t("Filter by text"), query.q),
-      aside(changes.length === 0 ? t("No difference.") : t("Differences: {0}", changes.length)),
+      (changes.length > 10 || query.q) && filterBox(t("filter-by-text"), query.q),
+      aside(changes.length === 0 ? t("no-difference") : t("differences", changes.length)),
     ),
     ...changesView(changes.filter((change) => fits(query.q, [change.summary]))),
   ];

@@ -24,11 +24,11 @@ function packagesView(packages, path, query) {
   const shown = query.all || query.q ? fitting : fitting.slice(0, firstPackages);
   const rows = shown.map(({ name, version, build, installer }) => [name, `${version} ${build}`, installer]);
   return card(
-    t("Packages"),
-    filterBox(t("Filter the packages"), query.q),
-    rows.length > 0 ? table([t("Name"), t("Version"), t("Installed by")], rows) : aside(t("None.")),
+    t("packages"),
+    filterBox(t("filter-the-packages"), query.q),
+    rows.length > 0 ? table([t("name"), t("version"), t("installed-by")], rows) : aside(t("none")),
     shown.length < fitting.length &&
-      element("a", { href: address("environment", there({ path, all: "1" })) }, t("Show all {0}", fitting.length)),
+      element("a", { href: address("environment", there({ path, all: "1" })) }, t("show-all", fitting.length)),
   );
 }
 
@@ -39,7 +39,7 @@ function packagesView(packages, path, query) {
 function searchPathView([name, entries]) {
   /** @type {Record<string, () => HTMLElement>} */
   const marks = {
-    dead: () => badge("warning", t("no such folder")),
+    dead: () => badge("warning", t("no-such-folder")),
     duplicate: () => badge("note", t("duplicate")),
     relative: () => badge("note", t("relative")),
   };
@@ -80,10 +80,10 @@ async function headerOf(environment) {
       element(
         "p",
         { class: "row" },
-        element("a", { class: "button", href: address("timeline", there({ environment: path })) }, t("Its history")),
-        element("a", { class: "button", href: address("compare", there({ right: path })) }, t("Compare")),
-        discovers && !currentHost() && trusted && button(t("Stop trusting"), () => act("environments/untrust", { path })),
-        discovers && !currentHost() && trusted && button(t("Ignore"), ignore),
+        element("a", { class: "button", href: address("timeline", there({ environment: path })) }, t("its-history")),
+        element("a", { class: "button", href: address("compare", there({ right: path })) }, t("compare")),
+        discovers && !currentHost() && trusted && button(t("stop-trusting"), () => act("environments/untrust", { path })),
+        discovers && !currentHost() && trusted && button(t("ignore"), ignore),
       ),
     ),
   ];
@@ -92,15 +92,15 @@ async function headerOf(environment) {
 /** @type {View} */
 export async function environmentView(report, query) {
   const environment = report.environments.find((each) => each.path === query.path);
-  if (!environment) throw new Refused("This environment is not watched.");
+  if (!environment) throw new Refused(t("environment-not-watched"));
   const { path, findings } = environment;
   const top = [
     ...(await headerOf(environment)),
-    findings.length > 0 && card(t("Findings"), ...findings.map((finding) => currentFinding(finding, path))),
+    findings.length > 0 && card(t("findings"), ...findings.map((finding) => currentFinding(finding, path))),
   ];
   /** @type {EnvironmentDetails | Refused} */
   const details = await ask("environment", { path }).catch((error) => (error instanceof Refused ? error : Promise.reject(error)));
-  if (details instanceof Refused) return [...top, aside(t(details.message))];
+  if (details instanceof Refused) return [...top, aside(details.message)];
   return [
     ...top,
     targetsView(environment, details, query, await savedTest(path)),

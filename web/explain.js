@@ -1,6 +1,6 @@
-/** @import {Finding, View} from "./types.js" */
+/** @import {Finding, Rehearsal, Report, View} from "./types.js" */
 /** @import {Attributes, Handler} from "./dom.js" */
-import { post, Refused } from "./api.js";
+import { get, post, Refused } from "./api.js";
 import { element } from "./dom.js";
 import { wholeFinding } from "./finding.js";
 import { reasonFor, redraw, refine } from "./page.js";
@@ -29,15 +29,27 @@ async function explain(log, path) {
   redraw();
   remark = log instanceof File ? log.name : "";
   try {
-    if (log.size > sizeLimit) throw new Refused("the log is larger than the limit of 8 MiB; give the part around the error");
+    if (log.size > sizeLimit) throw new Refused(t("log-larger-than-limit"));
     // A browser does not read a file again once it has changed.
-    const bytes = await log.arrayBuffer().catch(() => Promise.reject(new Refused("the file has changed or is gone; open it again")));
+    const bytes = await log.arrayBuffer().catch(() => Promise.reject(new Refused(t("file-changed-or-gone"))));
     findings = (await post("explain", { path }, new Blob([bytes]))).findings;
   } catch (error) {
-    remark = t("That did not work: {0}", reasonFor(error));
+    remark = t("that-did-not-work", reasonFor(error));
   }
   busy = false;
   redraw();
+}
+
+/**
+ * @param {Report} report
+ * @param {Finding} finding
+ * @returns {Promise<Rehearsal | undefined>} The last one for that fault, in the environment that has it.
+ */
+async function rehearsalFor(report, { code, subject, signature }) {
+  const holder = report.environments.find(({ findings: own }) => own.some((each) => each.signature === signature));
+  /** @type {Rehearsal[]} */
+  const rehearsals = holder ? (await get("mending", { path: holder.path })).rehearsals : [];
+  return rehearsals.find((each) => each.code === code && each.subject === subject);
 }
 
 /** @type {View} */
@@ -47,7 +59,7 @@ export async function explainView(report, { path = "" }) {
   const box = {
     rows: "9",
     spellcheck: "false",
-    "aria-label": t("Error log"),
+    "aria-label": t("error-log"),
     placeholder: "Could not load dynamic library 'libcudnn.so.8' …",
     oninput: ({ target }) => {
       pasted = target.value;
@@ -61,10 +73,11 @@ export async function explainView(report, { path = "" }) {
     target.value = ""; // Or choosing the same file again would be no change.
     return submit();
   };
-  const places = [["", t("Work it out from the log")], ...environmentOptions(report, path)];
+  const rehearsals = await Promise.all(findings.map((finding) => rehearsalFor(report, finding)));
+  const places = [["", t("work-out-from-log")], ...environmentOptions(report, path)];
   return [
-    element("h1", {}, t("Explain an error")),
-    aside(t("Paste what the program printed. It is not stored, and does not leave the agent's machine.")),
+    element("h1", {}, t("explain-an-error")),
+    aside(t("paste-what-program-printed")),
     element(
       "section",
       { class: "card" },
@@ -72,12 +85,12 @@ export async function explainView(report, { path = "" }) {
       element(
         "div",
         { class: "row" },
-        button(t("Explain"), submit, { class: "primary" }),
-        element("label", { class: "button" }, t("Open a file…"), element("input", { type: "file", class: "offscreen", onchange })),
-        choice(t("Environment"), places, path, (value) => refine({ path: value })),
+        button(t("explain"), submit, { class: "primary" }),
+        element("label", { class: "button" }, t("open-a-file"), element("input", { type: "file", class: "offscreen", onchange })),
+        choice(t("environment"), places, path, (value) => refine({ path: value })),
       ),
     ),
-    element("p", { role: "status", class: "remark" }, busy ? t("Reading…") : remark),
-    ...findings.map((finding) => element("section", { class: "card answer" }, wholeFinding(finding, { cause: true }))),
+    element("p", { role: "status", class: "remark" }, busy ? t("reading") : remark),
+    ...findings.map((finding, index) => element("section", { class: "card answer" }, wholeFinding(finding, { cause: true, rehearsal: rehearsals[index] }))),
   ];
 }

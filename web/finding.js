@@ -19,8 +19,8 @@ export function needsAttention(finding) {
  */
 function commandsOf(fix) {
   const { powershell, cmd } = fix.shells ?? { powershell: fix.shell, cmd: fix.shell };
-  if (hostName()) return [aside(t("Type this on {0}:", hostName())), command(fix.shell)];
-  return powershell === cmd ? [command(fix.shell)] : [command(powershell, t("Copy for PowerShell")), command(cmd, t("Copy for cmd"))];
+  if (hostName()) return [aside(t("type-this-on", hostName())), command(fix.shell)];
+  return powershell === cmd ? [command(fix.shell)] : [command(powershell, t("copy-for-powershell")), command(cmd, t("copy-for-cmd"))];
 }
 
 /**
@@ -31,19 +31,19 @@ function commandsOf(fix) {
  */
 function rehearsalView(first, rehearsal) {
   if (!rehearsal || rehearsal.result === "not-rehearsed") {
-    const how = t("In a terminal, gpuvigil fix tries it on a copy. With --apply it then makes the change, and checks that it worked.");
-    return first.automatic && step(t("Rehearsal"), element("p", {}, badge("unknown", t("not rehearsed"))), aside(how));
+    const how = t("terminal-gpuvigil-fix-tries");
+    return first.automatic && step(t("rehearsal"), element("p", {}, badge("unknown", t("not-rehearsed"))), aside(how));
   }
   const { fix, rejected, at } = rehearsal;
   const passed = fix
-    ? [badge("ok", t("passed")), t("On a copy, at {0}, this mended the fault and broke nothing: {1}.", timeText(at), fix.summary)]
-    : [badge("broken", t("failed")), t("No fix passed on a copy, at {0}.", timeText(at))];
+    ? [badge("ok", t("passed")), t("copy-mended-fault-broke", timeText(at), fix.summary)]
+    : [badge("broken", t("failed")), t("no-fix-passed-copy", timeText(at))];
   return step(
-    t("Rehearsal"),
+    t("rehearsal"),
     element("p", { class: "heading" }, passed[0], element("span", {}, passed[1])),
     ...(fix && fix.shell !== first.shell ? commandsOf(fix) : []),
-    rejected.length > 0 && list(rejected.map(({ summary, reason }) => t("Did not pass: {0}, since {1}.", summary, reason)), "evidence"),
-    fix && aside(t("In a terminal, gpuvigil fix --apply makes this change, and gpuvigil fix --undo takes it back.")),
+    rejected.length > 0 && list(rejected.map(({ summary, reason }) => t("did-not-pass-since", summary, reason)), "evidence"),
+    fix && aside(t("terminal-gpuvigil-fix-apply")),
   );
 }
 
@@ -54,15 +54,15 @@ function rehearsalView(first, rehearsal) {
  * @returns {HTMLElement}
  */
 function fixView(fix, index, finding) {
-  const lead = index > 0 ? t("Or") : fix.undo ? t("Undo") : t("Fix");
+  const lead = index > 0 ? t("or") : fix.undo ? t("undo") : t("fix");
   const lastGood = fix.proven && finding.cause?.last_good;
   return step(
     lead,
     element("p", {}, fix.summary),
     ...commandsOf(fix),
     lastGood
-      ? aside(t("This returns to a state that was seen to work, at {0}.", timeText(lastGood)))
-      : fix.automatic && aside(t("Untried: this state has not been seen to work here.")),
+      ? aside(t("returns-state-seen-work", timeText(lastGood)))
+      : fix.automatic && aside(t("untried-state-not-seen")),
     ...fix.caveats.map((caveat) => element("p", { class: "caveat" }, caveat)),
   );
 }
@@ -87,11 +87,11 @@ function causeView(cause) {
   const own = cause.changes.filter((change) => change.kind !== "library");
   const changes = own.length > 0 ? own : cause.changes;
   const lines = changes.slice(0, 6).map((change) => change.summary);
-  if (changes.length > lines.length) lines.push(t("and {0} more", changes.length - lines.length));
+  if (changes.length > lines.length) lines.push(t("and-more", changes.length - lines.length));
   return step(
-    cause.likely ? t("Likely cause") : t("Cause"),
+    cause.likely ? t("likely-cause") : t("cause"),
     list(lines, "plain"),
-    aside(several ? t("One of these, at {0}.", timeText(cause.at)) : t("At {0}.", timeText(cause.at))),
+    aside(several ? t("one-of-these-at", timeText(cause.at)) : cause.noticed ? t("noticed-at", timeText(cause.at)) : t("at", timeText(cause.at))),
   );
 }
 
@@ -108,7 +108,7 @@ function footer(finding, path) {
     "p",
     { class: "row muted" },
     element("code", {}, code),
-    path !== undefined && button(muted ? t("Unmute") : t("Mute until it changes"), toggle, { class: "small" }),
+    path !== undefined && button(muted ? t("unmute") : t("mute-until-it-changes"), toggle, { class: "small" }),
   );
 }
 
@@ -126,7 +126,7 @@ function heading(finding) {
  * @returns {HTMLElement}
  */
 function evidenceView(finding) {
-  return step(t("Evidence"), list(finding.evidence, "evidence"));
+  return step(t("evidence"), list(finding.evidence, "evidence"));
 }
 
 /**
@@ -143,7 +143,7 @@ export function currentFinding(finding, path, folded = false) {
   const front = () => [finding.cause && causeView(finding.cause), ...fixes().slice(0, 1)];
   const back = () => [evidenceView(finding), ...fixes().slice(1), footer(finding, path)];
   const attributes = { class: "finding", "data-key": key };
-  const incident = finding.regression && element("a", { href: address(`incidents/${finding.incident}`, there()) }, t("Open incident"));
+  const incident = finding.regression && element("a", { href: address(`incidents/${finding.incident}`, there()) }, t("open-incident"));
   if (folded || !needsAttention(finding)) {
     const whole = foldable(`${key} all`, heading(finding), () => [...front(), ...back()]);
     return element("div", { ...attributes, class: "finding folded" }, whole, incident);
@@ -153,7 +153,7 @@ export function currentFinding(finding, path, folded = false) {
     attributes,
     element("p", { class: "heading" }, ...heading(finding), incident),
     ...front(),
-    foldable(key, [finding.fixes.length > 1 ? t("Evidence and other fixes") : t("Evidence")], back),
+    foldable(key, [finding.fixes.length > 1 ? t("evidence-and-other-fixes") : t("evidence")], back),
   );
 }
 
@@ -165,7 +165,7 @@ export function currentFinding(finding, path, folded = false) {
  * @returns {HTMLElement}
  */
 export function repeatedFinding(finding, other, path) {
-  const where = aside(t("The details are the same as for {0}, above.", other));
+  const where = aside(t("details-same-as-for", other));
   return element("div", { class: "finding" }, element("p", { class: "heading" }, ...heading(finding)), where, footer(finding, path));
 }
 
@@ -184,7 +184,7 @@ export function wholeFinding(finding, { cause = false, fixes = true, path, rehea
     cause && finding.cause && causeView(finding.cause),
     first,
     first && rehearsalView(finding.fixes[0], rehearsal),
-    rollback && step(t("Roll back"), element("p", {}, rollback.summary), ...commandsOf(rollback)),
+    rollback && step(t("roll-back"), element("p", {}, rollback.summary), ...commandsOf(rollback)),
     evidenceView(finding),
     ...others,
     footer(finding, path),

@@ -36,9 +36,9 @@ export function healthOn(host) {
  */
 export function periodFor(health) {
   const age = Date.now() - Math.min(...Object.values(health).map((changes) => Date.parse(changes[0].at)));
-  if (age < hour) return { span: hour, label: t("Last hour") };
-  if (age < 24 * hour) return { span: 24 * hour, label: t("Last 24 hours") };
-  return { span: 30 * 24 * hour, label: t("Last 30 days") };
+  if (age < hour) return { span: hour, label: t("last-hour") };
+  if (age < 24 * hour) return { span: 24 * hour, label: t("last-24-hours") };
+  return { span: 30 * 24 * hour, label: t("last-30-days") };
 }
 
 /**
@@ -60,9 +60,9 @@ export function healthStrip(changes = [], { span, label }, current) {
     const status = cell === 0 ? current : worstFirst.find((each) => during.some((change) => (change.gone ? "gone" : change.status) === each));
     troubled ||= status !== undefined && status !== "ok";
     /** @type {import("./dom.js").Handler} */
-    const onpointerenter = ({ target }) => (target.title = `${timeText(start)}: ${status ? stateName(status) : t("not watched")}`);
+    const onpointerenter = ({ target }) => (target.title = `${timeText(start)}: ${status ? stateName(status) : t("not-watched")}`);
     strip.append(element("i", { class: status ?? "none", onpointerenter }));
   }
-  strip.setAttribute("aria-label", troubled ? t("{0}: there was trouble", label) : t("{0}: no trouble seen", label));
+  strip.setAttribute("aria-label", troubled ? t("there-was-trouble", label) : t("no-trouble-seen", label));
   return strip;
 }

@@ -18,31 +18,48 @@ function stage(state, title, at, ...children) {
 }
 
 /**
+ * @param {number} id
+ * @returns {HTMLElement}
+ */
+function link(id) {
+  return element("a", { href: address(`incidents/${id}`, there()) }, t("incident", id));
+}
+
+/**
  * @param {Incident} incident
  * @returns {HTMLElement}
  */
-function story({ findings, changes, gone, dropped, opened_at: openedAt, resolved_at: resolvedAt }) {
-  const lastGood = findings[0].finding.cause?.last_good;
+function ending({ gone, dropped, resolved_at: at, mended_by: remedy }) {
+  if (gone) return stage("gone", t("deleted"), at, aside(t("environment-deleted-while-broken")));
+  if (dropped) return stage("unknown", t("no-longer-tried"), at, aside(t("test-command-changed-or")));
+  if (at) return stage("ok", t("resolved"), at, aside(remedy?.summary ?? t("fault-no-longer-found")));
+  return stage("unknown", t("still-open"), null, aside(t("closes-by-itself-once")));
+}
+
+/**
+ * @param {Incident} incident
+ * @returns {HTMLElement}
+ */
+function story(incident) {
+  const { findings, changes } = incident;
+  const { cause } = findings[0].finding;
+  const lastGood = cause?.last_good;
   const unsure = findings.every(({ finding }) => !finding.cause?.narrowed) && changes.length > 1;
   return element(
     "ol",
     { class: "card story" },
     lastGood
-      ? stage("ok", t("Last good"), lastGood, aside(t("The last check before the change found no such fault.")))
-      : stage("unknown", t("Last good"), null, aside(t("Not known: it had another fault before."))),
+      ? stage("ok", t("last-good"), lastGood, aside(t("last-check-before-change")))
+      : stage("unknown", t("last-good"), null, aside(t("not-known-had-another"))),
     stage(
       "broken",
-      unsure ? t("One of these changes") : t("The change"),
-      openedAt,
+      unsure ? t("one-of-these-changes") : t("the-change"),
+      cause?.at ?? incident.opened_at,
       list(changes.map((change) => change.summary), "plain"),
+      cause?.noticed && aside(t("noticed-time-made-while")),
     ),
-    gone
-      ? stage("gone", t("Deleted"), resolvedAt, aside(t("The environment was deleted while it was broken.")))
-      : dropped
-      ? stage("unknown", t("No longer tried"), resolvedAt, aside(t("The test command was changed or removed. The fault was not seen to be mended.")))
-      : resolvedAt
-      ? stage("ok", t("Resolved"), resolvedAt, aside(t("The fault is no longer found.")))
-      : stage("unknown", t("Still open"), null, aside(t("It closes by itself once the fault is gone."))),
+    ending(incident),
+    incident.came_back_as > 0 && stage("broken", t("the-fault-is-back"), null, link(incident.came_back_as)),
   );
 }
 
@@ -72,7 +89,7 @@ export async function incidentView(report) {
       element(
         "div",
         { class: "row" },
-        element("h2", {}, open ? t("What broke in {0}", name) : t("What was broken in {0}", name)),
+        element("h2", {}, open ? t("what-broke-in", name) : t("what-was-broken-in", name)),
         closure === "gone" && badge("gone"),
         path && holder && element("a", { class: "path", href: address("environment", there({ path })) }, path),
       ),
@@ -83,8 +100,9 @@ export async function incidentView(report) {
     element(
       "p",
       { class: "row kicker" },
-      incident.gone ? badge("gone") : incident.dropped ? badge("unknown", t("no longer tried")) : incident.resolved_at ? badge("ok", t("resolved")) : badge("broken", t("open")),
-      element("span", { class: "muted" }, t("Incident {0}", incident.id)),
+      incident.gone ? badge("gone") : incident.dropped ? badge("unknown", t("no-longer-tried.word")) : incident.resolved_at ? badge("ok", t("resolved.word")) : badge("broken", t("open")),
+      incident.came_back_as > 0 && badge("broken", t("the-fault-is-back")),
+      element("span", { class: "muted" }, t("incident", incident.id)),
     ),
     element("h1", {}, incident.summary),
     story(incident),

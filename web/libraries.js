@@ -11,12 +11,12 @@ import { aside, badge, card, foldable, list, table } from "./widgets.js";
 function purpose(need) {
   /** @type {Record<string, string>} */
   const purposes = {
-    import: t("for the import"),
-    gpu: t("for the GPU"),
-    operation: t("at first use"),
-    profiling: t("for profiling"),
+    import: t("for-the-import"),
+    gpu: t("for-the-gpu"),
+    operation: t("at-first-use"),
+    profiling: t("for-profiling"),
     optional: t("optional"),
-    driver: t("the driver"),
+    driver: t("the-driver"),
   };
   return purposes[need] ?? need;
 }
@@ -47,7 +47,7 @@ function searchView({ name, requester, trace }) {
   /** @type {Record<string, HTMLElement>} */
   const marks = {
     found: badge("ok", t("wins")),
-    absent: badge("note", t("not there")),
+    absent: badge("note", t("not-there")),
     skipped: badge("note", t("skipped")),
     invalid: badge("broken", t("unusable")),
     shadowed: badge("warning", t("shadowed")),
@@ -60,8 +60,8 @@ function searchView({ name, requester, trace }) {
   return element(
     "div",
     { class: "trace" },
-    aside(requester ? t("The search for {0}, asked for by {1}", name, requester) : t("The search for {0}", name)),
-    table([t("Result"), t("Source"), t("Place")], rows),
+    aside(requester ? t("search-for-asked-for", name, requester) : t("the-search-for", name)),
+    table([t("result"), t("source"), t("place")], rows),
   );
 }
 
@@ -81,7 +81,7 @@ function branch(library, home, key) {
     element(
       "span",
       {},
-      !usable && element("b", {}, path ? t("Not usable") : t("Not found"), " "),
+      !usable && element("b", {}, path ? t("not-usable") : t("not-found"), " "),
       shortPath(path, home),
       versionOf(library),
     ),
@@ -105,10 +105,10 @@ export function librariesView({ name, version, cuda, cudnn, doubt, libraries }, 
   const rank = (library) => (library.usable ? (library.shadowed.length > 0 ? 1 : 2) : library.need === "optional" ? 3 : 0);
   const branches = [...libraries].sort((a, b) => rank(a) - rank(b)).map((library) => branch(library, path, `${path} ${name}`));
   const built = [cuda && `CUDA ${cuda}`, cudnn && `cuDNN ${cudnn}`].filter(Boolean).join(", ");
-  if (branches.length === 0) return card(`${name} ${version}`, aside(doubt || t("This build asks for none of NVIDIA's libraries.")));
+  if (branches.length === 0) return card(`${name} ${version}`, aside(doubt || t("build-asks-for-none")));
   return card(
     `${name} ${version}`,
-    aside(t("Built for {0}. Usable libraries: {1} of {2}. Open one to see every place that is searched.", built, usable, needed.length)),
+    aside(t("built-for-usable-libraries", built, usable, needed.length)),
     element("ul", { class: "tree" }, ...branches),
   );
 }

@@ -20,15 +20,15 @@ export function headline(report) {
   const all = [report, ...report.hosts].flatMap((each) => each.environments);
   const total = all.length;
   const broken = all.filter((each) => each.status === "broken").length;
-  if (broken > 1) return t("{0} of {1} environments are broken", broken, total);
-  if (broken === 1) return total === 1 ? t("The environment is broken") : t("1 of {0} environments is broken", total);
-  if (report.status === "broken") return t("The GPU cannot be used");
-  if (report.status === "warning") return t("Something needs attention");
-  if (report.status === "ok") return total === 1 ? t("The environment is healthy") : t("All {0} environments are healthy", total);
+  if (broken > 1) return t("of-environments-are-broken", broken, total);
+  if (broken === 1) return total === 1 ? t("the-environment-is-broken") : t("1-environments-broken", total);
+  if (report.status === "broken") return t("gpu-cannot-used");
+  if (report.status === "warning") return t("something-needs-attention");
+  if (report.status === "ok") return total === 1 ? t("the-environment-is-healthy") : t("all-environments-are-healthy", total);
   const lost = report.hosts.find((each) => !each.connected);
-  if (lost) return t("Nothing is known about {0}", lost.name);
-  if (report.scanning) return t("Checking…");
-  return total === 0 ? t("No Python environment was found") : t("Not everything could be checked");
+  if (lost) return t("nothing-is-known-about", lost.name);
+  if (report.scanning) return t("checking");
+  return total === 0 ? t("no-python-environment-found") : t("not-everything-could-checked");
 }
 
 /**
@@ -37,30 +37,30 @@ export function headline(report) {
  */
 function machineView(machine) {
   const { gpus, cuda_version: cuda } = machine.driver;
-  const models = gpus.map((gpu) => t("{0} (capability {1})", gpu.name, gpu.capability));
+  const models = gpus.map((gpu) => t("capability", gpu.name, gpu.capability));
   const counted = [...new Set(models)].map((model) => {
     const count = models.filter((each) => each === model).length;
     return count > 1 ? `${count} × ${model}` : model;
   });
   const toolkits = machine.toolkits.map(({ root, version, cudnn }) =>
-    [t("{0} at {1}", version, root), root === machine.default_toolkit && t("default"), cudnn && `cuDNN ${cudnn}`]
+    [t("at.named", version, root), root === machine.default_toolkit && t("default"), cudnn && `cuDNN ${cudnn}`]
       .filter(Boolean)
       .join(" · "),
   );
-  toolkits.push(...machine.cudnn.map(({ root, version }) => t("{0} at {1}", `cuDNN ${version}`, root)));
-  const driver = [machine.kernel_driver || machine.driver.version, cuda && t("For CUDA up to {0}", cuda)];
+  toolkits.push(...machine.cudnn.map(({ root, version }) => t("at.named", `cuDNN ${version}`, root)));
+  const driver = [machine.kernel_driver || machine.driver.version, cuda && t("for-cuda-up-to", cuda)];
   /** @type {[string, string[], string][]} */
   const facts = [
-    ["GPU", counted, machine.gpu_expected ? t("None that the driver lists") : t("None seen, so GPU findings are only notes")],
-    [t("Driver"), driver.filter(Boolean), t("None running")],
-    [t("CUDA toolkits"), toolkits, t("None outside the environments")],
+    ["GPU", counted, machine.gpu_expected ? t("none-driver-lists") : t("none-seen-gpu-findings")],
+    [t("driver"), driver.filter(Boolean), t("none-running")],
+    [t("cuda-toolkits"), toolkits, t("none-outside-the-environments")],
   ];
   const columns = facts.map(([term, values, otherwise]) =>
     element("div", {}, element("dt", {}, term), ...(values.length ? values : [otherwise]).map((v) => element("dd", {}, v))),
   );
   return element(
     "section",
-    { class: "card", "aria-label": hostName() || t("This machine") },
+    { class: "card", "aria-label": hostName() || t("this-machine") },
     element("dl", {}, ...columns),
     ...machine.findings.map((finding) => currentFinding(finding, "")),
   );
@@ -72,7 +72,7 @@ function machineView(machine) {
  */
 export function frameworkChips({ frameworks }) {
   return frameworks.map(({ name, version, cuda, backend }) =>
-    element("span", { class: "chip" }, `${name} ${version} `, element("small", {}, cuda ? `CUDA ${cuda}` : backend === "rocm" ? "ROCm" : backend === "other" ? t("not CUDA") : "CPU")),
+    element("span", { class: "chip" }, `${name} ${version} `, element("small", {}, cuda ? `CUDA ${cuda}` : backend === "rocm" ? "ROCm" : backend === "other" ? t("not-cuda") : "CPU")),
   );
 }
 
@@ -82,10 +82,10 @@ export function frameworkChips({ frameworks }) {
  * @returns {string}
  */
 export function since({ status, checked_at: checkedAt }, health = []) {
-  if (!checkedAt) return t("Not checked yet");
+  if (!checkedAt) return t("not-checked-yet");
   const last = health.at(-1);
-  if (last?.status !== status || status === "ok") return t("Checked {0}", timeText(checkedAt));
-  return health.length > 1 ? t("Since {0}", timeText(last.at)) : t("Since the first check, {0}", timeText(last.at));
+  if (last?.status !== status || status === "ok") return t("checked", timeText(checkedAt));
+  return health.length > 1 ? t("since", timeText(last.at)) : t("since-the-first-check", timeText(last.at));
 }
 
 /**
@@ -94,15 +94,15 @@ export function since({ status, checked_at: checkedAt }, health = []) {
  * @returns {HTMLElement | false}
  */
 export function trustOffer({ path, trusted }, discovers) {
-  if (currentHost()) return !trusted && aside(t("It is not trusted, so it is only read. To let its code run, use gpuvigil envs trust on {0}.", hostName()));
+  if (currentHost()) return !trusted && aside(t("not-trusted-only-read-let", hostName()));
   return (
     !trusted &&
     element(
       "p",
       { class: "row muted" },
-      element("span", {}, t("It is not trusted, so it is only read. Trusting it lets its code run.")),
-      button(t("Trust"), () => act("environments/trust", { path }), { class: "small" }),
-      discovers && button(t("Ignore"), () => act("environments/ignore", { path }), { class: "small" }),
+      element("span", {}, t("not-trusted-only-read")),
+      button(t("trust"), () => act("environments/trust", { path }), { class: "small" }),
+      discovers && button(t("ignore"), () => act("environments/ignore", { path }), { class: "small" }),
     )
   );
 }
@@ -135,7 +135,7 @@ function environmentRow(environment, health, period, folded) {
           { class: "row muted" },
           name !== path && element("span", { class: "path" }, path),
           environment.checked_at && !gone && element("a", { href }, targetSummary(environment)),
-          notes > 0 && element("a", { href }, notes === 1 ? t("1 note") : t("{0} notes", notes)),
+          notes > 0 && element("a", { href }, notes === 1 ? t("1-note") : t("notes", notes)),
         ),
       ),
       element("div", { class: "history" }, healthStrip(health, period, gone ? "gone" : status), aside(since(environment, health))),
@@ -159,7 +159,7 @@ function filters(environments, query) {
     const toggle = () => refine({ status: pressed ? "" : status });
     return [button(`${count} ${stateName(status)}`, toggle, { "aria-pressed": String(pressed), "data-key": status })];
   });
-  return [filterBox(t("Filter by name or framework"), query.q), ...toggles];
+  return [filterBox(t("filter-by-name-or"), query.q), ...toggles];
 }
 
 /**
@@ -175,7 +175,7 @@ function environmentList(environments, health, period, query) {
       (query.status ?? status) === status && fits(query.q, [path, currentHost(), ...frameworks.map((each) => `${each.name} ${each.version}`)]),
   );
   const rows = shown.map((each, index) => environmentRow(each, health[each.path], period, index >= mostUnfolded));
-  return environments.length > 0 && (rows.length > 0 ? element("div", { class: "card rows" }, ...rows) : aside(t("No environment fits this filter.")));
+  return environments.length > 0 && (rows.length > 0 ? element("div", { class: "card rows" }, ...rows) : aside(t("no-environment-fits-filter")));
 }
 
 /**
@@ -186,8 +186,8 @@ export function lostHostView({ since: lostAt, problem, advice, command: line, en
   return element(
     "section",
     { class: "card" },
-    element("p", {}, t("Unknown since {0}: {1}.", timeText(lostAt), problem)),
-    environments.length > 0 && aside(t("Its environments: {0}", environments.map((each) => each.name).join(", "))),
+    element("p", {}, t("unknown-since", timeText(lostAt), problem)),
+    environments.length > 0 && aside(t("its-environments", environments.map((each) => each.name).join(", "))),
     advice && element("p", {}, advice),
     line && command(line),
   );
@@ -201,7 +201,7 @@ export function lostHostView({ since: lostAt, problem, advice, command: line, en
  * @returns {HTMLElement}
  */
 function hostView(host, health, period, query) {
-  const remarks = [host.paused && t("Paused: changes are not checked until you resume."), ...host.notices];
+  const remarks = [host.paused && t("paused-changes-not-checked"), ...host.notices];
   return element(
     "section",
     { class: "host", "data-key": host.host },
@@ -219,7 +219,7 @@ export async function overview(report, query) {
   const hosts = report.hosts.map((host) => onHost(host.host, () => hostView(host, host.connected ? healthOn(host.host) : {}, period, query)));
   const title = element("h1", { class: `verdict ${report.status}` }, headline(report));
   if (all.length === 0 && hosts.length === 0) {
-    const advice = [element("p", {}, t("Name one in a terminal:")), command("gpuvigil envs add PATH")];
+    const advice = [element("p", {}, t("name-one-terminal")), command("gpuvigil envs add PATH")];
     return [title, machineView(report.machine), !report.scanning && element("section", { class: "card" }, ...advice)];
   }
   const filtering = all.length > 6 || query.q || query.status;
@@ -227,7 +227,7 @@ export async function overview(report, query) {
   const own = environmentList(report.environments, health, period, query);
   if (hosts.length === 0) return [title, machineView(report.machine), toolbar, own];
   // What is broken elsewhere goes before this machine.
-  const here = element("section", { class: "host", "data-key": "" }, element("h2", {}, t("This machine")), machineView(report.machine), own);
+  const here = element("section", { class: "host", "data-key": "" }, element("h2", {}, t("this-machine")), machineView(report.machine), own);
   const isBroken = report.hosts.map((each) => each.status === "broken");
   return [title, toolbar, ...hosts.filter((_, i) => isBroken[i]), here, ...hosts.filter((_, i) => !isBroken[i])];
 }

@@ -91,7 +91,7 @@ export function refine(changes) {
  * @returns {string}
  */
 export function reasonFor(error) {
-  return error instanceof Refused ? t(error.message) : t("the agent does not answer");
+  return error instanceof Refused ? error.message : t("agent-does-not-answer.word");
 }
 
 /**
@@ -102,7 +102,7 @@ export function reasonFor(error) {
 export async function act(route, query) {
   failure = await post(route, query).then(
     () => "",
-    (error) => t("That did not work: {0}", reasonFor(error)),
+    (error) => t("that-did-not-work", reasonFor(error)),
   );
   forget();
   redraw();

@@ -26,8 +26,8 @@ export function moveOffer({ port }) {
     element(
       "p",
       { class: "row" },
-      element("span", {}, t("This dashboard holds port 6006, which is also TensorBoard's.")),
-      button(t("Move it to 16006 for good"), move, { class: "small" }),
+      element("span", {}, t("dashboard-holds-port-6006")),
+      button(t("move-16006-for-good"), move, { class: "small" }),
     )
   );
 }
@@ -58,8 +58,8 @@ export function applyTheme() {
  * @returns {HTMLElement}
  */
 function appearance({ language }) {
-  const languages = [["auto", t("As the system")], ["en", "English"], ["zh", "简体中文"]];
-  const themes = [["auto", t("As the system")], ["light", t("Light")], ["dark", t("Dark")]];
+  const languages = [["auto", t("as-the-system")], ["en", "English"], ["zh", "简体中文"]];
+  const themes = [["auto", t("as-the-system")], ["light", t("light")], ["dark", t("dark")]];
   /** @param {string} theme */
   const setTheme = (theme) => {
     localStorage.setItem("theme", theme);
@@ -67,12 +67,12 @@ function appearance({ language }) {
     redraw();
   };
   return card(
-    t("Appearance"),
+    t("appearance"),
     element(
       "div",
       { class: "row wide" },
-      choice(t("Language"), languages, language, (value) => act("settings", { key: "language", value })),
-      choice(t("Theme"), themes, localStorage.getItem("theme") ?? "auto", setTheme),
+      choice(t("language"), languages, language, (value) => act("settings", { key: "language", value })),
+      choice(t("theme"), themes, localStorage.getItem("theme") ?? "auto", setTheme),
     ),
   );
 }
@@ -84,15 +84,15 @@ function appearance({ language }) {
  */
 function watchingView(report, folders) {
   const targets = [
-    ["terminal", t("A new terminal's variables")],
-    ["machine", t("The driver and CUDA toolkits")],
-    ["discovery", t("Places where environments appear")],
+    ["terminal", t("new-terminal-s-variables")],
+    ["machine", t("driver-cuda-toolkits")],
+    ["discovery", t("places-where-environments-appear")],
     ...report.environments.map(({ path, name }) => [path, name]),
   ];
   const watched = targets.filter(([key]) => folders[key]?.length > 0);
   return card(
-    t("What is watched"),
-    aside(t("A change in one of these places starts a check. Everything is also looked at now and then.")),
+    t("what-is-watched"),
+    aside(t("change-one-these-places")),
     ...watched.map(([key, title]) =>
       foldable(`watched ${key}`, [element("span", { class: "summary" }, title), ` (${folders[key].length})`], () => [list(folders[key], "path")]),
     ),
@@ -103,7 +103,7 @@ function watchingView(report, folders) {
 export async function settingsView(report) {
   /** @type {[Settings, {folders: Record<string, string[]>}]} */
   const [settings, { folders }] = await Promise.all([get("settings"), get("watching")]);
-  const muted = [{ path: "", name: t("This machine"), findings: report.machine.findings }, ...report.environments].flatMap(
+  const muted = [{ path: "", name: t("this-machine"), findings: report.machine.findings }, ...report.environments].flatMap(
     ({ path, name, findings }) =>
       findings.filter((each) => each.muted).map((each) => currentFinding({ ...each, summary: `${name}: ${each.summary}` }, path)),
   );
@@ -112,22 +112,22 @@ export async function settingsView(report) {
       "p",
       { class: "row", "data-key": path },
       element("span", { class: "path" }, path),
-      button(t("Watch again"), () => act("environments/unignore", { path }), { class: "small" }),
+      button(t("watch-again"), () => act("environments/unignore", { path }), { class: "small" }),
     ),
   );
   const offer = moveOffer(settings);
   return [
-    element("h1", {}, t("Settings")),
-    aside(t("They are kept in {0}.", settings.file)),
+    element("h1", {}, t("settings")),
+    aside(t("they-are-kept-in", settings.file)),
     card(
-      t("Notifications"),
-      toggle("notify", t("Tell me when something breaks, and when it works again"), settings),
-      toggle("notify_healthy", t("Also tell me when an update did no harm"), settings),
+      t("notifications"),
+      toggle("notify", t("tell-me-when-something"), settings),
+      toggle("notify_healthy", t("also-tell-me-when"), settings),
     ),
     appearance(settings),
-    offer && card(t("Port"), offer),
-    card(t("Muted findings"), ...(muted.length > 0 ? muted : [aside(t("None."))])),
-    card(t("Ignored environments"), ...(ignored.length > 0 ? ignored : [aside(t("None."))])),
+    offer && card(t("port"), offer),
+    card(t("muted-findings"), ...(muted.length > 0 ? muted : [aside(t("none"))])),
+    card(t("ignored-environments"), ...(ignored.length > 0 ? ignored : [aside(t("none"))])),
     watchingView(report, folders),
   ];
 }

@@ -18,7 +18,7 @@ const drafts = new Map();
  */
 export function targetSummary({ target_counts: { working, failing, unchecked, pending } }) {
   const all = working + failing + unchecked + pending;
-  return all === pending ? t("imports not tried") : t("{0} of {1} targets work", working, all);
+  return all === pending ? t("imports-not-tried") : t("of-targets-work", working, all);
 }
 
 /**
@@ -27,8 +27,8 @@ export function targetSummary({ target_counts: { working, failing, unchecked, pe
  */
 function stateOf({ state, worked_at: workedAt }) {
   if (state === "working") return badge("ok", t("works"));
-  if (state === "failing") return workedAt ? badge("broken", t("fails")) : badge("note", t("never worked"));
-  return state === "pending" ? badge("unknown", t("not tried yet")) : badge("note", t("not checked"));
+  if (state === "failing") return workedAt ? badge("broken", t("fails")) : badge("note", t("never-worked"));
+  return state === "pending" ? badge("unknown", t("not-tried-yet")) : badge("note", t("not-checked"));
 }
 
 /**
@@ -40,9 +40,9 @@ function targetRow(target, projects) {
   const { statement, kind, place, detail, worked_at: workedAt } = target;
   const project = projects.find((each) => place.startsWith(each));
   /** @type {Record<string, string>} */
-  const origins = { project: place.slice(project ? project.length + 1 : 0), test: t("test command"), framework: t("framework"), package: t("package") };
+  const origins = { project: place.slice(project ? project.length + 1 : 0), test: t("test-command"), framework: t("framework"), package: t("package") };
   return [
-    element("div", {}, kind === "test" ? t("Test command") : element("code", {}, statement), detail && element("p", { class: "muted" }, detail)),
+    element("div", {}, kind === "test" ? t("test-command.title") : element("code", {}, statement), detail && element("p", { class: "muted" }, detail)),
     origins[kind] ?? kind,
     stateOf(target),
     workedAt ? moment(workedAt) : "—",
@@ -79,9 +79,9 @@ function testForm(path, saved) {
   return element(
     "div",
     { class: "row test", "data-key": `test ${saved}` },
-    element("label", { class: "row" }, t("Test command"), element("input", field)),
-    button(t("Save"), saveDraft),
-    saved && button(t("Remove"), () => save("")),
+    element("label", { class: "row" }, t("test-command.title"), element("input", field)),
+    button(t("save"), saveDraft),
+    saved && button(t("remove"), () => save("")),
   );
 }
 
@@ -99,17 +99,17 @@ export function targetsView(environment, { targets, projects, has_targets: hasTa
   const fitting = targets.filter(({ statement }) => fits(query.q, [statement])).sort((a, b) => rank(a) - rank(b));
   const shown = query.targets || query.q ? fitting : fitting.slice(0, firstTargets);
   const rows = shown.map((target) => targetRow(target, projects));
-  const why = hasTargets ? t("They have not been tried yet.") : t("It has no framework and no project, so its imports are not tried.");
+  const why = hasTargets ? t("they-have-not-tried") : t("no-framework-no-project");
   return (
     trusted &&
     card(
-      t("What must keep working"),
-      aside([targets.length > 0 ? targetSummary(environment) : why, ...projects.map((each) => t("Project: {0}", each))].join(" · ")),
-      rows.length > 0 && table([t("Target"), t("From"), t("Result"), t("Last seen to work")], rows),
-      shown.length < fitting.length && element("a", { href: address("environment", there({ path, targets: "all" })) }, t("Show all {0}", fitting.length)),
+      t("what-must-keep-working"),
+      aside([targets.length > 0 ? targetSummary(environment) : why, ...projects.map((each) => t("project", each))].join(" · ")),
+      rows.length > 0 && table([t("target"), t("from"), t("result"), t("last-seen-to-work")], rows),
+      shown.length < fitting.length && element("a", { href: address("environment", there({ path, targets: "all" })) }, t("show-all", fitting.length)),
       saved !== undefined && testForm(path, saved),
-      saved !== undefined && aside(t("It is run as you after each change, in the project's folder. It can do all that you can, except change this environment.")),
-      saved === undefined && !currentHost() && aside(t("To see or set a test command, open the dashboard with `gpuvigil open`, or from the tray.")),
+      saved !== undefined && aside(t("run-as-you-after")),
+      saved === undefined && !currentHost() && aside(t("see-or-set-test")),
     )
   );
 }

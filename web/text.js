@@ -1,29 +1,34 @@
-import { chinese } from "./zh.js";
+import { get } from "./api.js";
+
+/** @type {Record<string, string>} The entries `page.*` of the agent's catalogue. */
+let words = {};
+let spoken = "";
 
 /**
  * The page's language is the agent's, since findings come in that one.
  * @param {string} language
- * @returns {void}
+ * @returns {Promise<void>}
  */
-export function speak(language) {
-  document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
+export async function speak(language) {
+  if (language === spoken) return;
+  ({ words, language: spoken } = await get("words"));
+  document.documentElement.lang = t("locale");
 }
 
 /** @returns {string | undefined} For dates. English ones follow the browser's own region. */
 export function locale() {
-  const spoken = document.documentElement.lang;
-  return navigator.language.startsWith(spoken) ? undefined : spoken;
+  const { lang } = document.documentElement;
+  return navigator.language.startsWith(lang) ? undefined : lang;
 }
 
 /**
- * An English text in the page's language, with {0}, {1}, ... filled in.
- * @param {string} english
+ * The catalogue's entry `page.ID`, with {0}, {1}, ... filled in.
+ * @param {string} id
  * @param {...(string | number)} values
  * @returns {string}
  */
-export function t(english, ...values) {
-  const pattern = (document.documentElement.lang === "zh-CN" && chinese[english]) || english;
-  return pattern.replace(/\{(\d)\}/g, (slot, index) => String(values[index] ?? slot));
+export function t(id, ...values) {
+  return (words[id] ?? id).replace(/\{(\d)\}/g, (slot, index) => String(values[index] ?? slot));
 }
 
 /**

@@ -12,11 +12,18 @@ const mostEvents = 1000;
  * @param {TimelineEvent} event
  * @returns {HTMLElement}
  */
-function eventView({ kind, at, name, environment, summary, scan, incident, changes, host = "" }) {
-  const attributes = { "data-key": `${host} ${kind} ${scan} ${incident}` };
+function eventView({ kind, at, name, environment, summary, scan, incident, changes, mended_by: remedy, host = "" }) {
+  const attributes = { "data-key": `${host} ${kind} ${scan} ${incident} ${at}` };
   if (kind !== "changed") {
-    const mark = kind === "opened" ? badge("broken", t("broke")) : kind === "gone" ? badge("gone") : kind === "dropped" ? badge("unknown", t("no longer tried")) : badge("ok", t("resolved"));
-    return element("li", attributes, moment(at), mark, element("div", {}, hostChip(host), element("a", { href: address(`incidents/${incident}`, there({}, host)) }, summary)));
+    const marks = {
+      opened: badge("broken", t("broke")),
+      resolved: badge("ok", t("resolved.word")),
+      gone: badge("gone"),
+      dropped: badge("unknown", t("no-longer-tried.word")),
+      rehearsed: badge("note", t("rehearsed")),
+    };
+    const link = element("a", { href: address(`incidents/${incident}`, there({}, host)) }, summary);
+    return element("li", attributes, moment(at), marks[kind], element("div", {}, hostChip(host), link, remedy && aside(remedy.summary)));
   }
   const all = () => [list(changes.map((change) => change.summary))];
   const comparable = environment && changes[0]?.kind !== "environment";
@@ -32,8 +39,8 @@ function eventView({ kind, at, name, environment, summary, scan, incident, chang
       element("b", {}, `${name}: `),
       summary,
       " ",
-      comparable && element("a", { class: "minor", href: address("compare", there({ right: environment, to: String(scan) }, host)) }, t("Compare")),
-      changes.length > 3 && foldable(`${host} scan ${scan}`, [t("{0} changes", changes.length)], all),
+      comparable && element("a", { class: "minor", href: address("compare", there({ right: environment, to: String(scan) }, host)) }, t("compare")),
+      changes.length > 3 && foldable(`${host} scan ${scan}`, [t("changes", changes.length)], all),
     ),
   );
 }
@@ -60,28 +67,28 @@ export async function timelineView(report, query) {
   await Promise.all(others.map(({ host, name }) => eventsOf(host, question).then((more) => events.push(...more), () => missing.push(name))));
   if (others.length > 0) events.sort((a, b) => Date.parse(b.at) - Date.parse(a.at)).splice(limit);
   const shown = events.filter((event) => fits(q, [event.name, event.summary, ...event.changes.map((change) => change.summary)]));
-  const places = [["", t("All")], ...environmentOptions(report, environment)];
-  const kinds = [["", t("All")], ["incidents", t("Incidents")], ["changes", t("Changes")]];
+  const places = [["", t("all")], ...environmentOptions(report, environment)];
+  const kinds = [["", t("all")], ["incidents", t("incidents")], ["changes", t("changes.title")]];
   const filtered = environment || kind || q;
   return [
-    element("h1", {}, t("Timeline")),
+    element("h1", {}, t("timeline")),
     element(
       "div",
       { class: "toolbar" },
-      filterBox(t("Filter by text"), q),
-      choice(t("Environment"), places, environment, (value) => refine({ environment: value })),
-      choice(t("Kind"), kinds, kind, (value) => refine({ kind: value })),
+      filterBox(t("filter-by-text"), q),
+      choice(t("environment"), places, environment, (value) => refine({ environment: value })),
+      choice(t("kind"), kinds, kind, (value) => refine({ kind: value })),
     ),
-    missing.length > 0 && aside(t("The events of {0} are missing, since it cannot be reached.", missing.join(", "))),
+    missing.length > 0 && aside(t("events-missing-since-cannot", missing.join(", "))),
     shown.length > 0
       ? element("ol", { class: "card rows timeline" }, ...shown.map(eventView))
-      : aside(filtered ? t("No event fits these filters.") : t("Nothing has happened yet.")),
+      : aside(filtered ? t("no-event-fits-these") : t("nothing-has-happened-yet")),
     events.length === limit &&
       element(
         "div",
         { class: "toolbar" },
-        aside(t("Only the latest {0} events are looked at.", limit)),
-        all ? command("gpuvigil history --limit 100000") : button(t("Show older ones"), () => refine({ all: "1" })),
+        aside(t("only-latest-events-looked", limit)),
+        all ? command("gpuvigil history --limit 100000") : button(t("show-older-ones"), () => refine({ all: "1" })),
       ),
   ];
 }

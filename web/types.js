@@ -2,7 +2,7 @@
 
 /** @typedef {"ok" | "warning" | "broken" | "unknown"} Status */
 /** @typedef {{kind: string, name: string, before: string | null, after: string | null, summary: string, wording?: {name: string, before: string, after: string}}} Change */
-/** @typedef {{at: string, changes: Change[], likely: boolean, narrowed: boolean, last_good: string | null}} Cause */
+/** @typedef {{at: string, changes: Change[], likely: boolean, narrowed: boolean, noticed: boolean, last_good: string | null}} Cause */
 
 /**
  * @typedef {object} Fix
@@ -36,6 +36,7 @@
  * @property {string[]} evidence
  * @property {Fix[]} fixes
  * @property {boolean} regression
+ * @property {string} signature
  * @property {boolean} inconclusive
  * @property {boolean} muted
  * @property {Cause | null} cause
@@ -113,12 +114,15 @@
  * @property {boolean} gone
  * @property {Change[]} changes
  * @property {boolean} dropped
+ * @property {{summary: string} | null} mended_by
+ * @property {number} came_back_as
  * @property {{environment: string, name: string, open: boolean, closure: string, finding: Finding}[]} findings
  */
 
 /**
  * @typedef {object} TimelineEvent
- * @property {"changed" | "opened" | "resolved" | "gone" | "dropped"} kind
+ * @property {"changed" | "opened" | "resolved" | "gone" | "dropped" | "rehearsed"} kind
+ * @property {{summary: string} | null} mended_by
  * @property {string} at
  * @property {string} name
  * @property {string} environment

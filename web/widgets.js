@@ -164,7 +164,7 @@ let copied = "";
  * @param {string} [label]
  * @returns {HTMLElement}
  */
-export function command(line, label = t("Copy")) {
+export function command(line, label = t("copy")) {
   /** @param {any} event */
   const copy = async ({ target }) => {
     getSelection()?.selectAllChildren(target.previousSibling);
@@ -176,5 +176,5 @@ export function command(line, label = t("Copy")) {
       redraw();
     }, 4000);
   };
-  return element("div", { class: "command" }, element("code", {}, line), button(copied === line ? t("Copied") : label, copy));
+  return element("div", { class: "command" }, element("code", {}, line), button(copied === line ? t("copied") : label, copy));
 }

@@ -2,12 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/paths.hpp"
 #include "history/blame.hpp"
-#include "history/journal.hpp"
+#include "history/writer.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 #include "os/files.hpp"
 #include "os/hangs.hpp"
 #include "rules/rules.hpp"
@@ -42,8 +42,7 @@ Agent::Agent(os::World& world, EventSource& events, Database& database, AgentOpt
                         finished(ticket, std::move(result));
                         scheduler_.set_doubtful(ticket.key, !fingerprints_.contains(ticket.key));
                       },
-                  .state_changed = [this] { state_changed(); },
-                  .settings_changed = [this] { reload_settings(); }}),
+                  .state_changed = [this] { state_changed(); }}),
       announce_timer_(events.make_timer([this] { announce(); })),
       publish_timer_(events.make_timer([this] { publish(); })),
       damage_timer_(events.make_timer([this] { replace_damaged_history(); })) {}
@@ -55,10 +54,13 @@ void Agent::start() {
   }
   note_damage();
   watch_settings();
+  scheduler_.watch_aside("handovers",
+                         {{options_.folders.handovers(), {.patterns = {"*.json"}, .writes = true}}}, 20ms,
+                         [this] { take_handovers(); });
   with_history([this] {
     watched_before_ = History(database_).watched();
     for (const std::string& path : History(database_).with_open_incidents()) add_once(watched_before_, path);
-    if (auto machine = History(database_).standing(""))
+    if (auto machine = History(database_).checkup(""))
       show(machine->snapshot, machine->findings, machine->checked_at);
   });
   if (!options_.environments.empty()) took_environments(options_.environments);
@@ -71,8 +73,14 @@ void Agent::start() {
   publish();
 }
 
+void Agent::set_paused(bool paused) {
+  if (paused) followed_.clear();
+  scheduler_.set_paused(paused);
+  take_handovers();
+}
+
 void Agent::check_now() {
-  if (scheduler_.paused()) scheduler_.set_paused(false);
+  if (scheduler_.paused()) set_paused(false);
   scheduler_.request_all(Reuse::Nothing);
   on_check_now();
   publish();
@@ -135,7 +143,7 @@ void Agent::finished(const Ticket& ticket, JobResult result) {
     note_identities(result.environments);
     took_environments(std::move(result.environments));
   } else {
-    took_scan(ticket, result);
+    took_scan(ticket, result.snapshot, world_.now());
   }
 }
 
@@ -166,6 +174,7 @@ void Agent::took_variables(Variables variables) {
   if (options_.environments.empty()) scheduler_.add(discovery_key, "");
   scheduler_.add(machine_key, "");
   rescan_all();
+  take_handovers();
 }
 
 void Agent::rescan_all() {
@@ -191,8 +200,8 @@ void Agent::took_environments(std::vector<Environment> environments) {
     environments_[path] = environment;
     reports_[path] = report_unscanned(environment);
     with_history([&] {
-      if (auto standing = History(database_).standing(path))
-        show(standing->snapshot, standing->findings, standing->checked_at);
+      if (auto checkup = History(database_).checkup(path))
+        show(checkup->snapshot, checkup->findings, checkup->checked_at);
     });
     reports_[path].trusted = environment.trusted;
     if (!variables_) continue;
@@ -214,21 +223,23 @@ void Agent::took_environments(std::vector<Environment> environments) {
     if (os::despite_hangs([&] { gone = !identify_or_refused(world_.disk(), path); }).empty() && gone)
       with_history([&] { tracker_.take_gone(path, world_.now()); });
   }
-  with_history([&] { Journal(database_).set_watched(paths, world_.now()); });
+  with_history([&] { HistoryWriter(database_).set_watched(paths, world_.now()); });
+  take_handovers();
 }
 
-void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
-  const Snapshot& snapshot = result.snapshot;
+void Agent::took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at) {
   Tracker::Taken outcome;
   bool hold = false;
   const bool recorded = with_history([&] {
     hold = !ticket.held && !ticket.deep && tracker_.only_lost_packages(snapshot);
     if (hold) return;
     if (snapshot.exists) {
-      outcome = tracker_.take(snapshot, ticket.since, world_.now());
+      outcome = tracker_.take(snapshot, ticket.since, at, !followed_.insert(ticket.key).second);
     } else {
-      tracker_.take_gone(ticket.key, world_.now());
+      tracker_.take_gone(ticket.key, at);
     }
+    if (const auto own = uncredited_.extract(ticket.key))
+      HistoryWriter(database_).credit(snapshot.environment.path, own.mapped().first, own.mapped().second);
     notices_.erase("history");
   });
   if (hold) {
@@ -246,7 +257,7 @@ void Agent::took_scan(const Ticket& ticket, const JobResult& result) {
   update_mutes(snapshot.environment.path, outcome.findings);
   const EnvironmentReport earlier =
       snapshot.environment.is_machine() ? EnvironmentReport() : reports_[ticket.key];
-  show(snapshot, std::move(outcome.findings), world_.now());
+  show(snapshot, std::move(outcome.findings), at);
   if (!recorded || snapshot.environment.is_machine()) return;
   if (!ticket.deep) on_change();
   EnvironmentReport& report = reports_[ticket.key];
@@ -297,9 +308,9 @@ void Agent::note_damage() {
 
 Agent::Activity Agent::activity() const {
   Activity now{scheduler_.busy(), scheduler_.paused(), {}, scheduler_.with_urgent_work()};
-  for (const std::string& key : now.untried) now.waiting[key] = say("status.untried");
+  for (const std::string& key : now.untried) now.waiting[key] = msg("status.untried");
   for (const auto& [key, installer] : scheduler_.awaited_installers())
-    now.waiting[key] = say("status.waiting", {installer.tool, std::to_string(installer.id)});
+    now.waiting[key] = msg("status.waiting", {installer.tool, std::to_string(installer.id)});
   return now;
 }
 
@@ -347,7 +358,8 @@ void Agent::publish() {
   if (!scheduler_.watches_complete()) report.notices.push_back(msg("notice.watches"));
   for (const auto& [path, environment] : reports_) {
     report.environments.push_back(environment);
-    report.environments.back().waiting = value_of(published_activity_.waiting, path);
+    if (published_activity_.waiting.contains(path))
+      report.environments.back().waiting = published_activity_.waiting.at(path);
     report.environments.back().untried = has(published_activity_.untried, path);
     if (scheduler_.has_work_for(path)) ++report.pending;
   }

@@ -2,12 +2,14 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "app/published_report.hpp"
 #include "app/scheduler.hpp"
 #include "app/tracker.hpp"
+#include "change/handover.hpp"
 #include "settings/choices.hpp"
 #include "settings/settings.hpp"
 
@@ -43,7 +45,7 @@ class Agent {
 
   void start();
   void check_now();
-  void set_paused(bool paused) { scheduler_.set_paused(paused); }
+  void set_paused(bool paused);
   /// Tells the user of a trouble, until the text of that topic is empty again.
   void set_notice(const std::string& topic, const Message& text);
   void set_processes(std::vector<StaleProcess> processes);
@@ -68,8 +70,8 @@ class Agent {
   struct Activity {
     bool scanning = false;
     bool paused = false;
-    StringMap waiting;  ///< By environment: why it is not being checked yet.
-    Strings untried;    ///< The environments whose targets have not been tried since an install.
+    std::map<std::string, Message> waiting;  ///< By environment: why it is not being checked yet.
+    Strings untried;  ///< The environments whose targets have not been tried since an install.
 
     bool operator==(const Activity&) const = default;
   };
@@ -83,7 +85,11 @@ class Agent {
   void finished(const Ticket& ticket, JobResult result);
   void took_variables(Variables variables);
   void took_environments(std::vector<Environment> environments);
-  void took_scan(const Ticket& ticket, const JobResult& result);
+  void took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at);
+  // In agent_handovers.cpp.
+  void take_handovers();
+  void take(const Handover& handover);
+  void adopt(const HandedScan& scan, const std::string& key);
   void scan_failed(const std::string& key, const Message& error);
   void show(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
   void rescan_all();
@@ -116,6 +122,9 @@ class Agent {
   Strings watched_before_;  ///< By the last run of the agent, or with an open incident; until the first
                             ///< discovery.
   StringMap fingerprints_;  ///< By the scheduler's key.
+  std::set<std::string> followed_;  ///< The keys that have been scanned since the start or the last pause.
+  /// By key: a command's change that is still to be found, and when it was made.
+  std::map<std::string, std::pair<Act, Time>> uncredited_;
   MachineReport machine_;
   std::map<std::string, EnvironmentReport> reports_;
   std::map<std::string, Strings> library_folders_;

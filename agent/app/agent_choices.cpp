@@ -2,8 +2,8 @@
 #include <spdlog/spdlog.h>
 
 #include "app/agent.hpp"
+#include "base/paths.hpp"
 #include "model/names.hpp"
-#include "model/paths.hpp"
 #include "os/hangs.hpp"
 
 namespace gpuvigil {
@@ -19,7 +19,8 @@ void Agent::watch_settings() {
   WatchPlan plan = {{folders.config, {.patterns = {"*.*"}, .writes = true}}};
   os::despite_hangs(
       [&] { plan = plan_watches({{{folders.settings_file()}, ""}, {{folders.choices_file()}, ""}}, {}); });
-  scheduler_.watch_settings(std::move(plan));
+  scheduler_.watch_aside("settings", std::move(plan), std::chrono::milliseconds(300),
+                         [this] { reload_settings(); });
 }
 
 void Agent::reload_settings() {
@@ -64,9 +65,8 @@ void Agent::follow_choices(const Strings& folders_once_trusted) {
 }
 
 Result<Done> Agent::set_trusted(const std::string& path, bool trusted) {
-  if (!environments_.contains(path)) return Error{"no such environment is watched"};
-  if (!trusted && !options_.environments.empty())
-    return Error{"it was named with --env, so it is trusted until the agent stops"};
+  if (!environments_.contains(path)) return Error{msg("refusal.no-such-environment-watched")};
+  if (!trusted && !options_.environments.empty()) return Error{msg("refusal.named-with-env-trusted")};
   return choose([&](Choices& choices) {
     choices.set_trusted(path, trusted);
     if (const std::string& identity = environments_.at(path).identity; !identity.empty())
@@ -88,14 +88,14 @@ void Agent::note_identities(const std::vector<Environment>& environments) {
 
 Result<Done> Agent::set_ignored(const std::string& path, bool ignored) {
   if (!ignored) return choose([&](Choices& choices) { std::erase(choices.ignored, path); });
-  if (!environments_.contains(path)) return Error{"no such environment is watched"};
+  if (!environments_.contains(path)) return Error{msg("refusal.no-such-environment-watched")};
   if (!options_.environments.empty())
     return Error{"it was named with --env, so it is watched until the agent stops"};
   return choose([&](Choices& choices) { add_once(choices.ignored, path); });
 }
 
 Result<Done> Agent::set_test_command(const std::string& path, const std::string& line) {
-  if (!environments_.contains(path)) return Error{"no such environment is watched"};
+  if (!environments_.contains(path)) return Error{msg("refusal.no-such-environment-watched")};
   if (!environments_.at(path).trusted) return Error{"nothing is run in an environment that is not trusted"};
   if (auto fits = check_test_command(line); !fits) return fits;
   return choose([&](Choices& choices) { choices.set_test(path, line); });
@@ -106,7 +106,7 @@ Result<Done> Agent::mute(const Mute& which) {
   const auto code = from_name<Code>(which.code);
   const Finding* finding =
       findings != nullptr && code ? finding_for(*findings, {*code, which.subject}) : nullptr;
-  if (finding == nullptr) return Error{"there is no such finding now"};
+  if (finding == nullptr) return Error{msg("refusal.no-such-finding-now")};
   const Mute mute = mute_of(which.environment, *finding);
   return choose([&](Choices& choices) { add_once(choices.muted, mute); });
 }

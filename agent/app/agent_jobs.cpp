@@ -1,8 +1,8 @@
 // What the agent asks its jobs to do.
 
 #include "app/agent.hpp"
+#include "base/paths.hpp"
 #include "history/history.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 Job Agent::make_job(const Ticket& ticket) {

@@ -1,7 +1,7 @@
 #include "app/environment_details.hpp"
 
+#include "base/paths.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {

@@ -4,7 +4,7 @@
 #include "app/environment_details.hpp"
 #include "app/fingerprint.hpp"
 #include "inventory/terminal.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "os/files.hpp"
 #include "os/hangs.hpp"
 #include "scan/memo.hpp"

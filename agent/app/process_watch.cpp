@@ -39,8 +39,8 @@ std::string encode_stale_processes(const std::string& history_file) {
   if (!database) return {};
   const History history(*database);
   const auto snapshot_of = [&](const std::string& path) {
-    auto standing = has(history.watched(), path) ? history.standing(path) : std::nullopt;
-    return standing ? std::optional(std::move(standing->snapshot)) : std::nullopt;
+    auto checkup = has(history.watched(), path) ? history.checkup(path) : std::nullopt;
+    return checkup ? std::optional(std::move(checkup->snapshot)) : std::nullopt;
   };
   return dump_stored({{"processes", find_stale_processes(snapshot_of, &history)}});
 }

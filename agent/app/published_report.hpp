@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "base/time.hpp"
 #include "model/report.hpp"
-#include "model/time.hpp"
 
 namespace gpuvigil {
 

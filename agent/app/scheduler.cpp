@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "base/paths.hpp"
+#include "messages/messages.hpp"
 #include "os/hangs.hpp"
 
 namespace gpuvigil {
@@ -13,8 +13,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration recheck_interval = 15min;  // For the files deep inside packages, which are not watched.
 constexpr Duration poll_interval = 5min;      // For what no event would announce.
-constexpr Duration unwatched_pause =
-    3s;  // For each target, once the system's limit leaves folders unwatched.
+constexpr Duration unwatched_pause = 3s;  // For each slot, once the system's limit leaves folders unwatched.
 
 constexpr Duration between_ticks = 50ms;  // While events pour in.
 constexpr int most_quick_jobs = 2;
@@ -36,18 +35,17 @@ Scheduler::Scheduler(os::World& world, EventSource& events, Hooks hooks)
                                         }})),
       tick_timer_(events.make_timer([this] { tick(); })),
       recheck_timer_(events.make_timer([this] { recheck_all(); })),
-      poll_timer_(events.make_timer([this] { poll(); })),
-      settings_timer_(events.make_timer(hooks_.settings_changed)) {}
+      poll_timer_(events.make_timer([this] { poll(); })) {}
 
-bool Scheduler::needs_polling(const Target& target) const {
-  return !watches_complete_ || target.doubtful || target.shared;
+bool Scheduler::needs_polling(const Slot& slot) const {
+  return !watches_complete_ || slot.doubtful || slot.shared;
 }
 
 void Scheduler::plan_rechecks() {
-  const auto count = static_cast<int>(targets_.size());
+  const auto count = static_cast<int>(slots_.size());
   if (!std::exchange(recheck_due_, true)) recheck_timer_->start(recheck_interval);
   if (poll_due_ ||
-      std::ranges::none_of(targets_, [this](const auto& each) { return needs_polling(each.second); }))
+      std::ranges::none_of(slots_, [this](const auto& each) { return needs_polling(each.second); }))
     return;
   poll_due_ = true;
   poll_timer_->start(watches_complete_ ? poll_interval : std::min(poll_interval, unwatched_pause * count));
@@ -56,87 +54,97 @@ void Scheduler::plan_rechecks() {
 void Scheduler::recheck_all() {
   recheck_due_ = false;
   watches_stale_ = true;
-  for (auto& [key, target] : targets_) {
-    if (!target.child) want(key, target);
+  for (auto& [key, slot] : slots_) {
+    if (!slot.child) want(key, slot);
   }
 }
 
 void Scheduler::poll() {
   poll_due_ = false;
   watches_stale_ = true;
-  for (auto& [key, target] : targets_) {
-    if (!target.child && needs_polling(target)) want(key, target);
+  for (auto& [key, slot] : slots_) {
+    if (!slot.child && needs_polling(slot)) want(key, slot);
   }
   wake_in({});
 }
 
-void Scheduler::add(const std::string& key, const std::string& folder) { targets_[key].folder = folder; }
+void Scheduler::add(const std::string& key, const std::string& folder) { slots_[key].folder = folder; }
 
 void Scheduler::remove(const std::string& key) {
-  targets_.erase(key);
+  slots_.erase(key);
   watches_stale_ = true;
   wake_in({});
 }
 
-Settling& Scheduler::want(const std::string& key, Target& target) {
-  if (!target.settling) {
-    target.wanted = {.key = key, .since = world_.now()};
-    target.settling.emplace(target.folder, world_.monotonic());
+Settling& Scheduler::want(const std::string& key, Slot& slot) {
+  if (!slot.settling) {
+    slot.wanted = {.key = key, .since = world_.now()};
+    slot.settling.emplace(slot.folder, world_.monotonic());
   }
-  target.ready = false;
+  slot.ready = false;
   wake_in(last_tick_ + between_ticks - world_.monotonic());
-  return *target.settling;
+  return *slot.settling;
 }
 
 void Scheduler::request(const std::string& key, Reuse reuse) {
-  const auto found = targets_.find(key);
-  if (found == targets_.end()) return;
-  Target& target = found->second;
-  want(key, target);
-  if (target.child && !target.running.deep) target.wanted.fresh = target.running.fresh;
-  target.child.reset();  // Its question is out of date.
-  if (reuse == Reuse::Nothing) target.wanted.fresh = true;
+  const auto found = slots_.find(key);
+  if (found == slots_.end()) return;
+  Slot& slot = found->second;
+  want(key, slot);
+  if (slot.child && !slot.running.deep) slot.wanted.fresh = slot.running.fresh;
+  slot.child.reset();  // Its question is out of date.
+  if (reuse == Reuse::Nothing) slot.wanted.fresh = true;
+}
+
+void Scheduler::request_now(const std::string& key) {
+  if (!slots_.contains(key)) return;
+  slots_.at(key).settling.reset();
+  slots_.at(key).not_before = {};
+  request(key);
 }
 
 void Scheduler::request_all(Reuse reuse) {
-  for (const auto& each : targets_) request(each.first, reuse);
+  for (const auto& each : slots_) request(each.first, reuse);
 }
 
 void Scheduler::request_deep(Ticket ticket, Duration delay) {
-  Target& target = targets_.at(ticket.key);
+  Slot& slot = slots_.at(ticket.key);
   ticket.deep = true;
-  if (target.deep) {
-    ticket.fresh = ticket.fresh || target.deep->fresh;
-    ticket.urgent = ticket.urgent || target.deep->urgent;
-    ticket.since = target.deep->since;
+  if (slot.deep) {
+    ticket.fresh = ticket.fresh || slot.deep->fresh;
+    ticket.urgent = ticket.urgent || slot.deep->urgent;
+    ticket.since = slot.deep->since;
   }
-  target.deep = std::move(ticket);
-  target.deep_due = world_.monotonic() + (target.deep->urgent ? Duration() : delay);
+  slot.deep = std::move(ticket);
+  slot.deep_due = world_.monotonic() + (slot.deep->urgent ? Duration() : delay);
   wake_in({});
 }
 
 void Scheduler::put_off(const Ticket& ticket, Duration delay) {
-  Target& target = targets_.at(ticket.key);
-  want(ticket.key, target);
-  if (!ticket.deep) target.wanted = ticket;
-  target.not_before = world_.monotonic() + delay;
+  Slot& slot = slots_.at(ticket.key);
+  want(ticket.key, slot);
+  if (!ticket.deep) slot.wanted = ticket;
+  slot.not_before = world_.monotonic() + delay;
 }
 
 void Scheduler::set_watches(const std::string& key, WatchPlan watches) {
-  Target& target = targets_.at(key);
-  if (watches == target.watches) return;
-  target.newly_watched = target.newly_watched || std::ranges::any_of(watches, [&](const auto& each) {
-                           return !target.watches.contains(each.first);
-                         });
-  target.shared = std::ranges::any_of(watches, [](const auto& each) { return each.second.shared; });
-  target.watches = std::move(watches);
+  Slot& slot = slots_.at(key);
+  if (watches == slot.watches) return;
+  slot.newly_watched = slot.newly_watched || std::ranges::any_of(watches, [&](const auto& each) {
+                         return !slot.watches.contains(each.first);
+                       });
+  slot.shared = std::ranges::any_of(watches, [](const auto& each) { return each.second.shared; });
+  slot.watches = std::move(watches);
   watches_stale_ = true;
 }
 
-void Scheduler::set_doubtful(const std::string& key, bool doubtful) { targets_.at(key).doubtful = doubtful; }
+void Scheduler::set_doubtful(const std::string& key, bool doubtful) { slots_.at(key).doubtful = doubtful; }
 
-void Scheduler::watch_settings(WatchPlan watches) {
-  settings_watches_ = std::move(watches);
+void Scheduler::watch_aside(const std::string& name, WatchPlan watches, Duration delay, os::Task task) {
+  Aside& aside = asides_[name];
+  aside.watches = std::move(watches);
+  aside.delay = delay;
+  if (!aside.timer) aside.timer = events_.make_timer(std::move(task));
   apply_watches();
 }
 
@@ -146,64 +154,65 @@ void Scheduler::set_paused(bool paused) {
   hooks_.state_changed();
 }
 
-bool Scheduler::has_work(const Target& target) const {
-  return !paused_ && (target.settling || target.child || target.newly_watched ||
-                      (target.deep && (!on_battery_ || target.deep->urgent)));
+bool Scheduler::has_work(const Slot& slot) const {
+  return !paused_ && (slot.settling || slot.child || slot.newly_watched ||
+                      (slot.deep && (!on_battery_ || slot.deep->urgent)));
 }
 
 bool Scheduler::busy() const {
-  return std::ranges::any_of(targets_, [this](const auto& each) { return has_work(each.second); });
+  return std::ranges::any_of(slots_, [this](const auto& each) { return has_work(each.second); });
 }
 
 bool Scheduler::has_work_for(const std::string& key) const {
-  return targets_.contains(key) && has_work(targets_.at(key));
+  return slots_.contains(key) && has_work(slots_.at(key));
 }
 
 Strings Scheduler::with_urgent_work() const {
   Strings keys;
-  for (const auto& [key, target] : targets_) {
-    if (target.deep && target.deep->urgent) keys.push_back(key);
+  for (const auto& [key, slot] : slots_) {
+    if (slot.deep && slot.deep->urgent) keys.push_back(key);
   }
   return keys;
 }
 
 std::map<std::string, RunningInstaller> Scheduler::awaited_installers() const {
   std::map<std::string, RunningInstaller> awaited;
-  for (const auto& [key, target] : targets_) {
-    if (!paused_ && target.settling && target.settling->awaited()) awaited[key] = *target.settling->awaited();
+  for (const auto& [key, slot] : slots_) {
+    if (!paused_ && slot.settling && slot.settling->awaited()) awaited[key] = *slot.settling->awaited();
   }
   return awaited;
 }
 
 Strings Scheduler::watched_for(const std::string& key) const {
   Strings folders;
-  if (!targets_.contains(key)) return folders;
-  for (const auto& each : targets_.at(key).watches) folders.push_back(each.first);
+  if (!slots_.contains(key)) return folders;
+  for (const auto& each : slots_.at(key).watches) folders.push_back(each.first);
   return folders;
 }
 
 bool Scheduler::has_quick_work() const {
-  return !paused_ && std::ranges::any_of(targets_, [](const auto& each) {
+  return !paused_ && std::ranges::any_of(slots_, [](const auto& each) {
     return each.second.ready || (each.second.child && !each.second.running.deep);
   });
 }
 
 void Scheduler::on_event(const os::FileEvent& event) {
-  if (const auto watch = settings_watches_.find(event.folder);
-      watch != settings_watches_.end() && watch->second.wants(event))
-    settings_timer_->start(300ms);
+  for (const auto& [name, aside] : asides_) {
+    const auto watch = aside.watches.find(event.folder);
+    if (watch != aside.watches.end() && watch->second.wants(event)) aside.timer->start(aside.delay);
+  }
   if (paused_) return;
-  for (auto& [key, target] : targets_) {
-    const auto watch = target.watches.find(event.folder);
-    if (watch == target.watches.end() || !watch->second.wants(event)) continue;
+  for (auto& [key, slot] : slots_) {
+    const auto watch = slot.watches.find(event.folder);
+    if (watch == slot.watches.end() || !watch->second.wants(event)) continue;
     // An event ends an environment's probes at once, unless a project is only being edited or is writing its
     // results. The other jobs may cause events themselves.
     const bool in_project = has(watch->second.patterns, "*.ipynb") &&
-                            !paths::is_within(target.folder, paths::join(event.folder, event.name));
-    if (!target.folder.empty() && !in_project) request(key);
-    want(key, target).note(event, watch->second.packages ? Area::Packages : Area::Other, world_.monotonic());
-    target.disturbed = true;
-    target.not_before = {};
+                            !paths::is_within(slot.folder, paths::join(event.folder, event.name));
+    if (!slot.folder.empty() && !in_project) request(key);
+    want(key, slot).note(event, watch->second.packages ? Area::Packages : Area::Other, world_.monotonic());
+    slot.disturbed = true;
+    slot.not_before = {};
   }
 }
 
@@ -219,8 +228,8 @@ void Scheduler::tick() {
   if (paused_) return;
   const Duration now = last_tick_ = world_.monotonic();
   Strings overdue;
-  for (const auto& [key, target] : targets_) {
-    if (target.child && now >= target.deadline) overdue.push_back(key);
+  for (const auto& [key, slot] : slots_) {
+    if (slot.child && now >= slot.deadline) overdue.push_back(key);
   }
   for (const std::string& key : overdue) finish(key, {.error = msg("notice.scan-hung")});
   if (world_.platform() == Platform::Windows) make_way();
@@ -229,7 +238,7 @@ void Scheduler::tick() {
   start_jobs(now);
   // Once per round of scans rather than once per scan.
   const bool queue_is_empty =
-      std::ranges::none_of(targets_, [](const auto& each) { return each.second.ready; });
+      std::ranges::none_of(slots_, [](const auto& each) { return each.second.ready; });
   if (watches_stale_ && queue_is_empty) apply_watches();
   if (queue_is_empty) plan_rechecks();
   hooks_.state_changed();
@@ -237,9 +246,9 @@ void Scheduler::tick() {
 
 /// Windows cannot delete a DLL that a probe has loaded, so there the first event would come too late.
 void Scheduler::make_way() {
-  for (const auto& [key, target] : targets_) {
-    if (!target.child || !target.running.deep) continue;
-    const auto in_its_way = [&folder = target.folder](const RunningInstaller& each) {
+  for (const auto& [key, slot] : slots_) {
+    if (!slot.child || !slot.running.deep) continue;
+    const auto in_its_way = [&folder = slot.folder](const RunningInstaller& each) {
       return each.may_change(folder);
     };
     if (std::ranges::any_of(running_installers(world_), in_its_way)) request(key);
@@ -249,16 +258,16 @@ void Scheduler::make_way() {
 
 void Scheduler::settle(Duration now) {
   const auto is_waiting = [](const auto& each) { return each.second.settling && !each.second.ready; };
-  if (std::ranges::none_of(targets_, is_waiting)) return;
+  if (std::ranges::none_of(slots_, is_waiting)) return;
   Duration soonest = Duration::max();
   os::despite_hangs([&] {
     const std::vector<RunningInstaller> installers = running_installers(world_);
-    for (auto& [key, target] : targets_) {
-      if (!target.settling || target.ready) continue;
+    for (auto& [key, slot] : slots_) {
+      if (!slot.settling || slot.ready) continue;
       const Duration wait =
-          std::max(target.settling->remaining(world_.disk(), installers, now), target.not_before - now);
-      target.ready = wait <= Duration(0);
-      if (!target.ready) soonest = std::min(soonest, wait);
+          std::max(slot.settling->remaining(world_.disk(), installers, now), slot.not_before - now);
+      slot.ready = wait <= Duration(0);
+      if (!slot.ready) soonest = std::min(soonest, wait);
     }
   });
   if (soonest != Duration::max()) wake_in(soonest);
@@ -267,20 +276,20 @@ void Scheduler::settle(Duration now) {
 void Scheduler::start_jobs(Duration now) {
   int quick = 0;
 
-  for (const auto& [key, target] : targets_) {
-    if (!target.child) continue;
-    const bool counts = !target.running.deep && now < target.started + slow_job;
+  for (const auto& [key, slot] : slots_) {
+    if (!slot.child) continue;
+    const bool counts = !slot.running.deep && now < slot.started + slow_job;
     quick += counts ? 1 : 0;
 
-    wake_in((counts ? target.started + slow_job : target.deadline) - now);
+    wake_in((counts ? slot.started + slow_job : slot.deadline) - now);
   }
   for (const bool disturbed : {true, false}) {
-    for (auto& [key, target] : targets_) {
-      if (!target.ready || target.child || target.disturbed != disturbed) continue;
+    for (auto& [key, slot] : slots_) {
+      if (!slot.ready || slot.child || slot.disturbed != disturbed) continue;
       if (quick >= most_quick_jobs + (disturbed ? 1 : 0)) break;
-      target.settling.reset();
-      target.ready = target.disturbed = false;
-      start(target, target.wanted, now);
+      slot.settling.reset();
+      slot.ready = slot.disturbed = false;
+      start(slot, slot.wanted, now);
       ++quick;
     }
   }
@@ -290,20 +299,19 @@ void Scheduler::start_jobs(Duration now) {
 
 /// One at a time, except that the news about an install waits for no long sweep, hang or test elsewhere.
 void Scheduler::start_deep_job(Duration now) {
-  Target* routine = nullptr;
-  Target* next = nullptr;
+  Slot* routine = nullptr;
+  Slot* next = nullptr;
   int urgent = 0;
   Duration turn{};
-  for (auto& [key, target] : targets_) {
-    if (target.child && target.running.deep && !target.running.urgent) routine = &target;
-    if (target.child && target.running.urgent) {
+  for (auto& [key, slot] : slots_) {
+    if (slot.child && slot.running.deep && !slot.running.urgent) routine = &slot;
+    if (slot.child && slot.running.urgent) {
       ++urgent;
-      turn = std::max(turn, target.started + urgent_turn);
+      turn = std::max(turn, slot.started + urgent_turn);
     }
-    if (!target.deep || target.settling || target.child) continue;
-    if (now < target.deep_due) wake_in(target.deep_due - now);
-    if (now >= target.deep_due && (next == nullptr || (target.deep->urgent && !next->deep->urgent)))
-      next = &target;
+    if (!slot.deep || slot.settling || slot.child) continue;
+    if (now < slot.deep_due) wake_in(slot.deep_due - now);
+    if (now >= slot.deep_due && (next == nullptr || (slot.deep->urgent && !next->deep->urgent))) next = &slot;
   }
   if (next == nullptr || urgent >= most_urgent_jobs ||
       (!next->deep->urgent && (urgent > 0 || routine != nullptr)))
@@ -319,37 +327,38 @@ void Scheduler::start_deep_job(Duration now) {
   wake_in(urgent_turn);
 }
 
-void Scheduler::start(Target& target, const Ticket& ticket, Duration now) {
+void Scheduler::start(Slot& slot, const Ticket& ticket, Duration now) {
   const Job job = hooks_.make_job(ticket);
   // The probes have deadlines of their own. This one is for reads that never return.
   const int probe_seconds =
       5 * (job.scan.load_timeout_seconds + (ticket.deep ? 3 * job.scan.run_timeout_seconds : 0)) +
       (ticket.deep && !job.scan.test_command.empty() ? 2 * job.scan.test_timeout_seconds : 0);
-  target.running = ticket;
-  target.started = now;
-  target.deadline = now + 2min + std::chrono::seconds(probe_seconds);
-  target.child =
+  slot.running = ticket;
+  slot.started = now;
+  slot.deadline = now + 2min + std::chrono::seconds(probe_seconds);
+  slot.child =
       events_.start_job(job, [this, key = ticket.key](JobResult result) { finish(key, std::move(result)); });
   wake_in(slow_job);
 }
 
 void Scheduler::finish(const std::string& key, JobResult result) {
-  Target& target = targets_.at(key);
-  const Ticket ticket = target.running;
-  target.child.reset();
+  Slot& slot = slots_.at(key);
+  const Ticket ticket = slot.running;
+  slot.child.reset();
   wake_in({});
   if (result.outcome == JobOutcome::Moved) {
     put_off(ticket, 1s);
     return;
   }
-  if (ticket.deep) target.deep.reset();
+  if (ticket.deep) slot.deep.reset();
   hooks_.finished(ticket, std::move(result));
 }
 
 void Scheduler::apply_watches() {
-  WatchPlan folders = settings_watches_;
-  for (const auto& [key, target] : targets_) {
-    for (const auto& [folder, watch] : target.watches) {
+  WatchPlan folders;
+  for (const auto& [name, aside] : asides_) folders.insert(aside.watches.begin(), aside.watches.end());
+  for (const auto& [key, slot] : slots_) {
+    for (const auto& [folder, watch] : slot.watches) {
       os::Watch& merged = folders[folder];
       append(merged.patterns, watch.patterns);
       merged.writes = merged.writes || watch.writes;
@@ -359,8 +368,8 @@ void Scheduler::apply_watches() {
   watches_complete_ = watcher_->watch(folders);
   watches_stale_ = false;
   // Whatever happened between a job and the start of its watches shows in its fingerprint.
-  for (auto& [key, target] : targets_) {
-    if (std::exchange(target.newly_watched, false)) want(key, target);
+  for (auto& [key, slot] : slots_) {
+    if (std::exchange(slot.newly_watched, false)) want(key, slot);
   }
 }
 

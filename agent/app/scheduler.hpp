@@ -25,23 +25,24 @@ struct Ticket {
 
 enum class Reuse { Allowed, Nothing };
 
-/// Decides when each target's job runs: after file events have settled, on request, and now and
-/// then. A target is an environment, the machine, discovery or the terminal's sample.
+/// Decides when each slot's job runs: after file events have settled, on request, and now and
+/// then. A slot is an environment, the machine, discovery or the terminal's sample.
 class Scheduler {
  public:
   struct Hooks {
     std::function<Job(const Ticket&)> make_job;
     std::function<void(const Ticket&, JobResult)> finished;
     os::Task state_changed;  ///< `busy` or `has_quick_work` may have another answer.
-    os::Task settings_changed;
   };
 
   Scheduler(os::World& world, EventSource& events, Hooks hooks);
 
-  /// `folder` is where an installer at work makes the target wait; empty for none.
+  /// `folder` is where an installer at work makes the slot wait; empty for none.
   void add(const std::string& key, const std::string& folder);
   void remove(const std::string& key);
   void request(const std::string& key, Reuse reuse = Reuse::Allowed);
+  /// For a change that is known to be complete, so that no quiet is waited for.
+  void request_now(const std::string& key);
   void request_all(Reuse reuse);
   /// Asks for the deep job, once nothing has happened for `delay`.
   void request_deep(Ticket ticket, Duration delay);
@@ -50,25 +51,25 @@ class Scheduler {
   void set_watches(const std::string& key, WatchPlan watches);
   /// Whether the last result may pass with no file changing, and so is to be tried again soon.
   void set_doubtful(const std::string& key, bool doubtful);
-  /// The watches whose events call the hook `settings_changed`, also while paused.
-  void watch_settings(WatchPlan watches);
+  /// Has `task` called soon after an event in those folders, also while paused.
+  void watch_aside(const std::string& name, WatchPlan watches, Duration delay, os::Task task);
   void set_paused(bool paused);
 
   bool paused() const { return paused_; }
   bool busy() const;
   bool has_work_for(const std::string& key) const;
-  /// The targets whose packages have changed, and whose deep job has not ended yet.
+  /// The slots whose packages have changed, and whose deep job has not ended yet.
   Strings with_urgent_work() const;
-  /// For each target that is held up by an installer, that installer.
+  /// For each slot that is held up by an installer, that installer.
   std::map<std::string, RunningInstaller> awaited_installers() const;
   /// Whether a job that is not deep is running or about to.
   bool has_quick_work() const;
   bool watches_complete() const { return watches_complete_; }
-  /// The folders and registry keys that are watched for a target.
+  /// The folders and registry keys that are watched for a slot.
   Strings watched_for(const std::string& key) const;
 
  private:
-  struct Target {
+  struct Slot {
     std::string folder;
     WatchPlan watches;
     bool newly_watched = false;
@@ -87,10 +88,16 @@ class Scheduler {
     Duration deadline{};
   };
 
-  bool has_work(const Target& target) const;
-  Settling& want(const std::string& key, Target& target);
+  struct Aside {
+    WatchPlan watches;
+    Duration delay{};
+    std::unique_ptr<os::Timer> timer;
+  };
+
+  bool has_work(const Slot& slot) const;
+  Settling& want(const std::string& key, Slot& slot);
   void on_event(const os::FileEvent& event);
-  bool needs_polling(const Target& target) const;
+  bool needs_polling(const Slot& slot) const;
   void plan_rechecks();
   void recheck_all();
   void poll();
@@ -100,20 +107,19 @@ class Scheduler {
   void settle(Duration now);
   void start_jobs(Duration now);
   void start_deep_job(Duration now);
-  void start(Target& target, const Ticket& ticket, Duration now);
+  void start(Slot& slot, const Ticket& ticket, Duration now);
   void finish(const std::string& key, JobResult result);
   void apply_watches();
 
   os::World& world_;
   EventSource& events_;
   Hooks hooks_;
-  std::map<std::string, Target> targets_;
-  WatchPlan settings_watches_;
+  std::map<std::string, Slot> slots_;
+  std::map<std::string, Aside> asides_;
   std::unique_ptr<os::FolderWatcher> watcher_;
   std::unique_ptr<os::Timer> tick_timer_;
   std::unique_ptr<os::Timer> recheck_timer_;
   std::unique_ptr<os::Timer> poll_timer_;
-  std::unique_ptr<os::Timer> settings_timer_;
   std::optional<Duration> next_tick_;
   Duration last_tick_{};
   bool watches_stale_ = false;

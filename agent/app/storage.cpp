@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "fix/receipt.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {
@@ -48,20 +48,19 @@ Result<bool> Storage::enter(const std::string& history_to_copy) {
           os::write_file(folders_.history_file(), os::real_disk().text(history_to_copy, size_t{1} << 30));
   }
   upgrade_receipts(folders_.receipts());
+  // Release 0.2.0 did not note which state a rehearsal was made on, so these prove nothing.
+  for (const std::string& notes : os::real_disk().glob(folders_.state, "rehearsals-*"))
+    os::remove_tree(notes);
+  std::ignore = os::make_private_folder(folders_.handovers());
   auto database = Database::open(folders_.history_file(), Access::Write);
   if (!database) return database.error();
   database_ = std::move(*database);
   return true;
 }
 
-Result<Done> Storage::upgrade(const Folders& folders) {
-  if (!Database::is_outdated(folders.history_file())) return Done{};
+void Storage::upgrade() {
   Storage storage;
-  storage.folders_ = folders;
-  const auto entered = storage.enter("");
-  if (!entered) return entered.error();
-  if (!*entered) return Error{msg("history.older-agent")};
-  return Done{};
+  if (Database::is_outdated(storage.folders_.history_file())) std::ignore = storage.enter("");
 }
 
 Storage::~Storage() {

@@ -18,8 +18,8 @@ class Storage {
  public:
   /// Null if another agent is running.
   static Result<std::unique_ptr<Storage>> claim();
-  /// Migrates what an earlier release has stored, as the next agent would.
-  static Result<Done> upgrade(const Folders& folders);
+  /// Migrates what an earlier release has stored, as the next agent would, unless one is running.
+  static void upgrade();
   Storage() = default;
   ~Storage();
   Storage(const Storage&) = delete;

@@ -6,7 +6,7 @@
 
 #include "fix/plan.hpp"
 #include "history/diff.hpp"
-#include "history/journal.hpp"
+#include "history/writer.hpp"
 #include "rules/rules.hpp"
 
 namespace gpuvigil {
@@ -55,9 +55,9 @@ bool needs_run(const Past& past, const Snapshot& snapshot, const std::vector<Fin
 }  // namespace
 
 bool Tracker::only_lost_packages(const Snapshot& snapshot) const {
-  const auto standing = History(database_).standing(snapshot.environment.path);
-  if (!standing || !snapshot.is_readable()) return false;
-  std::vector<Change> changes = diff(standing->snapshot, snapshot);
+  const auto checkup = History(database_).checkup(snapshot.environment.path);
+  if (!checkup || !snapshot.is_readable()) return false;
+  std::vector<Change> changes = diff(checkup->snapshot, snapshot);
   std::erase_if(changes, [](const Change& each) { return each.kind != ChangeKind::Package; });
   return !changes.empty() &&
          std::ranges::all_of(changes, [](const Change& each) { return each.after.empty(); });
@@ -65,10 +65,10 @@ bool Tracker::only_lost_packages(const Snapshot& snapshot) const {
 
 void Tracker::take_gone(const std::string& environment, Time now) {
   harmless_.erase(environment);
-  for (const std::int64_t id : Journal(database_).record_gone(environment, now)) resolved_[id] = {};
+  for (const std::int64_t id : HistoryWriter(database_).record_gone(environment, now)) resolved_[id] = {};
 }
 
-Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now) {
+Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now, bool was_watching) {
   const std::string& path = snapshot.environment.path;
   Past past = History(database_).past(path);
   if (is_another(past, snapshot)) {
@@ -79,8 +79,8 @@ Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now) {
   const std::vector<Change> changes = changes_since(past, Depth::Read, snapshot);
   Advance advanced = advance(past, snapshot, verdict, now);
   if (snapshot.is_readable()) complete_fixes(advanced.findings, snapshot);
-  Recorded recorded =
-      Journal(database_).record({snapshot, verdict, past, std::move(advanced), changes, now, since});
+  Recorded recorded = HistoryWriter(database_).record(
+      {snapshot, verdict, past, std::move(advanced), changes, now, since, was_watching});
   if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8).str());
 
   append(opened_, recorded.opened);
@@ -112,11 +112,11 @@ News Tracker::recovery_of(const Incident& incident) const {
   if (incident.is_gone()) return News::Gone;
   for (const IncidentFinding& each : incident.findings) {
     if (!was_seen(each.closure)) continue;
-    const auto standing = History(database_).standing(each.environment);
+    const auto checkup = History(database_).checkup(each.environment);
     const auto has_problem = [&](const Finding& other) {
       return other.subject == each.finding.subject && other.is_problem();
     };
-    if (each.closure == Closure::Removed || !standing || std::ranges::any_of(standing->findings, has_problem))
+    if (each.closure == Closure::Removed || !checkup || std::ranges::any_of(checkup->findings, has_problem))
       return News::PartlyRecovered;
   }
   return News::Recovered;

@@ -26,7 +26,7 @@ class Tracker {
 
   /// Whether packages were removed since the last scan, and none installed.
   bool only_lost_packages(const Snapshot& snapshot) const;
-  Taken take(const Snapshot& snapshot, Time since, Time now);
+  Taken take(const Snapshot& snapshot, Time since, Time now, bool was_watching = true);
   void take_gone(const std::string& environment, Time now);
   /// Has an open incident announced once more.
   void announce_again(std::int64_t incident) { add_once(opened_, incident); }

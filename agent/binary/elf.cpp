@@ -2,7 +2,7 @@
 
 #include "binary/bytes.hpp"
 #include "binary/elf_format.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

@@ -1,8 +1,8 @@
 #include "binary/library_file.hpp"
 
+#include "base/paths.hpp"
 #include "binary/elf.hpp"
 #include "model/library.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,6 +1,6 @@
 #include "binary/numpy_abi.hpp"
 
-#include "model/version.hpp"
+#include "base/version.hpp"
 
 namespace gpuvigil {
 

@@ -1,8 +1,8 @@
 #include "binary/pe.hpp"
 
+#include "base/version.hpp"
 #include "binary/bytes.hpp"
-#include "model/messages.hpp"
-#include "model/version.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "binary/binary_file.hpp"
-#include "model/result.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil {
 

@@ -1,7 +1,8 @@
 // `gpuvigil check`.
 #include "cli/commands.hpp"
-#include "cli/examine.hpp"
+#include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "examine/examiner.hpp"
 #include "model/json.hpp"
 
 namespace gpuvigil {
@@ -19,15 +20,15 @@ bool is_incomplete(const Report& report) {
 }  // namespace
 
 Exit check(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const auto environments = chosen_environments(*context, arguments.environments);
   if (!environments) return environments.error();
   const Depth depth = from_name<Depth>(arguments.depth).value_or(Depth::Load);
-  Examiner examiner(*context, arguments.assume_gpu, arguments.environments);
-  const std::vector<Standing> standings = examiner.examine_all(*environments, depth);
-  Report report = report_of(standings);
-  report.processes = examiner.stale_processes(standings);
+  Examiner examiner(*context, arguments.assume_gpu, environment_keys(arguments.environments));
+  const std::vector<Checkup> checkups = examiner.examine_all(*environments, depth);
+  Report report = report_of(checkups);
+  report.processes = examiner.stale_processes(checkups);
   report.drop_offers_of(context->choices.hosts);
   if (arguments.json) {
     print_json(dump(report, 2));

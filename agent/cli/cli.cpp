@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <sstream>
 
+#include "app/storage.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/help.hpp"
@@ -60,10 +61,11 @@ class Parser {
                      text.str() + (fine ? "" : suggestion_for(app_)));
       return fine ? 0 : bad_usage;
     }
+    Storage::upgrade();
     // The agent changes no environment, and an undo has to see for itself what was interrupted.
     if (!words.empty() && !has(Strings{"run", "prompt", "service", "relay", "completion"}, words[0]) &&
         !arguments_.undo) {
-      for (const Message& line : recover_if_needed(Folders::locate()).told)
+      for (const Message& line : recover_if_needed(Folders::locate()))
         os::write_text(os::Stream::Error, printable(line.str()) + "\n");
     }
     // A command is declared before its own subcommands, so the last one that was named is meant.

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "messages/result.hpp"
 #include "model/action.hpp"
-#include "model/result.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuvigil {

@@ -2,17 +2,17 @@
 
 #include <thread>
 
-#include "app/storage.hpp"
+#include "base/paths.hpp"
+#include "base/redact.hpp"
+#include "base/version.hpp"
 #include "cli/output.hpp"
 #include "history/history.hpp"
 #include "inventory/discovery.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
+#include "messages/messages.hpp"
 #include "model/json.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/hangs.hpp"
@@ -21,13 +21,20 @@
 
 namespace gpuvigil {
 
-Result<Context> Context::load() {
-  Folders folders = Folders::locate();
-  const auto settings = load_settings(folders.settings_file());
-  if (!settings) return settings.error();
-  const auto choices = load_choices(folders);
-  if (!choices) return choices.error();
-  return Context{std::move(folders), *settings, *choices};
+Result<Context> load_context(bool for_a_program) {
+  const auto note = [for_a_program](const Message& line) {
+    const std::string shown = without_credentials(line.str());
+    if (for_a_program) {
+      os::write_text(os::Stream::Error, printable(shown) + "\n");
+    } else {
+      print(shown, Style::Dim);
+    }
+  };
+  return Context::load(Folders::locate(),
+                       {.phase = [](const Message& text) { return std::make_shared<Progress>(text.str()); },
+                        .note = note,
+                        .echo = [note](const std::string& line) { note("> " + line); },
+                        .to_error_stream = for_a_program});
 }
 
 std::string absolute_path(const std::string& typed) {
@@ -53,7 +60,7 @@ Strings environments_called(const std::string& name) {
   auto database = open_history(Folders::locate());
   const bool has_history = database && database->has_value();
   Strings paths = has_history ? History(database->value()).watched() : Strings();
-  const auto context = Context::load();
+  const auto context = load_context();
   const auto discovered = context ? chosen_environments(*context, {}) : context.error();
   for (const Environment& each : discovered ? *discovered : std::vector<Environment>())
     add_once(paths, each.path);
@@ -119,6 +126,12 @@ std::string environment_key(const std::string& typed) {
   return environment ? environment->path : real_folder(typed);
 }
 
+Strings environment_keys(const Strings& typed) {
+  Strings keys;
+  for (const std::string& each : typed) keys.push_back(environment_key(each));
+  return keys;
+}
+
 std::string real_folder(const std::string& typed) {
   // As far as the path still exists, its links are followed, as they were when it was whole.
   std::string rest;
@@ -173,14 +186,6 @@ Result<Report> agent_report(const Folders& folders) {
       port ? ask_agent(*port, Method::Get, "/api/v1/status") : Error{"the agent is not running"};
   if (!body) return body.error();
   return parse_object(*body).get<Report>();
-}
-
-Result<std::optional<Database>> open_history(const Folders& folders) {
-  if (!os::real_disk().is_file(folders.history_file())) return std::optional<Database>();
-  if (const auto upgraded = Storage::upgrade(folders); !upgraded) return upgraded.error();
-  auto database = Database::open(folders.history_file(), Access::Read);
-  if (!database) return database.error();
-  return std::optional<Database>(std::move(*database));
 }
 
 }  // namespace gpuvigil

@@ -4,22 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "history/database.hpp"
+#include "examine/context.hpp"
 #include "model/report.hpp"
 #include "model/snapshot.hpp"
-#include "settings/choices.hpp"
-#include "settings/settings.hpp"
 
 /// What several commands need to find out first.
 namespace gpuvigil {
 
-struct Context {
-  Folders folders;
-  Settings settings;
-  Choices choices;
-
-  static Result<Context> load();
-};
+/// Progress goes to the terminal or, if the output is for a program, to the error stream.
+Result<Context> load_context(bool for_a_program = false);
 
 /// A path as the user typed it, made absolute. A bare `python3` is looked up on PATH.
 std::string absolute_path(const std::string& typed);
@@ -36,6 +29,7 @@ Result<Environment> named_environment(const std::string& typed);
 
 /// What history and choices call the environment at that path, which may no longer exist.
 std::string environment_key(const std::string& typed);
+Strings environment_keys(const Strings& typed);
 
 /// The real path of a folder, which may no longer exist.
 std::string real_folder(const std::string& typed);
@@ -51,8 +45,5 @@ std::optional<int> agent_port(const Folders& folders);
 
 /// What the running agent reports now.
 Result<Report> agent_report(const Folders& folders);
-
-/// For reading. Nothing if no agent has ever run.
-Result<std::optional<Database>> open_history(const Folders& folders);
 
 }  // namespace gpuvigil

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "settings/folders.hpp"
 
 /// What `status`, `stop` and `service` share.

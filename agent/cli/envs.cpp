@@ -35,7 +35,7 @@ Exit edit_and_confirm(const std::function<void(Choices&)>& edit, const std::stri
 }  // namespace
 
 Exit list_environments(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const DiscoveryRequest request =
       discovery_request(inherited_variables().values, context->choices, context->settings.search_home);

@@ -2,8 +2,9 @@
 #include "explain/explain.hpp"
 
 #include "cli/commands.hpp"
-#include "cli/examine.hpp"
+#include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "examine/examiner.hpp"
 #include "explain/origin.hpp"
 #include "fix/restore.hpp"
 #include "inventory/environment.hpp"
@@ -60,7 +61,7 @@ Result<std::vector<Environment>> suspects(const Context& context, const Strings&
 }  // namespace
 
 Exit explain_log(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const auto log = given_log(arguments.operand);
   if (!log) return log.error();
@@ -69,7 +70,7 @@ Exit explain_log(const Arguments& arguments) {
   if (!environments) return environments.error();
 
   Examiner examiner(*context, false);
-  scene.standings = examiner.examine_all(*environments, Depth::Load);
+  scene.checkups = examiner.examine_all(*environments, Depth::Load);
   scene.events_of = [&](const std::string& path) { return examiner.recent_events(path, 20); };
   scene.try_now = [&](const Environment& environment, const std::vector<Target>& targets) {
     return examiner.examine(environment, Depth::Run, inherited_variables(), targets);

@@ -1,10 +1,10 @@
 // `gpuvigil fix`: finds and shows a fix for each fault, and applies it when asked to.
 
+#include "change/handover.hpp"
 #include "cli/change_output.hpp"
-#include "cli/changing.hpp"
+#include "cli/dialogue.hpp"
 #include "cli/fix_undo.hpp"
 #include "cli/output.hpp"
-#include "fix/rehearsal_notes.hpp"
 #include "inventory/permissions.hpp"
 #include "model/json.hpp"
 
@@ -16,11 +16,11 @@ bool has_problem_like(const std::vector<Finding>& findings, const Finding& model
                              [&](const Finding& each) { return each.same_as(model) && each.is_problem(); });
 }
 
-bool can_try(const Step& step, const FixTarget& target) {
-  return !candidates_for(step.findings.front(), target.standing().snapshot).empty();
+bool can_try(const Step& step, const EnvironmentView& target) {
+  return !candidates_for(step.findings.front(), target.checkup().snapshot).empty();
 }
 
-bool can_try_any(const FixTarget& target) {
+bool can_try_any(const EnvironmentView& target) {
   return std::ranges::any_of(target.steps(), [&](const Step& step) { return can_try(step, target); });
 }
 
@@ -30,7 +30,7 @@ void print_faults(const Step& step) {
           finding.severity == Severity::Error ? Style::Red : Style::Yellow);
 }
 
-void print_heading(const FixTarget& target) {
+void print_heading(const EnvironmentView& target) {
   const std::string& path = target.environment().path;
   print(path.empty() ? display_name(path) : path, Style::Bold);
   if (!path.empty() && !target.environment().trusted) print("  " + say("apply.untrusted"), Style::Dim);
@@ -64,25 +64,35 @@ Json step_as_json(const Step& step, const Fix& fix, Json rehearsal) {
   return entry;
 }
 
+/// One run of the command.
+struct Mending {
+  const Context& context;
+  const Arguments& arguments;
+  Dialogue dialogue{context, arguments};
+  Batch batch{Act::Fix};
+  bool rehearses = false;
+};
+
 /// Goes through the faults of one environment, or of the machine.
 class Mender {
  public:
-  /// Without an operation nothing is rehearsed.
-  Mender(const Context& context, const Arguments& arguments, FixTarget& target, Operation* operation)
-      : context_(context), arguments_(arguments), target_(target), operation_(operation) {}
+  Mender(Mending& mending, EnvironmentView& target)
+      : mending_(mending), arguments_(mending.arguments), dialogue_(mending.dialogue), target_(target) {}
 
   enum class Ending { Mended, NotMended, Declined };
 
   Result<Ending> run() {
-    if (operation_ != nullptr && can_try_any(target_)) {
-      if (const auto waited = await_installers(target_.environment()); !waited) return waited.error();
-      target_.look_again(Depth::Run);
+    if (mending_.rehearses && can_try_any(target_)) {
+      auto begun = Transaction::begin(mending_.context, target_.environment());
+      if (!begun && arguments_.apply) return begun.error();
+      if (begun) transaction_ = std::move(*begun);
+      if (begun) target_.look_again(Depth::Run);
     }
-    const std::vector<Finding> before = target_.standing().findings;
+    const std::vector<Finding> before = target_.checkup().findings;
     if (!arguments_.json && !target_.steps().empty()) print_heading(target_);
     while (const std::optional<Step> step = next_step()) {
       if (!arguments_.json) print_faults(*step);
-      if (operation_ == nullptr || is_offline_ || !can_try(*step, target_)) {
+      if (!transaction_ || is_offline_ || !can_try(*step, target_)) {
         leave(*step);
       } else if (const auto went_on = search(*step); !went_on || !*went_on) {
         return went_on ? Result<Ending>(Ending::Declined) : went_on.error();
@@ -121,23 +131,24 @@ class Mender {
 
     const Reference reference = target_.reference();
     FixSearch search(
-        reference, fault, operation_->stage_options(),
-        {[&](const Fix& fix) { operation_->tell("   " + say("apply.rehearsing", {fix.summary})); },
-         [&](const FailedFix& each) { operation_->tell("   " + say("apply.rejected", {each.reason})); }});
+        reference, fault, transaction_.value().stage_options(),
+        {[&](const Fix& fix) { dialogue_.tell("   " + say("apply.rehearsing", {fix.summary})); },
+         [&](const FailedFix& each) { dialogue_.tell("   " + say("apply.rejected", {each.reason})); }});
     while (std::optional<Offer> offer = search.next()) {
       if (const auto shown = show(step, *offer, search.failures()); !shown) return shown.error();
       if (!arguments_.apply) return true;
-      if (!operation_->is_allowed(target_.environment())) return false;
-      const auto objection = operation_->carry_out(
-          target_, *offer, [&](const Snapshot& old, const Snapshot& now, const Assessment& seen) {
-            return why_not_mended(fault, old, now, seen);
+      if (!dialogue_.is_allowed(target_.environment())) return false;
+      const auto objection = transaction_.value().commit(
+          target_, *offer, mending_.batch,
+          [&](const Snapshot& old, const Snapshot& now, const Assessment& seen) {
+            return seen.is_harmless() ? why_not_mended(fault, old, now, seen) : harm_in(seen);
           });
       if (!objection) print(say("apply.stopped", {objection.error().message}), Style::Red);
       if (!objection || objection->empty()) return true;
       search.reject(offer->fix, msg("apply.taken-back", {*objection}));
     }
     if (search.is_offline()) {
-      operation_->tell("   " + say("apply.offline"));
+      dialogue_.tell("   " + say("apply.offline"));
       is_offline_ = true;
       leave(step);
     } else {
@@ -149,7 +160,7 @@ class Mender {
   Result<Done> show(const Step& step, Offer& offer, const std::vector<FailedFix>& failures) {
     has_offer_ = true;
     Step covered{offer.fix};
-    for (const Finding& each : target_.standing().findings) {
+    for (const Finding& each : target_.checkup().findings) {
       const bool is_mended =
           offer.is_rehearsed()
               ? each.is_problem() && why_not_mended(each, target_.reference().snapshot,
@@ -160,19 +171,19 @@ class Mender {
       covered.findings.push_back(each);
       if (!arguments_.apply) add_once(seen_, each.check());
     }
-    note_rehearsal(context_.folders, target_.environment().path, covered.findings, &offer, failures);
+    hand_over_rehearsal(mending_.context.folders, target_, covered.findings, &offer, failures);
     steps_.push_back(step_as_json(covered, offer.fix, rehearsal_as_json(&offer, failures)));
     if (arguments_.json) return Done{};
     print_offer(offer, step);
     if (!offer.rehearsal) return Done{};
-    auto pinned = operation_->offer_pins(*offer.rehearsal);
+    auto pinned = dialogue_.offer_pins(*offer.rehearsal);
     print_edits(*offer.rehearsal->stage);
     return pinned;
   }
 
   void give_up(const Step& step, const std::vector<FailedFix>& failures) {
     for (const Finding& finding : step.findings) add_once(seen_, finding.check());
-    note_rehearsal(context_.folders, target_.environment().path, step.findings, nullptr, failures);
+    hand_over_rehearsal(mending_.context.folders, target_, step.findings, nullptr, failures);
     Fix rejected = step.fix;
     rejected.automatic = rejected.proven = false;
     steps_.push_back(step_as_json(step, rejected, rehearsal_as_json(nullptr, failures)));
@@ -192,14 +203,14 @@ class Mender {
   /// Whether it worked: no problem is left but those that are for the user to mend.
   bool tell_outcome(const std::vector<Finding>& before) const {
     bool worked = true;
-    for (const Finding& finding : target_.standing().findings) {
+    for (const Finding& finding : target_.checkup().findings) {
       if (!finding.needs_attention()) continue;
       worked = worked && has_problem_like(by_hand_, finding) && has_problem_like(before, finding);
       print(has_problem_like(before, finding) ? say("apply.remains") : say("apply.revealed"), Style::Yellow);
       print_finding({.code = finding.code, .severity = finding.severity, .summary = finding.summary},
                     Detail::Problems);
     }
-    const Snapshot& now = target_.standing().snapshot;
+    const Snapshot& now = target_.checkup().snapshot;
     const Message place = display_name(target_.environment().path);
     print(!worked                     ? say("apply.failed", {place})
           : now.sweep.targets.empty() ? say("apply.worked", {place})
@@ -208,10 +219,11 @@ class Mender {
     return worked;
   }
 
-  const Context& context_;
+  Mending& mending_;
   const Arguments& arguments_;
-  FixTarget& target_;
-  Operation* operation_;
+  Dialogue& dialogue_;
+  EnvironmentView& target_;
+  std::optional<Transaction> transaction_;  ///< Without one nothing is rehearsed.
   std::vector<Check> seen_;
   std::vector<Finding> by_hand_;
   Json steps_ = Json::array();
@@ -220,37 +232,37 @@ class Mender {
   bool is_offline_ = false;
 };
 
-Result<std::vector<FixTarget>> faulty_targets(const Context& context, const Arguments& arguments,
-                                              const Strings& named) {
+Result<std::vector<EnvironmentView>> faulty_targets(const Context& context, const Arguments& arguments,
+                                                    const Strings& named) {
   auto environments = chosen_environments(context, named);
   if (!environments) return environments.error();
   environments->emplace(environments->begin());  // The machine first: its fix may mend the others.
-  std::vector<FixTarget> targets;
+  std::vector<EnvironmentView> targets;
   for (const Environment& environment : *environments) {
-    FixTarget target(context, environment, arguments.assume_gpu,
-                     named.empty() ? FixTarget::Look::Quick : FixTarget::Look::Thorough);
-    if (const Snapshot& seen = target.standing().snapshot; !named.empty() && !seen.is_readable())
+    EnvironmentView target(context, environment, arguments.assume_gpu,
+                           named.empty() ? EnvironmentView::Look::Quick : EnvironmentView::Look::Thorough);
+    if (const Snapshot& seen = target.checkup().snapshot; !named.empty() && !seen.is_readable())
       return cannot_read(seen);
     if (!target.steps().empty()) targets.push_back(std::move(target));
   }
   return targets;
 }
 
-void print_how_to_apply(const FixTarget& target, const Arguments& arguments) {
-  Command command = {target.standing().snapshot.tools.self, "fix", "--apply"};
+void print_how_to_apply(const EnvironmentView& target, const Arguments& arguments) {
+  Command command = {target.checkup().snapshot.tools.self, "fix", "--apply"};
   if (!target.environment().is_machine()) append(command, {"--env", target.environment().path});
   if (arguments.assume_gpu) command.emplace_back("--assume-gpu");
   if (arguments.pin) command.emplace_back("--pin");
   print(say("apply.how", {shell_line(command)}));
 }
 
-Exit go_through(std::vector<FixTarget>& targets, const Context& context, const Arguments& arguments,
-                Operation* operation) {
+Exit go_through(std::vector<EnvironmentView>& targets, Mending& mending) {
+  const Arguments& arguments = mending.arguments;
   Json plans = Json::array();
-  const FixTarget* first_with_offer = nullptr;
+  const EnvironmentView* first_with_offer = nullptr;
   bool all_worked = true;
-  for (FixTarget& target : targets) {
-    Mender mender(context, arguments, target, operation);
+  for (EnvironmentView& target : targets) {
+    Mender mender(mending, target);
     const auto ending = mender.run();
     if (!ending) return ending.error();
     if (*ending == Mender::Ending::Declined) return 1;
@@ -262,11 +274,11 @@ Exit go_through(std::vector<FixTarget>& targets, const Context& context, const A
     print_json(dump({{"schema", 1}, {"plans", plans}}, 2));
   } else if (!arguments.apply) {
     if (first_with_offer != nullptr) print_how_to_apply(*first_with_offer, arguments);
-  } else if (operation == nullptr || !operation->has_changed()) {
-    print(operation == nullptr ? say("apply.nothing-automatic") : say("apply.nothing-changed"));
+  } else if (mending.batch.id.empty()) {
+    print(mending.rehearses ? say("apply.nothing-changed") : say("apply.nothing-automatic"));
     return 1;
   } else {
-    if (operation->needs_new_terminal()) print(say("toast.restart"));
+    if (mending.batch.needs_new_terminal) print(say("toast.restart"));
     print(say("apply.can-undo"), Style::Dim);
   }
   return all_worked ? 0 : 1;
@@ -276,7 +288,7 @@ Exit go_through(std::vector<FixTarget>& targets, const Context& context, const A
 
 Exit fix(const Arguments& arguments) {
   if (arguments.yes && !arguments.apply && !arguments.undo) return Error{"--yes requires --apply or --undo"};
-  const auto context = Context::load();
+  const auto context = load_context(arguments.json);
   if (!context) return context.error();
   if (arguments.undo) return undo_last_fix(arguments, *context);
   const Strings named = named_or_active(arguments.environments);
@@ -287,16 +299,15 @@ Exit fix(const Arguments& arguments) {
     return 0;
   }
 
-  const auto count = std::ranges::count_if(
-      *targets, [](const FixTarget& each) { return !each.environment().is_machine() && can_try_any(each); });
+  const auto count = std::ranges::count_if(*targets, [](const EnvironmentView& each) {
+    return !each.environment().is_machine() && can_try_any(each);
+  });
   const bool has_too_many = count > 1 && arguments.environments.empty();
   if (has_too_many && arguments.apply) return Error{"several environments can be mended; choose with --env"};
-  if (has_too_many || arguments.no_rehearsal || std::ranges::none_of(*targets, can_try_any))
-    return go_through(*targets, *context, arguments, nullptr);
-  auto operation = Operation::start(*context, arguments);
-  if (!operation && arguments.apply) return operation.error();
-  if (operation) operation->followers = &*targets;
-  return go_through(*targets, *context, arguments, operation ? &*operation : nullptr);
+  Mending mending{*context, arguments};
+  mending.rehearses = !has_too_many && !arguments.no_rehearsal && std::ranges::any_of(*targets, can_try_any);
+  mending.batch.followers = &*targets;
+  return go_through(*targets, mending);
 }
 
 }  // namespace gpuvigil

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -61,11 +61,13 @@ void print_event(const Event& event, const std::optional<Incident>& incident) {
                       : event.kind == EventKind::Opened   ? Style::Red
                       : event.kind == EventKind::Resolved ? Style::Green
                                                           : Style::Dim;
-  print(when(event.at) + "  " + padded(name_of(event.kind), 9) + padded(number, 13) +
+  print(when(event.at) + "  " + padded(name_of(event.kind), 10) + padded(number, 13) +
             (event.host.empty() ? "" : "[" + after(event.host, ":") + "] ") +
             (change ? display_name(event.environment) + ": " : "") + event.summary,
         style);
 
+  if (event.mended_by)
+    print(std::string(21, ' ') + say("incident.mended-by", {event.mended_by->describe()}), Style::Dim);
   if (!incident || incident->resolved_at) return;
   const std::vector<Fix>& fixes = incident->findings.front().finding.fixes;
   if (!fixes.empty())
@@ -145,7 +147,8 @@ Exit show_history(const Arguments& arguments) {
   if (events.empty()) print("Nothing has been recorded. The agent (`gpuvigil run`) writes the history.");
   std::set<std::pair<std::string, std::int64_t>> ended;
   for (const Event& event : events) {
-    if (event.kind > EventKind::Opened) ended.emplace(event.host, event.incident);
+    if (event.kind > EventKind::Opened && event.kind != EventKind::Rehearsed)
+      ended.emplace(event.host, event.incident);
   }
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
     const bool is_open = event->kind == EventKind::Opened && !ended.contains({event->host, event->incident});

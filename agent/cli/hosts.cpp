@@ -49,7 +49,7 @@ bool is_same_host(const std::string& written, const HostAddress& address) {
 }  // namespace
 
 Exit list_hosts(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const std::vector<HostReport> hosts = current_hosts(*context);
   Strings offered;

@@ -5,9 +5,9 @@
 
 #include "app/job.hpp"
 #include "app/process_watch.hpp"
+#include "base/version.hpp"
 #include "fix/recovery.hpp"
 #include "inventory/shell.hpp"
-#include "model/version.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
@@ -39,8 +39,8 @@ int run_installer_elsewhere(const Command& command) {
 int run_internal(const Strings& words) {
   if (words.size() > 1 && words[0] == "installer")
     return run_installer_elsewhere({words.begin() + 1, words.end()});
-  if (words.size() == 2 && words[0] == "recover") {
-    recover_after(Version(words[1])[0], Folders::locate());
+  if (words.size() == 3 && words[0] == "recover") {
+    recover_after(Version(words[1])[0], Folders::locate(), words[2]);
     return 0;
   }
   if (words.size() == 2 && words[0] == "processes") {

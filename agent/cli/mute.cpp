@@ -1,7 +1,8 @@
 // `gpuvigil mute`. A running agent notices the edits by itself.
 #include "cli/commands.hpp"
-#include "cli/examine.hpp"
+#include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "examine/examiner.hpp"
 #include "inventory/terminal.hpp"
 #include "model/json.hpp"
 
@@ -49,7 +50,7 @@ Exit unmute(const Arguments& arguments, const Context& context) {
 }  // namespace
 
 Exit mute(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   if (arguments.operand.empty()) return list_mutes(arguments, context->choices);
   if (arguments.undo) return unmute(arguments, *context);
@@ -60,9 +61,9 @@ Exit mute(const Arguments& arguments) {
   Examiner examiner(*context, arguments.assume_gpu);
   std::vector<Mute> mutes;
   Strings labels;
-  for (const Standing& standing : examiner.examine_all(*environments, Depth::Load)) {
-    const std::string& path = standing.snapshot.environment.path;
-    std::vector<Finding> findings = standing.findings;
+  for (const Checkup& checkup : examiner.examine_all(*environments, Depth::Load)) {
+    const std::string& path = checkup.snapshot.environment.path;
+    std::vector<Finding> findings = checkup.findings;
     if (const auto known = examiner.remembered(path)) append(findings, known->findings);
     for (const Finding& finding : findings) {
       if (!is_meant(arguments, name_of(finding.code), finding.subject)) continue;

@@ -5,8 +5,8 @@
 #include <iostream>
 
 #include "fix/plan.hpp"
+#include "messages/messages.hpp"
 #include "model/json.hpp"
-#include "model/messages.hpp"
 #include "model/names.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
@@ -46,7 +46,7 @@ const Strings& hidden_controls() {
 std::string to_minute(Time time) { return os::local_time(time, "%Y-%m-%d %H:%M"); }
 
 void print_cause(const Cause& cause) {
-  const Messages words = {to_minute(cause.at), describe(cause.changes, 8)};
+  const Messages words = {cause.when(to_minute(cause.at)), describe(cause.changes, 8)};
   const bool certain = cause.narrowed || cause.changes.size() == 1;
   print("    " + (cause.likely ? say("text.cause.likely", words)
                   : certain    ? say("text.cause", words)
@@ -220,7 +220,7 @@ void print_report(const Report& report, Detail detail) {
                                    ? environment.path
                                    : name_among(machine.environments, environment.path);
       print_heading(environment.status(), label + describe_environment(environment, name));
-      if (!environment.waiting.empty()) print("  " + environment.waiting, Style::Yellow);
+      if (!environment.waiting.empty()) print("  " + environment.waiting.str(), Style::Yellow);
       print_findings(environment.findings);
     }
   };

@@ -15,7 +15,6 @@ std::string printable(const std::string& text);
 void print(const std::string& line = {}, Style style = Style::Plain);
 
 /// Shows a command that is about to be run.
-inline void echo_command(const std::string& line) { print("> " + line, Style::Bold); }
 /// Prints a document that is JSON already.
 void print_json(const std::string& json);
 

@@ -7,7 +7,7 @@
 #include "inventory/registry_variables.hpp"
 #include "inventory/startup_folders.hpp"
 #include "inventory/terminal.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "settings/user_file.hpp"

@@ -1,13 +1,11 @@
 // What gpuvigil adds to a shell: `prompt`, the hooks that run it, and completions.
-#include "app/storage.hpp"
+#include "base/assets.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "integrations/prompt_news.hpp"
-#include "model/assets.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
-#include "os/trees.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -45,9 +43,7 @@ Exit prompt(const Arguments& arguments) {
   }
   // Nobody reads the shell that the agent starts to learn its variables.
   if (os::own_variables().contains("GPUVIGIL_SAMPLE")) return 0;
-  const Folders folders = Folders::usual();
-  if (os::exists(folders.prompt_news())) std::ignore = Storage::upgrade(folders);  // It scrubs the news.
-  for (const Strings& account : take_news(folders)) {
+  for (const Strings& account : take_news(Folders::usual())) {
     for (const std::string& line : account) {
       const bool first = &line == account.data();
       print((first ? "gpuvigil: " : "  ") + line, first ? Style::Red : Style::Plain);

@@ -25,7 +25,7 @@ void answer_request(Json& request) {
                         std::ranges::all_of(request["query"], &Json::is_string) &&
                         !request["query"].contains("host");
   const auto port = agent_port(Folders::locate());
-  Result<Reply> reply = error_reply(400, "This can be done only on the host itself.");
+  Result<Reply> reply = error_reply(400, msg("refusal.can-done-only-host"));
   if (is_whole && may_relay(request["kind"], request["route"]))
     reply = call_agent(port.value_or(0), request["kind"] == "get" ? Method::Get : Method::Post,
                        "/api/v1/" + request["route"].get<std::string>(), request["query"].get<StringMap>());
@@ -38,25 +38,35 @@ void answer_request(Json& request) {
   send_line(line);
 }
 
+/// Sends the agent's report, unless the other side has just that. Gives whether the agent has answered.
+bool pass_on_report(std::optional<int> port) {
+  static std::mutex mutex;
+  static Json last;
+  const std::lock_guard lock(mutex);
+  const auto reply =
+      port ? call_agent(*port, Method::Get, "/api/v1/status", {{"language", name_of(language())}}) : Error();
+  const bool has_answered = reply && reply->status == 200;
+  Json report = parse_object(has_answered ? reply->body : "");
+  // Without its own hosts, or two machines that watch each other would pass one change round for ever.
+  for (const char* key : {"hosts", "status"}) report.erase(key);
+  const Json line = has_answered ? Json{{"kind", "status"}, {"report", report}} : Json{{"kind", "no-agent"}};
+  if (line != std::exchange(last, line)) send_line(line);
+  return has_answered;
+}
+
 [[noreturn]] void pass_on_reports() {
-  Json last;
-  const auto tell = [&](const Json& line) {
-    if (line != std::exchange(last, line)) send_line(line);
-  };
   while (true) {
-    if (const auto port = agent_port(Folders::locate())) {
-      follow_agent(*port, [&] {
-        const auto body = ask_agent(*port, Method::Get, "/api/v1/status");
-        Json report = parse_object(body ? *body : "");
-        // Without its own hosts, or two machines that watch each other would pass one change round for ever.
-        for (const char* key : {"hosts", "status"}) report.erase(key);
-        if (body) tell({{"kind", "status"}, {"report", std::move(report)}});
-        return static_cast<bool>(body);
-      });
-    }
-    tell({{"kind", "no-agent"}});
+    if (const auto port = agent_port(Folders::locate()))
+      follow_agent(*port, [&] { return pass_on_report(port); });
+    pass_on_report(agent_port(Folders::locate()));
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
+}
+
+void take_line(Json& line) {
+  if (line["kind"] != "speak" || !line["language"].is_string()) return answer_request(line);
+  set_language(line["language"].get<Language>());
+  pass_on_report(agent_port(Folders::locate()));
 }
 
 /// Each terminal or editor that is opened in a distribution has a WSL_INTEROP of its own, and so has each
@@ -86,7 +96,7 @@ Exit relay(const Arguments& arguments) {
   LineReader reader;
   for (std::string text; std::getline(std::cin, text);) {
     for (RelayLine& line : reader.take(text + "\n")) {
-      if (line.state == LineState::Good) answer_request(line.fields);
+      if (line.state == LineState::Good) take_line(line.fields);
     }
   }
   std::_Exit(0);  // The other threads never end.

@@ -1,10 +1,11 @@
 // `gpuvigil report`: what a bug report needs, and nothing that says whose machine it is.
+#include "base/redact.hpp"
 #include "cli/commands.hpp"
-#include "cli/examine.hpp"
+#include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "examine/examiner.hpp"
 #include "inventory/variables.hpp"
 #include "model/json.hpp"
-#include "model/redact.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -20,14 +21,14 @@ void redact(Json& json, const Identity& identity) {
   }
 }
 
-Json document_of(const std::vector<Standing>& standings, const Examiner& examiner) {
-  Json document = report_of(standings);
+Json document_of(const std::vector<Checkup>& checkups, const Examiner& examiner) {
+  Json document = report_of(checkups);
   document["gpuvigil"] = GPUVIGIL_VERSION;
   document["platform"] = os::platform();
-  document["machine"]["glibc"] = standings.front().snapshot.machine.glibc;
+  document["machine"]["glibc"] = checkups.front().snapshot.machine.glibc;
   for (Json& environment : document["environments"]) {
     const std::string path = environment.at("path");
-    const Snapshot& snapshot = first_where(standings, [&](const Standing& each) {
+    const Snapshot& snapshot = first_where(checkups, [&](const Checkup& each) {
                                  return each.snapshot.environment.path == path;
                                })->snapshot;
     environment["packages"] = Json::array();
@@ -95,11 +96,11 @@ void print_environment(const Json& json, const EnvironmentReport& environment) {
 }  // namespace
 
 Exit write_report(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const auto environments = chosen_environments(*context, named_or_active(arguments.environments));
   if (!environments) return environments.error();
-  Examiner examiner(*context, arguments.assume_gpu, arguments.environments);
+  Examiner examiner(*context, arguments.assume_gpu, environment_keys(arguments.environments));
   const Json document =
       document_of(examiner.examine_all(*environments, *from_name<Depth>(arguments.depth)), examiner);
   if (arguments.json) {

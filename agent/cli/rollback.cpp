@@ -1,7 +1,7 @@
 // `gpuvigil rollback` and `export`, which both start from a recorded state.
 
 #include "cli/change_output.hpp"
-#include "cli/changing.hpp"
+#include "cli/dialogue.hpp"
 #include "cli/output.hpp"
 #include "fix/restore.hpp"
 #include "fix/rollback_limits.hpp"
@@ -62,7 +62,8 @@ Message why_not_restored(const std::vector<Finding>& faults, const Snapshot& wan
   return {};
 }
 
-Exit roll_back(FixTarget& target, const StoredScan& scan, Operation& operation, const Arguments& arguments) {
+Exit roll_back(EnvironmentView& target, const StoredScan& scan, const Transaction& transaction,
+               Dialogue& dialogue, const Arguments& arguments) {
   const Reference reference = target.reference();
   const RollbackLimits limits = rollback_limits(scan.snapshot, reference.snapshot, os::real_disk());
   const Message summary = msg("rollback.summary", {describe_scan(scan)});
@@ -74,16 +75,16 @@ Exit roll_back(FixTarget& target, const StoredScan& scan, Operation& operation, 
                         names_to_restore(scan.snapshot, reference.snapshot, limits.packages));
   if (actions.empty()) {
     print(say("rollback.same"));
-    return arguments.apply && has_problem(target.standing().findings) ? 1 : 0;
+    return arguments.apply && has_problem(target.checkup().findings) ? 1 : 0;
   }
 
-  auto rehearsal = rehearse(reference, operation.stage_options(),
+  auto rehearsal = rehearse(reference, transaction.stage_options(),
                             [&](Stage& stage) { return restore_what_can_be(stage, actions); });
   if (!rehearsal) return Error{msg("rollback.failed", {rehearsal.error().message})};
   const std::vector<Finding> faults =
-      arguments.operand.empty() ? target.standing().findings : std::vector<Finding>();
+      arguments.operand.empty() ? target.checkup().findings : std::vector<Finding>();
   const auto objection = [&](const Snapshot& before, const Snapshot& after, const Assessment& seen) {
-    return why_not_restored(faults, scan.snapshot, before, after, seen);
+    return seen.is_harmless() ? why_not_restored(faults, scan.snapshot, before, after, seen) : harm_in(seen);
   };
   print(say("try.changes"), Style::Bold);
   print_changes(rehearsal->assessment.changes);
@@ -91,14 +92,13 @@ Exit roll_back(FixTarget& target, const StoredScan& scan, Operation& operation, 
     if (!has(limits.packages, left.name))
       print("  " + say("rollback.differs", {describe(left)}), Style::Yellow);
   }
-  Message why = harm_in(rehearsal->assessment);
-  if (why.empty()) why = objection(reference.snapshot, rehearsal->after, rehearsal->assessment);
-  if (!why.empty()) {
+  if (const Message why = objection(reference.snapshot, rehearsal->after, rehearsal->assessment);
+      !why.empty()) {
     print(say("rollback.refused", {why}), Style::Red);
     return 1;
   }
   auto prepared = rehearsal->stage->update_lock(rehearsal->after);
-  if (prepared) prepared = operation.offer_pins(*rehearsal);
+  if (prepared) prepared = dialogue.offer_pins(*rehearsal);
   if (!prepared) return Error{msg("rollback.failed", {prepared.error().message})};
   print_edits(*rehearsal->stage);
   print(say("try.harmless", {describe_targets(rehearsal->after)}), Style::Green);
@@ -111,20 +111,21 @@ Exit roll_back(FixTarget& target, const StoredScan& scan, Operation& operation, 
     return 0;
   }
 
-  if (!operation.is_allowed(target.environment())) return 1;
+  if (!dialogue.is_allowed(target.environment())) return 1;
   Offer offer{{summary}, std::move(*rehearsal)};
-  const auto objected = operation.carry_out(target, offer, objection);
+  Batch batch{Act::Rollback};
+  const auto objected = transaction.commit(target, offer, batch, objection);
   if (!objected || !objected->empty()) {
     print(say("apply.stopped", {objected ? msg("apply.taken-back", {*objected}) : objected.error().message}),
           Style::Red);
     return 1;
   }
-  const bool worked = !has_problem(target.standing().findings);
-  for (const Finding& finding : target.standing().findings) {
+  const bool worked = !has_problem(target.checkup().findings);
+  for (const Finding& finding : target.checkup().findings) {
     if (finding.is_problem()) print_finding(finding, Detail::Problems);
   }
   const Message place = display_name(target.environment().path);
-  print(worked ? say("rollback.worked", {place, describe_targets(target.standing().snapshot)})
+  print(worked ? say("rollback.worked", {place, describe_targets(target.checkup().snapshot)})
                : say("apply.failed", {place}),
         worked ? Style::Green : Style::Red);
   print(say("apply.can-undo"), Style::Dim);
@@ -134,7 +135,7 @@ Exit roll_back(FixTarget& target, const StoredScan& scan, Operation& operation, 
 }  // namespace
 
 Exit rollback(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const auto environment = one_environment(arguments);
   if (!environment) return environment.error();
@@ -142,30 +143,30 @@ Exit rollback(const Arguments& arguments) {
   if (const auto scan = scan_meant(*context, arguments, environment->path, {});
       !scan && !arguments.operand.empty())
     return scan.error();
-  auto operation = Operation::start(*context, arguments);
-  if (!operation) return operation.error();
-  if (const auto waited = await_installers(*environment); !waited) return waited.error();
-  FixTarget target(*context, *environment, arguments.assume_gpu, FixTarget::Look::Whole);
-  const Standing& now = target.standing();
+  const auto transaction = Transaction::begin(*context, *environment);
+  if (!transaction) return transaction.error();
+  Dialogue dialogue(*context, arguments);
+  EnvironmentView target(*context, *environment, arguments.assume_gpu, EnvironmentView::Look::Whole);
+  const Checkup& now = target.checkup();
   if (!now.snapshot.is_readable()) return cannot_read(now.snapshot);
   if (arguments.operand.empty() && !has_problem(now.findings)) {
     print(say("rollback.healthy", {display_name(environment->path), describe_targets(now.snapshot)}));
     return 0;
   }
   const auto scan = scan_meant(*context, arguments, environment->path, now.findings);
-  return scan ? roll_back(target, *scan, *operation, arguments) : scan.error();
+  return scan ? roll_back(target, *scan, *transaction, dialogue, arguments) : scan.error();
 }
 
 Exit export_state(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const Strings named = named_or_active(arguments.environments);
   if (named.size() != 1) return one_environment(arguments).error();
   // The history outlasts the environment.
   const auto environment = named_environment(named.front());
-  Standing now;
+  Checkup now;
   if (environment && arguments.operand.empty())
-    now = FixTarget(*context, *environment, false, FixTarget::Look::Thorough).standing();
+    now = EnvironmentView(*context, *environment, false, EnvironmentView::Look::Thorough).checkup();
   auto scan = scan_meant(*context, arguments, environment_key(named.front()), now.findings);
   const bool is_broken = has_problem(now.findings);
   const bool wants_present = environment && arguments.operand.empty() && (!is_broken || !scan);

@@ -67,7 +67,7 @@ std::string remembered_path(const Folders& folders, const std::string& typed) {
 }
 
 Result<AgentOptions> options_from(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   AgentOptions options{
       context->folders,    context->settings, context->choices, {}, arguments.inherit_variables,

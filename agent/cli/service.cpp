@@ -106,15 +106,10 @@ void remove_traces(const Folders& folders) {
   } else if (os::real_disk().is_file(settings->metrics_file)) {
     os::remove_tree(settings->metrics_file);
   }
-  for (const std::string& path :
-       {folders.cache, folders.prompt_news(), folders.lock_file(), folders.port_file(), folders.token_file()})
+  for (const std::string& path : {folders.cache, folders.prompt_news(), folders.lock_file(),
+                                  folders.port_file(), folders.token_file(), folders.handovers()})
     os::remove_tree(path);
-  if (os::real_disk().is_file(folders.fix_lock_file()) && ChangeLock::take(folders)) {
-    os::remove_tree(folders.fix_lock_file());
-    os::remove_empty_folders(folders.unfinished(), folders.state);
-    for (const std::string& notes : os::real_disk().glob(folders.state, "rehearsals-*"))
-      os::remove_tree(notes);
-  }
+  remove_change_locks(folders);
   for (const std::string& log : os::real_disk().glob(folders.state, "agent*.log")) os::remove_tree(log);
   os::remove_empty_folders(folders.cache, paths::parent(paths::parent(folders.cache)));
   os::remove_empty_folders(folders.config, paths::parent(folders.config));
@@ -123,7 +118,7 @@ void remove_traces(const Folders& folders) {
 }  // namespace
 
 Exit install_service(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   const auto login = login_command(arguments);
   if (!login) return login.error();

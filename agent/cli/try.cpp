@@ -1,13 +1,13 @@
 // `gpuvigil try`: makes an install on a stage, and says what it would break.
 
+#include "base/redact.hpp"
 #include "cli/change_output.hpp"
-#include "cli/changing.hpp"
+#include "cli/dialogue.hpp"
 #include "cli/output.hpp"
 #include "fix/proposal.hpp"
 #include "inventory/permissions.hpp"
 #include "model/dependency.hpp"
 #include "model/json.hpp"
-#include "model/redact.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -70,8 +70,8 @@ Strings shown(Strings words) {
   return words;
 }
 
-Command own_command(const FixTarget& target, const Arguments& arguments, const Strings& words) {
-  Command command = {target.standing().snapshot.tools.self, "try", "--apply", "--env",
+Command own_command(const EnvironmentView& target, const Arguments& arguments, const Strings& words) {
+  Command command = {target.checkup().snapshot.tools.self, "try", "--apply", "--env",
                      target.environment().path};
   if (arguments.assume_gpu) command.emplace_back("--assume-gpu");
   command.emplace_back("--");
@@ -79,31 +79,33 @@ Command own_command(const FixTarget& target, const Arguments& arguments, const S
   return command;
 }
 
-Exit commit_install(FixTarget& target, Operation& operation, Rehearsal rehearsal) {
-  if (!operation.is_allowed(target.environment())) return 1;
+Exit commit_install(EnvironmentView& target, const Transaction& transaction, Dialogue& dialogue,
+                    Rehearsal rehearsal) {
+  if (!dialogue.is_allowed(target.environment())) return 1;
   Offer offer{{}, std::move(rehearsal)};
   // The command line may hold an index's password.
   offer.fix.summary = describe(offer.rehearsal->assessment.changes, 3);
-  const auto objection = operation.carry_out(
-      target, offer, [](const Snapshot&, const Snapshot&, const Assessment&) { return Message(); });
+  Batch batch{Act::Install};
+  const auto objection = transaction.commit(target, offer, batch, object_to_harm);
   if (!objection) return objection.error();
   if (!objection->empty()) return Error{msg("apply.taken-back", {*objection})};
-  operation.tell(say("try.applied", {describe_targets(target.standing().snapshot)}));
-  operation.tell(say("apply.can-undo"));
+  dialogue.tell(say("try.applied", {describe_targets(target.checkup().snapshot)}));
+  dialogue.tell(say("apply.can-undo"));
   return 0;
 }
 
-Exit try_on(FixTarget& target, Operation& operation, const Arguments& arguments, Json& document) {
+Exit try_on(EnvironmentView& target, const Transaction& transaction, Dialogue& dialogue,
+            const Arguments& arguments, Json& document) {
   const Reference reference = target.reference();
   if (!reference.snapshot.is_readable()) return cannot_read(reference.snapshot);
   const auto command = user_command_for(reference.snapshot, arguments.words);
   if (!command) return command.error();
   auto rehearsal =
-      rehearse(reference, operation.stage_options(), [&](Stage& stage) { return stage.run(*command); });
+      rehearse(reference, transaction.stage_options(), [&](Stage& stage) { return stage.run(*command); });
   if (!rehearsal) return Error{msg("try.failed", {rehearsal.error().message})};
   const Messages& unread = reference.snapshot.sweep.left_out;
   rehearsal->assessment.is_inconclusive |= std::ranges::any_of(unread, is_beyond_limits);
-  for (const Message& line : unread) operation.tell(line.str());
+  for (const Message& line : unread) dialogue.tell(line.str());
   const Assessment seen = rehearsal->assessment;
   const bool needs_locking = seen.is_harmless() && !command->adapter->works_on_projects();
   const auto locked = needs_locking ? rehearsal->stage->update_lock(rehearsal->after) : Done{};
@@ -111,15 +113,15 @@ Exit try_on(FixTarget& target, Operation& operation, const Arguments& arguments,
   if (!arguments.json) print_prediction(*rehearsal);
   if (seen.is_harmless()) {
     if (!locked && arguments.apply) return Error{msg("try.not-locked", {locked.error().message})};
-    if (!locked) operation.tell(say("sentence", {msg("try.not-locked", {locked.error().message})}));
+    if (!locked) dialogue.tell(say("sentence", {msg("try.not-locked", {locked.error().message})}));
     if (const Strings loose = rehearsal->stage->past_the_lock(rehearsal->after);
         !loose.empty() && needs_locking)
-      operation.tell(say("try.loose", {listed(loose, 3)}));
+      dialogue.tell(say("try.loose", {listed(loose, 3)}));
     if (const Target* failing = failing_newcomer(reference.snapshot, rehearsal->after, arguments.words)) {
-      operation.tell(say("try.newcomer-fails", {failing->statement, failing->failure->text()}));
+      dialogue.tell(say("try.newcomer-fails", {failing->statement, failing->failure->text()}));
       return arguments.apply ? would_break : 0;
     }
-    if (arguments.apply) return commit_install(target, operation, std::move(*rehearsal));
+    if (arguments.apply) return commit_install(target, transaction, dialogue, std::move(*rehearsal));
     if (!arguments.json)
       print(say("apply.how", {shell_line(own_command(target, arguments, arguments.words))}));
     return 0;
@@ -130,8 +132,8 @@ Exit try_on(FixTarget& target, Operation& operation, const Arguments& arguments,
       arguments.no_proposal
           ? std::nullopt
           : nearest_harmless_install(
-                reference, operation.stage_options(), arguments.words, seen, [&](const Strings& words) {
-                  operation.tell(say("apply.rehearsing", {shell_line(words, Shell::Posix)}));
+                reference, transaction.stage_options(), arguments.words, seen, [&](const Strings& words) {
+                  dialogue.tell(say("apply.rehearsing", {shell_line(words, Shell::Posix)}));
                 });
   if (proposal)
     document["proposal"] = {{"arguments", shown(proposal->arguments)}, {"changes", proposal->changes}};
@@ -153,21 +155,21 @@ Exit try_on(FixTarget& target, Operation& operation, const Arguments& arguments,
 Exit try_install(const Arguments& arguments) {
   if (arguments.json && arguments.apply && !arguments.yes) return Error{"--json with --apply requires --yes"};
   if (arguments.words.empty()) return Error{msg("try.no-arguments")};
-  const auto context = Context::load();
+  const auto context = load_context(arguments.json);
   if (!context) return context.error();
   const auto environment = one_environment(arguments);
   if (!environment) return environment.error();
-  auto operation = Operation::start(*context, arguments);
-  if (!operation) return operation.error();
-  if (const auto waited = await_installers(*environment); !waited) return waited.error();
+  const auto transaction = Transaction::begin(*context, *environment);
+  if (!transaction) return transaction.error();
+  Dialogue dialogue(*context, arguments);
 
-  FixTarget target(*context, *environment, arguments.assume_gpu, FixTarget::Look::Whole);
+  EnvironmentView target(*context, *environment, arguments.assume_gpu, EnvironmentView::Look::AsKnown);
   Json document = {{"schema", 1},
                    {"changes", Json::array()},
                    {"findings", Json::array()},
                    {"proposal", nullptr},
                    {"error", nullptr}};
-  Exit exit = try_on(target, *operation, arguments, document);
+  Exit exit = try_on(target, *transaction, dialogue, arguments, document);
   if (!exit) document["error"] = exit.error().message;
   if (arguments.json) print_json(dump(document, 2));
   return exit;

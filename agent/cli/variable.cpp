@@ -1,10 +1,10 @@
 // `gpuvigil envs variable`, on Linux: the variables that one environment's Python gives itself.
+#include "base/assets.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/output.hpp"
 #include "inventory/own_variables.hpp"
 #include "inventory/terminal.hpp"
-#include "model/assets.hpp"
 #include "model/names.hpp"
 #include "model/target.hpp"
 #include "os/files.hpp"

@@ -101,7 +101,7 @@ Json as_json(const Explanation& explanation) {
 }  // namespace
 
 Exit why(const Arguments& arguments) {
-  const auto context = Context::load();
+  const auto context = load_context();
   if (!context) return context.error();
   if (arguments.operand.empty())
     return Error{"name a library, such as libcudnn.so.8, or a module, such as numpy"};

@@ -1,11 +1,12 @@
 #include "cli/why_module.hpp"
 
-#include "cli/examine.hpp"
+#include "base/paths.hpp"
+#include "cli/context.hpp"
 #include "cli/output.hpp"
+#include "examine/examiner.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
 #include "inventory/variables.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/system.hpp"
 #include "probe/target_probes.hpp"
@@ -36,8 +37,8 @@ std::string source_of(const std::string& folder, const Snapshot& snapshot) {
   return paths::among(snapshot.site_folders, folder) ? ".pth file" : "Python";
 }
 
-Messages module_remarks(const ModuleExplanation& explanation, const Standing& standing) {
-  const Snapshot& snapshot = standing.snapshot;
+Messages module_remarks(const ModuleExplanation& explanation, const Checkup& checkup) {
+  const Snapshot& snapshot = checkup.snapshot;
   Messages remarks;
   std::vector<const ModulePlace*> copies;
   for (const ModulePlace& place : explanation.places) {
@@ -49,7 +50,7 @@ Messages module_remarks(const ModuleExplanation& explanation, const Standing& st
                msg("shadow.reinstall", {top_module(explanation.module)})};
   }
   const Target* target = snapshot.sweep.target(import_statement(explanation.module));
-  for (const Finding& finding : standing.findings) {
+  for (const Finding& finding : checkup.findings) {
     if (target == nullptr || !has(finding.targets, target->statement) || finding.subject == "project")
       continue;
     remarks.push_back(msg("sentence", {finding.summary}));
@@ -69,10 +70,10 @@ Result<ModuleExplanation> explain_module(const Context& context, const Environme
                                          const std::string& module) {
   if (!environment.trusted)
     return Error{environment.path + " is not trusted, so its Python is not asked; name it with --env"};
-  const Standing standing = Examiner(context, false)
-                                .examine(environment, Depth::Run, inherited_variables(),
-                                         {{import_statement(module), module, TargetKind::Package}});
-  const Snapshot& snapshot = standing.snapshot;
+  const Checkup checkup = Examiner(context, false)
+                              .examine(environment, Depth::Run, inherited_variables(),
+                                       {{import_statement(module), module, TargetKind::Package}});
+  const Snapshot& snapshot = checkup.snapshot;
   if (!snapshot.is_readable()) return cannot_read(snapshot);
   const ProbeSetup setup{environment.python, snapshot.variables.values, "",
                          std::chrono::seconds(context.settings.load_timeout_seconds)};
@@ -90,7 +91,7 @@ Result<ModuleExplanation> explain_module(const Context& context, const Environme
                                                        : SearchResult::Skipped;
     explanation.places.push_back({entry.folder, source_of(entry.folder, snapshot), file, outcome});
   }
-  explanation.remarks = module_remarks(explanation, standing);
+  explanation.remarks = module_remarks(explanation, checkup);
   const Target* tried = snapshot.sweep.target(import_statement(module));
   explanation.loads = !search->file.empty() && (tried == nullptr || !tried->fails());
   explanation.is_known = !search->top.empty() || !snapshot.owners_of(module).empty();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/context.hpp"
+#include "messages/result.hpp"
 #include "model/json.hpp"
-#include "model/result.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuvigil {

@@ -1,7 +1,7 @@
 #include "desktop/presenter.hpp"
 
 #include "desktop/icon.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -88,7 +88,7 @@ void describe_incident(const Incident& incident, os::Toast& toast) {
   }
   const size_t room = capacity - advice.size() - 16;
   Strings lines = {say("toast.cause", {shortened(incident.headline(), std::min<size_t>(300, room)),
-                                       os::local_time(incident.opened_at, "%H:%M")})};
+                                       incident.cause().when(os::local_time(incident.cause().at, "%H:%M"))})};
   const bool speaks_for_itself = error && first.cause &&
                                  first.cause->changes.front().kind == ChangeKind::Package &&
                                  !first.fixes.empty() && first.fixes[0].undo;

@@ -1,12 +1,12 @@
 #include "explain/diagnosis.hpp"
 
+#include "base/paths.hpp"
 #include "history/failure_blame.hpp"
 #include "installers/spelling.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/hangs.hpp"
-#include "rules/sides.hpp"
+#include "rules/parties.hpp"
 
 namespace gpuvigil {
 
@@ -101,15 +101,15 @@ std::optional<Target> import_behind(const Failure& failure) {
   return Target{import_statement(module, name), module, TargetKind::Project};
 }
 
-const Finding* finding_with(const Failure& failure, const Standing& standing) {
-  const Snapshot& snapshot = standing.snapshot;
-  const std::string victim = sides_of(failure, "", snapshot).victim;
+const Finding* finding_with(const Failure& failure, const Checkup& checkup) {
+  const Snapshot& snapshot = checkup.snapshot;
+  const std::string victim = parties_of(failure, "", snapshot).victim;
   const auto is_same = [&](const Failure& other) {
     return other.signature() == failure.signature() ||
            (other.lack == Lack::Library && !victim.empty() && failure.module.empty() &&
-            sides_of(other, "", snapshot).victim == victim);
+            parties_of(other, "", snapshot).victim == victim);
   };
-  return first_where(standing.findings, [&](const Finding& each) {
+  return first_where(checkup.findings, [&](const Finding& each) {
     if (each.code == Code::NeverImported && each.subject == "project") return false;
     // The wrong file fails in whatever way it happens to.
     const Shadow* shadow =
@@ -131,10 +131,10 @@ const Finding* finding_with(const Failure& failure, const Standing& standing) {
 
 std::optional<Cause> recorded_cause(const Failure& failure, const Snapshot& snapshot,
                                     const std::vector<Event>& events) {
-  const Sides sides = sides_of(failure, "", snapshot);
-  Strings suspects = sides.others();
-  suspects.push_back(sides.victim);
-  append(suspects, sides.later);
+  const Parties parties = parties_of(failure, "", snapshot);
+  Strings suspects = parties.others();
+  suspects.push_back(parties.victim);
+  append(suspects, parties.later);
   if (failure.lack == Lack::Module) suspects.push_back(normalise_name(top_module(failure.module)));
   for (const Event& event : events) {
     Cause cause{.at = event.at, .likely = true};
@@ -147,11 +147,11 @@ std::optional<Cause> recorded_cause(const Failure& failure, const Snapshot& snap
   return std::nullopt;
 }
 
-Finding diagnose(const Reading& reading, const Standing* standing, const Scene& scene) {
+Finding diagnose(const Reading& reading, const Checkup* checkup, const Scene& scene) {
   const Snapshot nothing;
-  const Snapshot& snapshot = standing != nullptr ? standing->snapshot : nothing;
+  const Snapshot& snapshot = checkup != nullptr ? checkup->snapshot : nothing;
   const Failure& failure = reading.failure.value();
-  const Sides sides = sides_of(failure, "", snapshot);
+  const Parties parties = parties_of(failure, "", snapshot);
   const std::optional<Target> wanted = import_behind(failure);
   const Target* tried = wanted ? snapshot.sweep.target(wanted->statement) : nullptr;
   const bool works_now = tried != nullptr && tried->works();
@@ -162,7 +162,7 @@ Finding diagnose(const Reading& reading, const Standing* standing, const Scene& 
     tell_of_absent_module(failure, snapshot, finding);
   } else {
     // Today's versions say nothing about an error that is no longer there.
-    const Sides then = works_now ? sides_of(failure, "", nothing) : sides;
+    const Parties then = works_now ? parties_of(failure, "", nothing) : parties;
     const Message reason = describe(failure, then, works_now ? nothing : snapshot);
     if (reading.is_only_traceback && finding.code == Code::ImportFailed) {
       finding.summary = msg("log.import-failed", {reason});
@@ -173,12 +173,12 @@ Finding diagnose(const Reading& reading, const Standing* standing, const Scene& 
     } else if (!then.victim.empty()) {
       finding.evidence.push_back(msg("log.within", {labelled(snapshot, then.victim)}));
     }
-    if (standing != nullptr) tell_what_was_tried(wanted, snapshot, finding);
+    if (checkup != nullptr) tell_what_was_tried(wanted, snapshot, finding);
   }
-  if (standing != nullptr && !works_now) {
+  if (checkup != nullptr && !works_now) {
     finding.cause = recorded_cause(failure, snapshot, scene.events_of(snapshot.environment.path));
     // An error within one package may well be the user's own, so only what came after it is a suspect.
-    if (!finding.cause && (!sides.later.empty() || finding.code == Code::ImportFailed))
+    if (!finding.cause && (!parties.later.empty() || finding.code == Code::ImportFailed))
       finding.cause = likely_cause_of_failure({.failure = failure}, snapshot);
   }
   if (!scene.unknown_origin.empty()) finding.evidence.push_back(msg("log.elsewhere", {scene.unknown_origin}));

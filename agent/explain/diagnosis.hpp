@@ -9,11 +9,11 @@ namespace gpuvigil {
 std::optional<Target> import_behind(const Failure& failure);
 
 /// The finding that is about the same failure, or null.
-const Finding* finding_with(const Failure& failure, const Standing& standing);
+const Finding* finding_with(const Failure& failure, const Checkup& checkup);
 
 /// For a traceback that no finding accounts for: names its two sides, and says what was checked. `standing`
 /// is that of the one environment that it can come from, if there is just one.
-Finding diagnose(const Reading& reading, const Standing* standing, const Scene& scene);
+Finding diagnose(const Reading& reading, const Checkup* checkup, const Scene& scene);
 
 /// The latest recorded change of a package that the failure points to, as its likely cause.
 std::optional<Cause> recorded_cause(const Failure& failure, const Snapshot& snapshot,

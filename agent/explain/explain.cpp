@@ -1,19 +1,19 @@
 #include "explain/explain.hpp"
 
 #include <span>
+#include "base/paths.hpp"
 #include "explain/diagnosis.hpp"
 #include "explain/reading.hpp"
 #include "fix/plan.hpp"
 #include "installers/spelling.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
 namespace {
 
 struct Tie {
-  const Standing* standing;
+  const Checkup* checkup;
   const Finding* finding;
 };
 
@@ -33,12 +33,12 @@ bool accounts_for(const Finding& finding, const Reading& reading) {
          std::ranges::any_of(reading.libraries, is_told);
 }
 
-std::vector<Tie> ties_of(const Reading& reading, std::span<const Standing> standings) {
+std::vector<Tie> ties_of(const Reading& reading, std::span<const Checkup> checkups) {
   std::vector<Tie> ties;
-  for (const Standing& standing : standings) {
-    const Finding* same_failure = reading.failure ? finding_with(*reading.failure, standing) : nullptr;
-    for (const Finding& finding : standing.findings) {
-      if (accounts_for(finding, reading) || &finding == same_failure) ties.push_back({&standing, &finding});
+  for (const Checkup& checkup : checkups) {
+    const Finding* same_failure = reading.failure ? finding_with(*reading.failure, checkup) : nullptr;
+    for (const Finding& finding : checkup.findings) {
+      if (accounts_for(finding, reading) || &finding == same_failure) ties.push_back({&checkup, &finding});
     }
   }
   std::ranges::stable_sort(ties, std::greater(), [](const Tie& each) {
@@ -49,7 +49,7 @@ std::vector<Tie> ties_of(const Reading& reading, std::span<const Standing> stand
 
 Finding tied(const Reading& reading, const std::vector<Tie>& ties, const Scene& scene) {
   const Finding& here = *ties.front().finding;
-  const std::string& path = ties.front().standing->snapshot.environment.path;
+  const std::string& path = ties.front().checkup->snapshot.environment.path;
   Finding finding = here;
   finding.muted = false;
   finding.severity = std::max(here.severity, reading.finding.severity);
@@ -62,7 +62,7 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties, const Scene& 
                                          : msg("log.here", {display_name(path), here.summary});
   append(finding.evidence, here.evidence);
   // The history may know the change, even if it never saw that very import work.
-  const Snapshot& snapshot = ties.front().standing->snapshot;
+  const Snapshot& snapshot = ties.front().checkup->snapshot;
   if (const auto cause = reading.failure && !here.regression && here.depth == Depth::Run
                              ? recorded_cause(*reading.failure, snapshot, scene.events_of(path))
                              : std::nullopt) {
@@ -73,7 +73,7 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties, const Scene& 
   }
   Strings others;
   for (const Tie& tie : ties) {
-    const std::string& other = tie.standing->snapshot.environment.path;
+    const std::string& other = tie.checkup->snapshot.environment.path;
     if (other != path) add_once(others, display_name(other));
   }
   if (!others.empty()) finding.evidence.push_back(msg("log.also-in", {listed(others, 4)}));
@@ -81,10 +81,10 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties, const Scene& 
 }
 
 /// Where this machine has a library that the log could not find.
-Message whereabouts_of(const std::string& name, const std::vector<Standing>& standings) {
+Message whereabouts_of(const std::string& name, const std::vector<Checkup>& checkups) {
   Message elsewhere;
-  for (const Standing& standing : standings) {
-    const Snapshot& snapshot = standing.snapshot;
+  for (const Checkup& checkup : checkups) {
+    const Snapshot& snapshot = checkup.snapshot;
     for (const Framework& framework : snapshot.frameworks) {
       for (const Library& library : framework.libraries) {
         if (library.result().loads() && lower(library.result().name) == lower(name))
@@ -102,16 +102,16 @@ Message whereabouts_of(const std::string& name, const std::vector<Standing>& sta
 }
 
 /// Whether the environment has a CUPTI that its framework takes after missing the one in the log.
-bool falls_back(const Reading& reading, const Standing& standing) {
-  return std::ranges::any_of(standing.snapshot.frameworks, [&](const Framework& framework) {
+bool falls_back(const Reading& reading, const Checkup& checkup) {
+  return std::ranges::any_of(checkup.snapshot.frameworks, [&](const Framework& framework) {
     const Library* cupti = framework.library("cupti");
     return cupti != nullptr && cupti->attempts.size() > 1 && cupti->result().loads() &&
            reading.libraries == Strings{cupti->attempts.front().name};
   });
 }
 
-Finding untied(const Reading& reading, const Scene& scene, const Standing* sole) {
-  const std::vector<Standing>& standings = scene.standings;
+Finding untied(const Reading& reading, const Scene& scene, const Checkup* sole) {
+  const std::vector<Checkup>& checkups = scene.checkups;
   Finding finding = reading.finding;
   if (finding.code == Code::HarmlessMessage || finding.code == Code::OutOfMemory) return finding;
   if (sole != nullptr && falls_back(reading, *sole)) {
@@ -126,14 +126,14 @@ Finding untied(const Reading& reading, const Scene& scene, const Standing* sole)
   Strings names;
 
   std::string path;
-  for (const Standing& standing : standings) {
-    if (standing.snapshot.environment.is_machine()) continue;
-    path = standing.snapshot.environment.path;
+  for (const Checkup& checkup : checkups) {
+    if (checkup.snapshot.environment.is_machine()) continue;
+    path = checkup.snapshot.environment.path;
     names.push_back(display_name(path));
   }
   const size_t count = finding.evidence.size();
   for (const std::string& library : reading.libraries) {
-    if (Message place = whereabouts_of(library, standings); !place.empty())
+    if (Message place = whereabouts_of(library, checkups); !place.empty())
       finding.evidence.push_back(std::move(place));
   }
   // Only what has been looked for can be said not to be there.
@@ -152,7 +152,7 @@ Finding untied(const Reading& reading, const Scene& scene, const Standing* sole)
           msg("log.last-change", {names[0], os::local_time(last->at, "%Y-%m-%d %H:%M"), last->summary}));
   }
   if (was_run || names.empty()) return finding;
-  Command check = {standings.front().snapshot.tools.self, "check", "--depth", "run"};
+  Command check = {checkups.front().snapshot.tools.self, "check", "--depth", "run"};
   if (sole != nullptr) append(check, {"--env", path});
   finding.fixes = {{msg("fix.check-running"), by_hand({check})}};
   spell_out(finding.fixes.front(), {});
@@ -160,7 +160,7 @@ Finding untied(const Reading& reading, const Scene& scene, const Standing* sole)
 }
 
 /// The imports that would show whether what no finding accounts for is still there.
-std::vector<Target> worth_trying(const std::vector<Reading>& readings, const Standing& standing) {
+std::vector<Target> worth_trying(const std::vector<Reading>& readings, const Checkup& checkup) {
   std::vector<Target> targets;
   const auto add = [&](const Target& target) {
     if (std::ranges::find(targets, target.statement, &Target::statement) == targets.end())
@@ -168,7 +168,7 @@ std::vector<Target> worth_trying(const std::vector<Reading>& readings, const Sta
   };
   for (const Reading& reading : readings) {
     const Code code = reading.finding.code;
-    const std::vector<Tie> ties = ties_of(reading, {&standing, 1});
+    const std::vector<Tie> ties = ties_of(reading, {&checkup, 1});
     if (code == Code::HarmlessMessage || code == Code::OutOfMemory ||
         (!ties.empty() && ties.front().finding->severity != Severity::Note))
       continue;
@@ -176,11 +176,11 @@ std::vector<Target> worth_trying(const std::vector<Reading>& readings, const Sta
             reading.failure ? import_behind(*reading.failure) : std::nullopt) {
       add(*wanted);
       // The history knows when these last worked.
-      for (const Target& known : standing.snapshot.sweep.targets) {
+      for (const Target& known : checkup.snapshot.sweep.targets) {
         if ((known.module + ".").starts_with(wanted->module + ".") && targets.size() < 30) add(known);
       }
     } else if (info_of(code).depth == Depth::Run) {
-      for (const Framework& framework : standing.snapshot.frameworks)
+      for (const Framework& framework : checkup.snapshot.frameworks)
         add({import_statement(framework.module), framework.module, TargetKind::Framework});
     }
   }
@@ -192,16 +192,16 @@ std::vector<Target> worth_trying(const std::vector<Reading>& readings, const Sta
 std::vector<Finding> explain(const Log& log, const Scene& known) {
   const std::vector<Reading> readings = read_log(log);
   Scene scene = known;
-  std::vector<Standing>& standings = scene.standings;
-  Standing* sole =
-      std::ranges::count_if(standings,
-                            [](const Standing& each) { return !each.snapshot.environment.is_machine(); }) == 1
-          ? &standings.back()
+  std::vector<Checkup>& checkups = scene.checkups;
+  Checkup* sole =
+      std::ranges::count_if(checkups,
+                            [](const Checkup& each) { return !each.snapshot.environment.is_machine(); }) == 1
+          ? &checkups.back()
           : nullptr;
   if (const auto targets =
           sole != nullptr && scene.try_now ? worth_trying(readings, *sole) : std::vector<Target>();
       !targets.empty()) {
-    Standing tried = scene.try_now(sole->snapshot.environment, targets);
+    Checkup tried = scene.try_now(sole->snapshot.environment, targets);
     for (const Finding& finding : sole->findings) {
       if (finding_for(tried.findings, finding.check()) == nullptr && finding.depth == Depth::Run)
         tried.findings.push_back(finding);
@@ -212,7 +212,7 @@ std::vector<Finding> explain(const Log& log, const Scene& known) {
   std::vector<const Finding*> used;
   std::ptrdiff_t confirmed = 0;  // What is an error on this machine too stands before the rest.
   for (const Reading& reading : readings) {
-    const std::vector<Tie> ties = ties_of(reading, standings);
+    const std::vector<Tie> ties = ties_of(reading, checkups);
     if (ties.empty()) {
       findings.push_back(untied(reading, scene, sole));
     } else if (!has(used, ties.front().finding)) {  // One fault is told once, however many lines it caused.

@@ -77,13 +77,13 @@ bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0)
 }  // namespace
 
 Result<Log> Log::read(std::string_view bytes) {
-  if (bytes.size() > size_limit) return Error{too_large};
+  if (bytes.size() > size_limit) return Error{too_large()};
   const bool wide = bytes.starts_with("\xFF\xFE");
   if (!wide && bytes.substr(0, 16).find('\0') != std::string_view::npos)
-    return Error{"the log is not text in UTF-8, or in UTF-16 as PowerShell saves it"};
+    return Error{msg("refusal.log-not-text-utf")};
   // What is copied from a web page has spaces that do not break.
   Log log(replace_all(outputs_if_notebook(wide ? os::from_utf16(bytes) : std::string(bytes)), "\u00A0", " "));
-  if (log.squeezed_.empty()) return Error{"the log is empty"};
+  if (log.squeezed_.empty()) return Error{msg("refusal.log-empty")};
   return log;
 }
 

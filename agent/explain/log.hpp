@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/result.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil {
 
@@ -23,8 +23,7 @@ struct Span {
 class Log {
  public:
   static constexpr size_t size_limit = size_t{8} << 20;
-  static constexpr const char* too_large =
-      "the log is larger than the limit of 8 MiB; give the part around the error";
+  static Message too_large() { return msg("page.log-larger-than-limit"); }
 
   /// The bytes of a file: UTF-8 or, with its byte-order mark, UTF-16. Of a notebook, its outputs count.
   static Result<Log> read(std::string_view bytes);

@@ -1,6 +1,6 @@
 #include "explain/origin.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "model/traceback_text.hpp"
 #include "os/disk.hpp"
 #include "os/hangs.hpp"

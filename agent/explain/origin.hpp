@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/text.hpp"
 #include "explain/log.hpp"
-#include "model/text.hpp"
 
 namespace gpuvigil {
 

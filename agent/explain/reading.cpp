@@ -1,9 +1,9 @@
 #include "explain/reading.hpp"
 
+#include "base/assets.hpp"
 #include "explain/pattern.hpp"
 #include "explain/printed_errors.hpp"
 #include "frameworks/tables.hpp"
-#include "model/assets.hpp"
 #include "model/json.hpp"
 #include "model/traceback_text.hpp"
 

@@ -2,12 +2,12 @@
 
 #include "fix/execution.hpp"
 
+#include "base/version.hpp"
 #include "fix/undo.hpp"
 #include "installers/adapter.hpp"
 #include "installers/spelling.hpp"
-#include "model/range_words.hpp"
+#include "messages/range_words.hpp"
 #include "model/release.hpp"
-#include "model/version.hpp"
 #include "rules/package_actions.hpp"
 
 namespace gpuvigil {

@@ -1,7 +1,7 @@
 #include "fix/commit.hpp"
 
+#include "base/paths.hpp"
 #include "fix/text_diff.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "stage/exchange.hpp"
@@ -65,7 +65,7 @@ std::string journal_of(const std::string& receipt_folder) {
   return paths::join(receipt_folder, "journal.json");
 }
 
-Result<Done> commit(const std::vector<Difference>& differences, Receipt& receipt) {
+Result<Done> commit_files(const std::vector<Difference>& differences, Receipt& receipt) {
   std::vector<Swap> swaps;
   for (const Difference& difference : differences) {
     const auto place = keeping_place(difference.path, receipt);

@@ -8,7 +8,7 @@ namespace gpuvigil {
 /// Moving a stage's files into the environment, and out again. Each happens whole or not at all.
 
 /// The receipt appears with the last of the files. What they replace is kept.
-Result<Done> commit(const std::vector<Difference>& differences, Receipt& receipt);
+Result<Done> commit_files(const std::vector<Difference>& differences, Receipt& receipt);
 /// The paths that have been changed since the commit, so that to take it back would destroy something.
 Strings later_changes(const Receipt& receipt);
 /// Puts the kept files back, and discards the receipt.

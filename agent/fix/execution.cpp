@@ -1,8 +1,8 @@
 #include "fix/execution.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/spelling.hpp"
-#include "model/paths.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"

@@ -2,8 +2,9 @@
 
 #include <functional>
 
+#include "fix/listener.hpp"
+#include "messages/result.hpp"
 #include "model/action.hpp"
-#include "model/result.hpp"
 #include "model/snapshot.hpp"
 #include "os/process.hpp"
 
@@ -19,9 +20,6 @@ bool changes_variables(const Action& action);
 /// Whether what an installer has printed says that it could not reach its index.
 bool tells_of_failed_download(const std::string& errors);
 inline bool is_failed_download(const Message& reason) { return reason.id() == "apply.download"; }
-
-/// Is given each command, as the user would type it, before it runs.
-using Echo = std::function<void(const std::string&)>;
 
 /// Runs a command in the user's terminal. A status other than zero is an error.
 Result<Done> execute(const Command& command, const os::Attachment& attachment = {});

@@ -4,7 +4,7 @@
 #include "fix/undo.hpp"
 #include "installers/adapter.hpp"
 #include "installers/spelling.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

@@ -1,6 +1,6 @@
 #include "fix/project_stage.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/files.hpp"
 
 namespace gpuvigil {

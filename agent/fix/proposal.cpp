@@ -1,8 +1,8 @@
 #include "fix/proposal.hpp"
 
+#include "base/version.hpp"
 #include "fix/candidates.hpp"
 #include "model/dependency.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,12 +1,12 @@
 #include "fix/receipt.hpp"
 
+#include "base/paths.hpp"
 #include "fix/text_diff.hpp"
 #include "history/scrub.hpp"
 #include "installers/spelling.hpp"
 #include "inventory/registry_variables.hpp"
+#include "messages/messages.hpp"
 #include "model/json.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
@@ -27,12 +27,6 @@ std::string receipt_file(const std::string& folder) { return paths::join(folder,
 /// It names the receipt's environment, so that no receipt has to be read, or be whole, for the sake of
 /// another.
 std::string owner_file(const std::string& folder) { return paths::join(folder, "environment"); }
-
-/// Nothing for one of an earlier release that cannot be read.
-std::optional<std::string> owner_of(const std::string& folder) {
-  if (!os::real_disk().is_file(owner_file(folder))) return std::nullopt;
-  return os::real_disk().text(owner_file(folder));
-}
 
 bool is_there(const std::string& path) {
   return os::link_target(path) || os::real_disk().stat(path).kind != os::FileKind::Absent;
@@ -139,6 +133,11 @@ Result<std::string> put_back(const Trace& trace, const std::string& folder) {
 
 }  // namespace
 
+std::optional<std::string> owner_of_receipt(const std::string& folder) {
+  if (!os::real_disk().is_file(owner_file(folder))) return std::nullopt;
+  return os::real_disk().text(owner_file(folder));
+}
+
 Result<Receipt> Receipt::read(const std::string& folder) {
   try {
     const Json json = Json::parse(os::real_disk().text(receipt_file(folder)));
@@ -151,28 +150,37 @@ Result<Receipt> Receipt::read(const std::string& folder) {
   return Error{msg("apply.undo.damaged", {receipt_file(folder), folder})};
 }
 
-Result<Receipt> Receipt::start(const std::string& shelf, const Snapshot& before, const std::string& batch) {
-  const Strings older = os::real_disk().glob(shelf, "*/");
-  // Numbered, not dated, since the clock may be set back.
-  const long long number = older.empty() ? 100000 : std::atoll(paths::name(older.back()).c_str()) + 1;
-  Receipt receipt{.folder = paths::join(shelf, std::to_string(number)),
-                  .batch = batch.empty() ? std::to_string(number) : batch,
-                  .at = os::now(),
-                  .before = before,
-                  .keeps_files = true};
-  if (const auto made = os::make_private_folder(receipt.folder); !made) return made.error();
-  if (const auto noted = os::write_file(owner_file(receipt.folder), before.environment.path); !noted)
-    return noted.error();
-  return receipt;
+Result<Receipt> Receipt::start(const Folders& folders, const Snapshot& before, const std::string& batch) {
+  // It appears with its owner, under a number that no command in another environment has taken meanwhile.
+  const std::string fresh = paths::join(folders.unfinished(before.environment.path), "receipt");
+  auto done = os::make_private_folder(folders.receipts());
+  if (done) done = os::make_private_folder(fresh);
+  if (done) done = os::write_file(owner_file(fresh), before.environment.path);
+  while (done) {
+    const Strings older = os::real_disk().glob(folders.receipts(), "*/");
+    // Numbered, not dated, since the clock may be set back.
+    const std::string number =
+        std::to_string(older.empty() ? 100000 : std::atoll(paths::name(older.back()).c_str()) + 1);
+    const std::string folder = paths::join(folders.receipts(), number);
+    const auto renamed = os::rename_path(fresh, folder);
+    if (renamed)
+      return Receipt{.folder = folder,
+                     .batch = batch.empty() ? number : batch,
+                     .at = os::now(),
+                     .before = before,
+                     .keeps_files = true};
+    if (os::real_disk().glob(folders.receipts(), "*/") == older) done = renamed;
+  }
+  return done.error();
 }
 
-Result<std::vector<Receipt>> Receipt::latest(const std::string& shelf,
+Result<std::vector<Receipt>> Receipt::latest(const std::string& place,
                                              const std::optional<std::string>& environment) {
   std::vector<Receipt> receipts;
-  const Strings folders = os::real_disk().glob(shelf, "*/");
+  const Strings folders = os::real_disk().glob(place, "*/");
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
     if (!os::real_disk().is_file(receipt_file(*folder))) continue;
-    const std::optional<std::string> owner = owner_of(*folder);
+    const std::optional<std::string> owner = owner_of_receipt(*folder);
     if (environment && owner != "" && owner != environment) continue;
     auto receipt = read(*folder);
     if (!receipt && receipts.empty()) return receipt.error();
@@ -234,22 +242,22 @@ Result<std::string> Receipt::take_back_last() {
   return told;
 }
 
-void upgrade_receipts(const std::string& shelf) {
-  for (const std::string& folder : os::real_disk().glob(shelf, "*/")) {
-    if (owner_of(folder)) continue;
+void upgrade_receipts(const std::string& place) {
+  for (const std::string& folder : os::real_disk().glob(place, "*/")) {
+    if (owner_of_receipt(folder)) continue;
     const auto receipt = Receipt::read(folder);
     if (receipt && scrub_document(receipt->file()))
       std::ignore = os::write_file(owner_file(folder), receipt->before.environment.path);
   }
 }
 
-void drop_old_receipts(const std::string& shelf) {
+void drop_old_receipts(const std::string& place) {
   std::map<std::optional<std::string>, size_t> newer;
-  const Strings folders = os::real_disk().glob(shelf, "*/");
+  const Strings folders = os::real_disk().glob(place, "*/");
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
     const os::FileInfo file = os::real_disk().stat(receipt_file(*folder));
     if (file.kind != os::FileKind::File) continue;
-    const std::optional<std::string> owner = owner_of(*folder);
+    const std::optional<std::string> owner = owner_of_receipt(*folder);
     const bool is_old = os::now() - Time(Duration(file.modified_ns / 1'000'000)) > patience_with_absent;
     if (++newer[owner] > most_receipts ||
         (is_old && !owner.value_or("").empty() && !is_there(owner.value_or(""))))

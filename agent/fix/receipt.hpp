@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "base/command.hpp"
+#include "base/time.hpp"
 #include "fix/execution.hpp"
-#include "model/command.hpp"
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "model/snapshot.hpp"
-#include "model/time.hpp"
+#include "settings/folders.hpp"
 
 namespace gpuvigil {
 
@@ -55,11 +56,11 @@ struct Receipt {
   bool keeps_files = false;  ///< Release 0.1.0 kept none, so its packages have to be installed again.
 
   static Result<Receipt> read(const std::string& folder);
-  /// Starts one in a new folder under `shelf`. An empty `batch` is a new one.
-  static Result<Receipt> start(const std::string& shelf, const Snapshot& before, const std::string& batch);
-  /// The newest batch under `shelf`, the last first. With `environment`, only its receipts and the machine's
+  /// Starts one in a new folder, with the environment's ChangeLock held. An empty `batch` is a new one.
+  static Result<Receipt> start(const Folders& folders, const Snapshot& before, const std::string& batch);
+  /// The newest batch under `place`, the last first. With `environment`, only its receipts and the machine's
   /// count.
-  static Result<std::vector<Receipt>> latest(const std::string& shelf,
+  static Result<std::vector<Receipt>> latest(const std::string& place,
                                              const std::optional<std::string>& environment);
 
   std::string file() const;
@@ -73,10 +74,12 @@ struct Receipt {
   Result<std::string> take_back_last();
 };
 
+/// Its environment. Nothing for one of an earlier release that cannot be read.
+std::optional<std::string> owner_of_receipt(const std::string& folder);
 /// Has those of earlier releases name their environments, and hold no test command.
-void upgrade_receipts(const std::string& shelf);
+void upgrade_receipts(const std::string& place);
 /// Keeps the last ten of each environment, and for 30 days those of one that is no longer there.
-void drop_old_receipts(const std::string& shelf);
+void drop_old_receipts(const std::string& place);
 
 /// Notes that a receipt keeps files in another folder too, which goes when the receipt does.
 Result<Done> note_annex(const std::string& receipt_folder, const std::string& annex);

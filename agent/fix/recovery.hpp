@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "model/result.hpp"
+#include "base/time.hpp"
+#include "messages/result.hpp"
 #include "os/files.hpp"
 #include "settings/folders.hpp"
 
@@ -14,13 +15,13 @@ struct Recovery {
   bool is_whole = true;  ///< Otherwise files are still in the middle of one.
 };
 
-/// The right to stage and to commit, which one process has at a time.
+/// The right to stage and to change one environment, which one process has at a time.
 class ChangeLock {
  public:
   /// Waits a moment for another holder, and then clears up after one that was killed. It also starts a
   /// process that does the same at once if this one is killed.
-  static Result<std::unique_ptr<ChangeLock>> take(const Folders& folders);
-  ChangeLock(std::unique_ptr<os::FileLock> lock, Folders folders);
+  static Result<std::unique_ptr<ChangeLock>> take(const Folders& folders, const std::string& environment);
+  ChangeLock(std::unique_ptr<os::FileLock> lock, Folders folders, std::string environment);
   ~ChangeLock();
   ChangeLock(const ChangeLock&) = delete;
   ChangeLock& operator=(const ChangeLock&) = delete;
@@ -30,15 +31,18 @@ class ChangeLock {
  private:
   std::unique_ptr<os::FileLock> lock_;
   Folders folders_;
+  std::string environment_;
   Recovery recovery_;
 };
 
-/// Clears up after a process that was killed, unless another is at work. With nothing to do, it costs one
-/// look at a folder.
-Recovery recover_if_needed(const Folders& folders);
+/// Clears up after each process that was killed, and says what became of its change. It waits for `patience`
+/// where another process is at work. With nothing to do, it costs one look at a folder.
+Messages recover_if_needed(const Folders& folders, Duration patience = {});
+/// Removes the locks that nobody holds.
+void remove_change_locks(const Folders& folders);
 /// Takes back a change whose check was cut short, and says what became of it.
 Message take_back_unchecked(const std::string& receipt_folder);
-/// `gpuvigil internal recover`: does so once that process has ended.
-void recover_after(int process_id, const Folders& folders);
+/// `gpuvigil internal recover`: does so in that environment, once that process has ended.
+void recover_after(int process_id, const Folders& folders, const std::string& environment);
 
 }  // namespace gpuvigil

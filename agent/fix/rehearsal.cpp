@@ -1,7 +1,7 @@
 #include "fix/rehearsal.hpp"
 
+#include "base/paths.hpp"
 #include "fix/stage_layout.hpp"
-#include "model/paths.hpp"
 #include "os/system.hpp"
 #include "scan/memo.hpp"
 

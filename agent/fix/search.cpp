@@ -37,11 +37,11 @@ bool is_blamed(const Finding& fault, const Rehearsal& rehearsal) {
 
 }  // namespace
 
-FixSearch::FixSearch(const Reference& reference, Finding fault, StageOptions options, Listener listener)
+FixSearch::FixSearch(const Reference& reference, Finding fault, StageOptions options, Watcher watcher)
     : reference_(reference),
       fault_(std::move(fault)),
       options_(std::move(options)),
-      listener_(std::move(listener)) {
+      watcher_(std::move(watcher)) {
   std::ranges::move(candidates_for(fault_, reference.snapshot), std::back_inserter(queue_));
 }
 
@@ -63,7 +63,7 @@ std::optional<Offer> FixSearch::next() {
 
 void FixSearch::reject(const Fix& fix, const Message& reason) {
   failures_.push_back({fix, reason});
-  listener_.failed(failures_.back());
+  watcher_.failed(failures_.back());
 }
 
 Result<Offer> FixSearch::attempt(const Candidate& candidate) {
@@ -74,7 +74,7 @@ Result<Offer> FixSearch::attempt(const Candidate& candidate) {
     (stays_within(action, before) ? inside : offer.outside).push_back(action);
   if (inside.empty()) return offer;
 
-  listener_.trying(candidate.fix);
+  watcher_.trying(candidate.fix);
   auto rehearsal = rehearse(reference_, options_, inside);
   if (!rehearsal) return rehearsal.error();
   ++installed_;

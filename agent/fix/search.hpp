@@ -26,12 +26,12 @@ struct FailedFix {
 class FixSearch {
  public:
   /// Is told of each candidate before it is rehearsed, and of each that has failed.
-  struct Listener {
+  struct Watcher {
     std::function<void(const Fix&)> trying;
     std::function<void(const FailedFix&)> failed;
   };
 
-  FixSearch(const Reference& reference, Finding fault, StageOptions options, Listener listener);
+  FixSearch(const Reference& reference, Finding fault, StageOptions options, Watcher watcher);
 
   /// The next that mends the fault and breaks nothing; nothing once the candidates or the patience have run
   /// out.
@@ -49,7 +49,7 @@ class FixSearch {
   const Reference& reference_;
   Finding fault_;
   StageOptions options_;
-  Listener listener_;
+  Watcher watcher_;
   std::deque<Candidate> queue_;
   std::vector<FailedFix> failures_;
   bool is_offline_ = false;

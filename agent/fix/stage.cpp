@@ -1,6 +1,7 @@
 #include "fix/stage.hpp"
 
 #include <set>
+#include "base/paths.hpp"
 #include "fix/stage_layout.hpp"
 #include "installers/conda_records.hpp"
 #include "installers/lock_file.hpp"
@@ -10,7 +11,6 @@
 #include "inventory/environment.hpp"
 #include "inventory/modules.hpp"
 #include "inventory/packages.hpp"
-#include "model/paths.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "rules/package_actions.hpp"

@@ -9,18 +9,8 @@
 
 namespace gpuvigil {
 
-struct StageOptions {
+struct StageOptions : Listener {
   std::string notes;  ///< The folder in which each stand-in is noted.
-  Echo echo;          ///< Is given each command as it would be typed for the real environment.
-  bool to_error_stream = false;
-  /// Gives an object during whose life the text is shown as progress.
-  std::function<std::shared_ptr<void>(const Message&)> progress;
-
-  template <class Work>
-  auto showing(const Message& text, Work work) const {
-    const std::shared_ptr<void> shown = progress(text);
-    return work();
-  }
 };
 
 /// A copy of an environment, and of its project's files, that the user's installer changes in their place.

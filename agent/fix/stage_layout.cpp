@@ -1,6 +1,6 @@
 #include "fix/stage_layout.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {

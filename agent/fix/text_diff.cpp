@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {

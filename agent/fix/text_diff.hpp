@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuvigil {
 

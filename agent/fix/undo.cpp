@@ -1,10 +1,10 @@
 #include "fix/undo.hpp"
 
+#include "base/paths.hpp"
 #include "frameworks/profile.hpp"
 #include "installers/origin.hpp"
 #include "installers/spelling.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 #include "os/disk.hpp"
 #include "rules/exposing.hpp"
 #include "rules/package_actions.hpp"

@@ -1,10 +1,10 @@
 // CTranslate2 opens cuBLAS by a name that is fixed in its library, at the first operation on the GPU.
 //
 // Up to 4.6.2 it also bundles cuDNN's front library without the parts. Only speech models use those.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "frameworks/replay.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

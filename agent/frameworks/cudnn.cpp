@@ -1,9 +1,9 @@
 // From version 8, libcudnn is a thin front that opens its parts at first use. It loads and gives its
 // version with any of them missing; the process then ends in the middle of a convolution.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "frameworks/replay.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

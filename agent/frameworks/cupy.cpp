@@ -3,11 +3,11 @@
 //
 // From 14 on, cuda-pathfinder loads them first. From 14.3 on, most modules link nothing and open their
 // library by name.
+#include "base/paths.hpp"
 #include "frameworks/pathfinder.hpp"
 #include "frameworks/replay.hpp"
 #include "frameworks/tables.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -2,11 +2,11 @@
 // no such step could cure it: a library that no package has, or a symbol that none of its own files defines.
 #include "frameworks/extensions.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/elf.hpp"
 #include "binary/library_file.hpp"
 #include "inventory/packages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,8 +1,8 @@
 #include "frameworks/framework.hpp"
 
+#include "base/paths.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -3,12 +3,12 @@
 // That check is made by the plugin's _versions module, which opens each library by name along its own run
 // path. From 0.6.2 the plugin first loads NVIDIA's wheels by their paths, as its __init__.py lists them.
 // Up to 0.4.29, a CUDA build could also be a single jaxlib.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/replay.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {

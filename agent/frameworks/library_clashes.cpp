@@ -1,8 +1,8 @@
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "frameworks/extensions.hpp"
 #include "inventory/packages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

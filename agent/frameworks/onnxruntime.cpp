@@ -3,9 +3,9 @@
 //
 // It has no run path to NVIDIA's wheels. They serve only after preload_dlls(), or after PyTorch has loaded
 // them.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/replay.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

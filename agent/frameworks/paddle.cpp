@@ -4,9 +4,9 @@
 // ask for the names without one, which only a toolkit's development files have. Its builds for CUDA 12 and
 // later are on an index of its own, so a fix names its guide.
 
+#include "base/paths.hpp"
 #include "frameworks/replay.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

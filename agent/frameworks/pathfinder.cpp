@@ -1,8 +1,8 @@
 #include "frameworks/pathfinder.hpp"
 
+#include "base/paths.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/toolkits.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

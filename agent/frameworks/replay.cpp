@@ -1,7 +1,7 @@
 #include "frameworks/replay.hpp"
 
+#include "base/paths.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,6 +1,6 @@
 #include "frameworks/tables.hpp"
 
-#include "model/assets.hpp"
+#include "base/assets.hpp"
 #include "model/json.hpp"
 #include "model/release.hpp"
 

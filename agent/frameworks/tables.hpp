@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/platform.hpp"
-#include "model/version.hpp"
+#include "base/platform.hpp"
+#include "base/version.hpp"
 
 /// The compatibility tables in schema/tables. The installed files outrank them.
 namespace gpuvigil {

@@ -1,7 +1,7 @@
 #include "frameworks/tensorboard.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/environment.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -7,12 +7,12 @@
 // which is why 2.16.1 misses wheels that libtensorflow_cc.so's run path does name.
 //
 // On Windows it calls LoadLibrary with a bare name, so PATH counts whatever the Python.
+#include "base/paths.hpp"
 #include "binary/elf.hpp"
 #include "frameworks/replay.hpp"
 #include "frameworks/tables.hpp"
 #include "inventory/packages.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -4,11 +4,11 @@
 // wheels by their paths, and older ones do so only if that load failed. Which wheels, and when, is read from
 // its __init__.py. On Windows it brings its own DLLs and loads every one of them, until 2.16 asks
 // cuda-pathfinder for NVIDIA's instead.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "frameworks/pathfinder.hpp"
 #include "frameworks/replay.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

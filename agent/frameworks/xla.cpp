@@ -1,7 +1,7 @@
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "frameworks/framework.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "base/paths.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 #include "model/release.hpp"
 
 namespace gpuvigil {

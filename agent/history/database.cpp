@@ -4,10 +4,10 @@
 
 #include <sqlite3.h>
 
+#include "base/assets.hpp"
+#include "base/paths.hpp"
 #include "history/scrub.hpp"
 #include "history/upgrade.hpp"
-#include "model/assets.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
@@ -90,7 +90,7 @@ void Database::migrate(Access access) {
     if (verdict != "ok") throw DatabaseError(verdict, true);
   }
   if (version == migrations.size()) return;
-  if (access == Access::Read) throw OutdatedHistory("it has the format of an older gpuvigil");
+  if (access == Access::Read) throw OutdatedHistory(say("history.outdated"));
   // Before the copy is made, which must hold no secrets either.
   if (version == 2) scrub_history(*this, paths::parent(path_));
   if (version > 0) keep_copy(version);

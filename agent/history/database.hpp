@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -2,10 +2,10 @@
 
 #include <set>
 
+#include "base/paths.hpp"
 #include "inventory/variables.hpp"
+#include "messages/messages.hpp"
 #include "model/dependency.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
 #include "rules/library_fixes.hpp"
 
 namespace gpuvigil {
@@ -100,7 +100,7 @@ void diff_variables(Changes& changes, const Variables& before, const Variables& 
       const std::string text = value_of(side.values, name);
       return text.empty() && name == "CUDA_VISIBLE_DEVICES" && side.values.contains(name) ? "\"\"" : text;
     };
-    if (value(before) == value(after)) continue;
+    if (name == "PATH" ? before.agrees_with(after, name) : value(before) == value(after)) continue;
     changes.push_back(
         {ChangeKind::Variable, name, value(before), value(after), edited_file(before, after, name)});
   }

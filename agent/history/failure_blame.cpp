@@ -1,11 +1,11 @@
 #include "history/failure_blame.hpp"
 
 #include <functional>
+#include "base/paths.hpp"
 #include "history/blame.hpp"
 #include "history/diff.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
-#include "rules/sides.hpp"
+#include "rules/parties.hpp"
 
 namespace gpuvigil {
 
@@ -13,23 +13,23 @@ namespace {
 
 using Changes = std::vector<Change>;
 
-Sides sides_of(const Finding& finding, const Snapshot& snapshot) {
+Parties parties_of(const Finding& finding, const Snapshot& snapshot) {
   const Target* lead = finding.targets.empty() ? nullptr : snapshot.sweep.target(finding.targets.front());
-  return sides_of(finding.failure.value(), lead != nullptr ? lead->module : "", snapshot);
+  return parties_of(finding.failure.value(), lead != nullptr ? lead->module : "", snapshot);
 }
 
 /// The packages that can be behind the failure, in circles of ever less likely ones.
-std::vector<Strings> circles_of(const Failure& failure, const Sides& sides, const Snapshot& before,
+std::vector<Strings> circles_of(const Failure& failure, const Parties& parties, const Snapshot& before,
                                 const Snapshot& now) {
-  Strings providers = sides.providers;
+  Strings providers = parties.providers;
   if (!failure.module.empty()) append(providers, before.owners_of(failure.module));
   Strings unmet;
-  for (const UnmetRequirement& each : sides.unmet) unmet.push_back(each.dependency);
-  Strings spoken_of = sides.named;
+  for (const UnmetRequirement& each : parties.unmet) unmet.push_back(each.dependency);
+  Strings spoken_of = parties.named;
   for (const std::string& package : failure.uses) {
     if (has(split(lower(failure.message), ' '), package)) spoken_of.push_back(package);
   }
-  Strings near = requirements_of(sides.passed, now);
+  Strings near = requirements_of(parties.passed, now);
   append(near, failure.uses);
   Strings far = near;
   for (size_t known = 0; known < far.size();) {
@@ -38,11 +38,11 @@ std::vector<Strings> circles_of(const Failure& failure, const Sides& sides, cons
   }
   return {providers,
           unmet,
-          sides.called,
+          parties.called,
           spoken_of,
-          {sides.victim},
-          sides.passed,
-          requirements_of({sides.victim}, now),
+          {parties.victim},
+          parties.passed,
+          requirements_of({parties.victim}, now),
           near,
           far};
 }
@@ -104,12 +104,12 @@ void put_requested_first(Changes& blamed, const Changes& all, const Snapshot& no
 Cause blame_failure(const Finding& finding, const Snapshot& before, const Snapshot& now, Time at) {
   const Failure& failure = finding.failure.value();
   const Changes changes = diff(before, now);
-  const Sides sides = sides_of(finding, now);
+  const Parties parties = parties_of(finding, now);
   Changes blamed = lost_libraries(failure, changes, before, now);
   // A reinstall changes little, so it is blamed only where nothing else can be.
   Changes real = changes;
   std::erase_if(real, std::mem_fn(&Change::is_reinstall));
-  for (const Strings& circle : circles_of(failure, sides, before, now)) {
+  for (const Strings& circle : circles_of(failure, parties, before, now)) {
     if (blamed.empty()) blamed = changes_of(circle, real, now);
   }
   const bool is_of_modules =
@@ -123,26 +123,26 @@ Cause blame_failure(const Finding& finding, const Snapshot& before, const Snapsh
   }
   put_requested_first(blamed, real, now);
   Cause cause = blamed.empty() ? blame({}, changes, at) : Cause{.at = at, .changes = blamed};
-  // If both sides have changed, only the old pair is known to work.
-  for (const Change& change : changes_of({sides.victim}, real, now)) add_once(cause.changes, change);
+  // If both parties have changed, only the old pair is known to work.
+  for (const Change& change : changes_of({parties.victim}, real, now)) add_once(cause.changes, change);
   cause.dependants = dependants_of(cause.changes, changes, now);
   return cause;
 }
 
 std::optional<Cause> likely_cause_of_failure(const Finding& finding, const Snapshot& snapshot) {
-  const Sides sides = sides_of(finding, snapshot);
+  const Parties parties = parties_of(finding, snapshot);
   // Being in the traceback says less than having been installed afterwards.
-  Strings others = sides.others();
-  if (sides.providers.empty() && sides.unmet.empty() && sides.named.empty() && !sides.later.empty() &&
-      std::ranges::find_first_of(others, sides.later) == others.end())
+  Strings others = parties.others();
+  if (parties.providers.empty() && parties.unmet.empty() && parties.named.empty() && !parties.later.empty() &&
+      std::ranges::find_first_of(others, parties.later) == others.end())
     others.clear();
   std::vector<const Package*> pair;
   for (const std::string& name :
        others.empty() ? Strings()
-                      : Strings{others.front(), sides.victim.empty() ? others.back() : sides.victim}) {
+                      : Strings{others.front(), parties.victim.empty() ? others.back() : parties.victim}) {
     if (const Package* package = snapshot.package(name)) add_once(pair, package);
   }
-  if (pair.empty() && !sides.later.empty()) pair = {snapshot.package(sides.later.front())};
+  if (pair.empty() && !parties.later.empty()) pair = {snapshot.package(parties.later.front())};
   if (pair.empty() || snapshot.shadow_of(finding.failure.value().module) != nullptr ||
       dead_link_behind(*finding.failure, snapshot) != nullptr)
     return std::nullopt;

@@ -4,7 +4,7 @@
 
 #include "history/decoding.hpp"
 #include "history/snapshot_store.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "rules/rules.hpp"
 
 namespace gpuvigil {
@@ -15,6 +15,20 @@ Time time_at(const Database::Row& row, size_t column) { return Time(Duration(row
 template <class T>
 T decode(const std::string& text) {
   return unless_damaged([&] { return Json::parse(text).get<T>(); });
+}
+
+void read_incident(Incident& incident, const std::string& detail, Event& event) {
+  if (event.kind == EventKind::Opened && !detail.empty())
+    incident.findings = decode<std::vector<IncidentFinding>>(detail);
+  if (incident.findings.empty()) throw DatabaseError("an incident is missing", true);
+  event.environment = incident.findings.front().environment;
+  if (event.kind == EventKind::Rehearsed) {
+    event.summary = decode<Message>(detail).str();
+    return;
+  }
+  event.changes = incident.changes();
+  event.summary = event.kind == EventKind::Opened ? incident.headline() : incident.ending();
+  if (event.kind == EventKind::Resolved) event.mended_by = incident.mended_by;
 }
 
 }  // namespace
@@ -55,18 +69,18 @@ bool History::knows(const std::string& environment) const {
   return !database_.run("SELECT 1 FROM environments WHERE path = ?", {environment}).empty();
 }
 
-std::optional<Standing> History::standing(const std::string& environment) const {
+std::optional<Checkup> History::checkup(const std::string& environment) const {
   const auto rows = database_.run(
       "SELECT snapshot, findings, checked_at FROM environments JOIN baselines ON environment = path "
       "WHERE path = ? AND depth = 0 AND present",
       {environment});
   if (rows.empty()) return std::nullopt;
-  Standing standing{load_snapshot(database_, rows[0].number(0)),
-                    decode<std::vector<Finding>>(rows[0].text(1)), time_at(rows[0], 2)};
-  if (standing.snapshot.depth == Depth::Run || !standing.snapshot.usage.has_targets) return standing;
+  Checkup checkup{load_snapshot(database_, rows[0].number(0)), decode<std::vector<Finding>>(rows[0].text(1)),
+                  time_at(rows[0], 2)};
+  if (checkup.snapshot.depth == Depth::Run || !checkup.snapshot.usage.has_targets) return checkup;
   if (const auto run = last_run(environment))
-    standing.snapshot.sweep = standing_sweep(&*run, standing.snapshot);
-  return standing;
+    checkup.snapshot.sweep = standing_sweep(&*run, checkup.snapshot);
+  return checkup;
 }
 
 std::optional<Baseline> History::last_run(const std::string& environment) const {
@@ -103,34 +117,58 @@ Strings History::with_open_incidents() const {
 
 Report History::report() const {
   Report report;
-  if (const auto machine = standing(""))
-    report.machine = report_machine(machine->snapshot, machine->findings);
+  if (const auto machine = checkup("")) report.machine = report_machine(machine->snapshot, machine->findings);
   for (const auto& row : database_.run(
            "SELECT path, present, checked_at, findings FROM environments WHERE watched AND path != ''")) {
     // There is no snapshot of one that is gone, or that could never be read.
     const Snapshot bare{.environment = {.path = row.text(0), .trusted = true}, .exists = row.number(1) != 0};
-    const Standing each =
-        standing(row.text(0))
-            .value_or(Standing{bare,
-                               bare.exists ? decode<std::vector<Finding>>(row.text(3)) : judge(bare).findings,
-                               time_at(row, 2)});
+    const Checkup each =
+        checkup(row.text(0))
+            .value_or(Checkup{bare,
+                              bare.exists ? decode<std::vector<Finding>>(row.text(3)) : judge(bare).findings,
+                              time_at(row, 2)});
     report.environments.push_back(report_environment(each.snapshot, each.findings, each.checked_at));
   }
   report.sort();
   return report;
 }
 
-std::optional<Incident> History::incident(std::int64_t id) const { return incident_from("finding", id); }
+std::optional<Incident> History::incident(std::int64_t id) const {
+  auto incident = incident_from("finding", id);
+  if (!incident || !incident->resolved_at) return incident;
+  const Database::Row row =
+      database_
+          .run(
+              "SELECT mended_by, (SELECT min(later.incident) FROM incident_findings own JOIN "
+              "incident_findings later "
+              "USING (environment, code, subject) WHERE own.incident = ?1 AND later.incident > ?1) "
+              "FROM incidents WHERE id = ?1",
+              {id})
+          .at(0);
+  if (incident->mended_by) incident->mended_by->changes = changes_of(row.number(0));
+  incident->came_back_as = row.number(1);
+  return incident;
+}
+
+Strings History::rehearsals(const std::string& environment) const {
+  Strings outcomes;
+  for (const auto& row : database_.run("SELECT outcome FROM rehearsals WHERE environment = ?1 AND scan = "
+                                       "(SELECT max(id) FROM scans WHERE environment = ?1)",
+                                       {environment}))
+    outcomes.push_back(row.text(0));
+  return outcomes;
+}
 
 std::optional<Incident> History::incident_from(const std::string& column, std::int64_t id) const {
   const auto rows = database_.run(
       "SELECT opened_at, resolved_at, environment, " + column +
-          ", closure FROM incidents "
+          ", closure, coalesce((SELECT act FROM scans WHERE scans.id = mended_by), '') FROM incidents "
           "JOIN incident_findings ON incident = id WHERE id = ? ORDER BY environment, subject, code",
       {id});
   if (rows.empty()) return std::nullopt;
   Incident incident{.id = id, .opened_at = time_at(rows[0], 0)};
   if (rows[0].number(1) != 0) incident.resolved_at = time_at(rows[0], 1);
+  if (const auto act = from_name<Act>(rows[0].text(5))) incident.mended_by = {*act};
   incident.findings.reserve(rows.size());
   for (const auto& row : rows)
     incident.findings.push_back({row.text(2), decode<Finding>(row.text(3)),
@@ -145,13 +183,24 @@ std::optional<Incident> History::incident_from(const std::string& column, std::i
 std::vector<Event> History::timeline(std::int64_t limit, const std::optional<std::string>& environment,
                                      Events kinds) const {
   const auto rows = database_.run(
-      "SELECT at, kind, subject, coalesce(environment, '') FROM events WHERE CASE kind WHEN 'changed' "
+      "SELECT at, kind, subject, coalesce(environment, ''), detail, "
+      "CASE kind WHEN 'changed' THEN coalesce((SELECT made_at FROM scans WHERE scans.id = subject), -1) END "
+      "FROM events WHERE CASE kind WHEN 'changed' "
       "THEN ?4 AND (?1 OR environment = ?2) ELSE ?5 AND (?1 OR EXISTS "
       "  (SELECT 1 FROM incident_findings WHERE incident = events.subject AND environment = ?2)) END "
       "ORDER BY id DESC LIMIT ?3",
       {std::int64_t{environment ? 0 : 1}, environment.value_or(""), limit,
        std::int64_t{kinds != Events::Incidents ? 1 : 0}, std::int64_t{kinds != Events::Changes ? 1 : 0}});
   return database_.transaction([&] { return events_in(rows); }, Access::Read);
+}
+
+void History::read_change(const Database::Row& row, Event& event) const {
+  event.scan = row.number(2);
+  event.changes = changes_of(event.scan);
+  event.noticed = row.number(5) == 0;
+  if (row.number(5) > 0) event.at = time_at(row, 5);
+  const Message what = describe(event.changes, 3);
+  event.summary = (event.noticed ? msg("event.noticed", {what}) : what).str();
 }
 
 std::vector<Event> History::events_in(const std::vector<Database::Row>& rows) const {
@@ -162,21 +211,14 @@ std::vector<Event> History::events_in(const std::vector<Database::Row>& rows) co
     Event event{.kind = from_name<EventKind>(row.text(1)).value_or(EventKind::Changed),
                 .at = time_at(row, 0),
                 .environment = row.text(3)};
-    const std::int64_t subject = row.number(2);
     if (event.kind == EventKind::Changed) {
-      event.scan = subject;
-      event.changes = changes_of(event.scan);
-      event.summary = describe(event.changes, 3).str();
+      read_change(row, event);
     } else {
-      if (!awaited.contains(subject))
-        awaited[subject] = incident_from("outline", subject).value_or(Incident());
-      const Incident& found = awaited[subject];
-      if (found.findings.empty()) throw DatabaseError("an incident is missing", true);
-      event.incident = subject;
-      event.environment = found.findings.front().environment;
-      event.changes = found.changes();
-      event.summary = event.kind == EventKind::Opened ? found.headline() : found.ending();
-      if (event.kind == EventKind::Opened) awaited.erase(subject);
+      event.incident = row.number(2);
+      if (!awaited.contains(event.incident))
+        awaited[event.incident] = outline(event.incident).value_or(Incident());
+      read_incident(awaited[event.incident], row.text(4), event);
+      if (event.kind == EventKind::Opened) awaited.erase(event.incident);
     }
     events.push_back(std::move(event));
   }

@@ -20,7 +20,7 @@ struct StoredScan {
 };
 
 /// An environment as its last scan left it, with the targets of its last sweep.
-struct Standing {
+struct Checkup {
   Snapshot snapshot;
   std::vector<Finding> findings;
   Time checked_at;
@@ -55,7 +55,7 @@ class History {
 
   Past past(const std::string& environment) const;
   /// Nothing for an environment that was never scanned or is gone.
-  std::optional<Standing> standing(const std::string& environment) const;
+  std::optional<Checkup> checkup(const std::string& environment) const;
   /// Its last scan at depth `run`.
   std::optional<Baseline> last_run(const std::string& environment) const;
   /// Whether an agent has ever recorded the environment.
@@ -68,6 +68,10 @@ class History {
   Report report() const;
 
   std::optional<Incident> incident(std::int64_t id) const;
+  /// The same with no more than the timeline needs.
+  std::optional<Incident> outline(std::int64_t id) const { return incident_from("outline", id); }
+  /// The outcomes, as JSON, of those that were made on the environment as it is now.
+  Strings rehearsals(const std::string& environment) const;
   /// The newest events first, of one environment or of all.
   std::vector<Event> timeline(std::int64_t limit, const std::optional<std::string>& environment,
                               Events kinds = Events::All) const;
@@ -82,6 +86,7 @@ class History {
 
  private:
   std::optional<Incident> incident_from(const std::string& column, std::int64_t id) const;
+  void read_change(const Database::Row& row, Event& event) const;
   std::vector<Event> events_in(const std::vector<Database::Row>& rows) const;
   std::vector<Change> changes_of(std::int64_t scan) const;
 

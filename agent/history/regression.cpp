@@ -108,8 +108,8 @@ class Advancer {
         !diff(*run->snapshot, snapshot_).empty())
       return;
     finding.observed = old->observed;
-    finding.severity = old->severity;
-    finding.signature = old->signature;
+    if (old->severity > finding.severity) finding.signature = old->signature;
+    finding.severity = std::max(finding.severity, old->severity);
     finding.evidence = old->evidence;
     finding.targets = old->targets;
   }

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "model/version.hpp"
+#include "base/version.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {

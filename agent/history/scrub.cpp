@@ -1,9 +1,9 @@
 #include "history/scrub.hpp"
 
+#include "base/paths.hpp"
+#include "base/redact.hpp"
 #include "history/history.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
-#include "model/redact.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 
@@ -128,7 +128,7 @@ Result<Done> scrub_file(const std::string& file, const Scrubber& scrubber) {
 
 void scrub_folder(const std::string& folder, const Scrubber& scrubber) {
   Strings files = os::real_disk().glob(paths::join(folder, "unseen"), "*");
-  for (const char* pattern : {"agent*.log", "rehearsals-*.json", "history.sqlite.damaged-*"})
+  for (const char* pattern : {"agent*.log", "history.sqlite.damaged-*"})
     append(files, os::real_disk().glob(folder, pattern));
   for (const std::string& file : files) {
     if (const auto done = scrub_file(file, scrubber); !done) throw DatabaseError(done.error().message.str());

@@ -1,7 +1,7 @@
 #include "history/upgrade.hpp"
 
+#include "base/assets.hpp"
 #include "history/decoding.hpp"
-#include "model/assets.hpp"
 #include "model/json.hpp"
 
 namespace gpuvigil {
@@ -19,7 +19,7 @@ struct Template {
 /// Those with the most fixed text first, since "{0} and {1}" fits many a sentence that is no list.
 std::vector<Template> make_templates() {
   std::vector<Template> all;
-  const std::string of_first_release = before(asset("agent/model/messages/en.txt"), "# After release 0.1.0");
+  const std::string of_first_release = before(asset("agent/messages/en.txt"), "# After release 0.1.0");
   for (const Language spoken : {Language::English, Language::Chinese}) {
     for (const auto& [id, text] : catalogue(spoken)) {
       const Strings parts = split(trim(text), '{');

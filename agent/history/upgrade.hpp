@@ -1,7 +1,7 @@
 #pragma once
 
 #include "history/database.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

@@ -1,6 +1,6 @@
 #include "history/weight.hpp"
 
-#include "model/version.hpp"
+#include "base/version.hpp"
 
 namespace gpuvigil {
 namespace {

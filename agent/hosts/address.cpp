@@ -56,13 +56,9 @@ bool lists_distribution(const std::string& output, const std::string& name) {
 }
 
 Trouble trouble_after(const HostAddress& host, int status, const std::string& errors, bool answered) {
-  constexpr int bad_usage = 2;
   constexpr int no_such_command = 127;
   if (!answered && status == no_such_command)
     return {msg("host.not-installed"), msg("host.install", {host.name}), install_there};
-  if (!answered && status == bad_usage && contains(errors, "relay"))
-    return {msg("host.too-old"), msg("host.install", {host.name}),
-            "gpuvigil stop; " + std::string(install_there)};
   const Strings lines = lines_of(replace_all(errors, std::string(1, '\0'), ""));
   const std::string said = lines.empty() ? "" : lines.back().substr(0, 300);
   if (answered) return {msg("host.lost"), msg("host.retries")};

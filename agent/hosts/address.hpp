@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/command.hpp"
-#include "model/messages.hpp"
-#include "model/result.hpp"
+#include "base/command.hpp"
+#include "messages/messages.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil {
 

@@ -40,6 +40,7 @@ Hosts::Hosts(os::World& world, EventSource& events, std::string memory_file, Hoo
       saved_(load_memories(memory_file_)) {}
 
 void Hosts::keep(const Strings& names) {
+  for (const auto& [name, link] : links_) link->follow_language();
   if (names == names_) return;
   names_ = names;
   std::map<std::string, std::unique_ptr<HostLink>> kept;

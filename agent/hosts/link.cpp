@@ -102,6 +102,8 @@ void HostLink::start_relay() {
             address_.kind == HostAddress::Kind::Wsl ? stopped_pause : 0s);
   };
   relay_ = hooks_.start(address_.relay_command(was_refused_), {heard, ended});
+  spoken_ = language();
+  relay_->say(encode_line({{"kind", "speak"}, {"language", language()}}));
 }
 
 void HostLink::take(RelayLine line) {
@@ -192,11 +194,17 @@ void HostLink::take_incident(std::int64_t id, const HostReply& reply) {
   hooks_.changed();
 }
 
-void HostLink::ask(const std::string& kind, const std::string& route, const StringMap& query,
+void HostLink::ask(const std::string& kind, const std::string& route, StringMap query,
                    std::function<void(HostReply)> done) {
   if (!report_.connected || waiting_.size() >= most_requests) return done({out_of_touch});
   waiting_[++last_request_] = std::move(done);
+  query["language"] = name_of(language());
   relay_->say(encode_line({{"kind", kind}, {"id", last_request_}, {"route", route}, {"query", query}}));
+}
+
+void HostLink::follow_language() {
+  if (spoken_ && std::exchange(*spoken_, language()) != language())
+    relay_->say(encode_line({{"kind", "speak"}, {"language", language()}}));
 }
 
 void HostLink::set_trouble(Trouble trouble) {
@@ -221,6 +229,7 @@ void HostLink::set_trouble(Trouble trouble) {
 }
 
 void HostLink::hang_up(Trouble trouble, Duration at_least) {
+  spoken_.reset();
   relay_.reset();
   // A connection that has lasted is tried again at once. One that keeps failing is left alone for longer each
   // time.

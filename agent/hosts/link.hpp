@@ -45,8 +45,10 @@ class HostLink {
   /// Tries at once if it is waiting to try again.
   void hurry();
   /// `done` is called once, with status 502 if the host is or gets out of touch.
-  void ask(const std::string& kind, const std::string& route, const StringMap& query,
+  void ask(const std::string& kind, const std::string& route, StringMap query,
            std::function<void(HostReply)> done);
+  /// Has the host speak the language that this process now does.
+  void follow_language();
 
  private:
   void on_silence();
@@ -67,6 +69,7 @@ class HostLink {
   std::unique_ptr<os::Timer> timer_;         ///< For the next attempt or, during one, for noticing silence.
   std::unique_ptr<os::Timer> review_timer_;  ///< For an incident that could not be fetched.
   std::unique_ptr<os::Conversation> relay_;
+  std::optional<Language> spoken_;  ///< What the relay was last asked to speak; nothing if there is none.
   LineReader reader_;
   Duration pause_{};
   Duration attempted_at_{};

@@ -14,6 +14,10 @@ namespace gpuvigil {
 ///                      distribution
 ///                      {"relay": 1, "kind": "reply", "id": 7, "status": 200, "body": {...}}
 ///     to the relay:    {"relay": 1, "kind": "get" or "post", "id": 7, "route": "timeline", "query": {...}}
+///                      {"relay": 1, "kind": "speak", "language": "zh"}      at first, and after a change
+///
+/// The host makes the prose, in the reader's language, since the two sides' catalogues may be of different
+/// releases.
 
 constexpr int relay_version = 1;
 

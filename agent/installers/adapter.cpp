@@ -1,7 +1,7 @@
 #include "installers/adapter.hpp"
 
+#include "base/paths.hpp"
 #include "installers/wheel_options.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -4,8 +4,8 @@
 
 #include "installers/invocation.hpp"
 #include "installers/project_state.hpp"
+#include "messages/result.hpp"
 #include "model/action.hpp"
-#include "model/result.hpp"
 #include "model/snapshot.hpp"
 
 namespace gpuvigil {
@@ -39,7 +39,7 @@ struct UserPlaces {
 
 /// A process of an installer that is at work.
 struct InstallerWork {
-  Targets targets;
+  Destinations targets;
   bool until_child = false;  ///< Like `uv run`: it installs first, then starts the user's program.
 };
 

@@ -1,8 +1,8 @@
 // conda, mamba and micromamba.
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/conda_records.hpp"
 #include "installers/wheel_options.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,7 +1,7 @@
 #include "installers/conda_records.hpp"
 
+#include "base/paths.hpp"
 #include "installers/origin.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,6 +1,6 @@
 #include "installers/invocation.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 
 namespace gpuvigil {
 
@@ -43,7 +43,7 @@ std::string Invocation::option(const Strings& names) const {
   return {};
 }
 
-Targets ProcessContext::within(const std::string& path) const {
+Destinations ProcessContext::within(const std::string& path) const {
   if (path.empty()) return {};
   std::string full = paths::join(folder, path);
   if (!disk.is_folder(full) && program_name(full).starts_with("python")) {
@@ -55,17 +55,17 @@ Targets ProcessContext::within(const std::string& path) const {
   return {paths::folded(real.empty() ? paths::tidy(full) : real) + "/*"};
 }
 
-Targets ProcessContext::active_environment() const {
-  Targets targets = within(value_of(variables, "VIRTUAL_ENV"));
+Destinations ProcessContext::active_environment() const {
+  Destinations targets = within(value_of(variables, "VIRTUAL_ENV"));
   return targets.empty() ? within(value_of(variables, "CONDA_PREFIX")) : targets;
 }
 
-Targets ProcessContext::in_project(const std::string& start, const Strings& markers,
-                                   const std::string& inner) const {
+Destinations ProcessContext::in_project(const std::string& start, const Strings& markers,
+                                        const std::string& inner) const {
   std::string each = paths::tidy(paths::join(folder, start));
   if (disk.is_file(each)) each = paths::parent(each);
   if (!paths::is_absolute(each)) return {};
-  Targets targets = within(paths::join(each, inner));
+  Destinations targets = within(paths::join(each, inner));
   while (paths::parent(each) != each) {
     each = paths::parent(each);
     const auto is_there = [&](const std::string& name) { return disk.is_file(paths::join(each, name)); };
@@ -74,11 +74,11 @@ Targets ProcessContext::in_project(const std::string& start, const Strings& mark
   return targets;
 }
 
-Targets ProcessContext::site_of(const Invocation& call) const {
+Destinations ProcessContext::site_of(const Invocation& call) const {
   const std::string python = is_path(call.interpreter)
                                  ? call.interpreter
                                  : disk.find_program(call.interpreter, value_of(variables, "PATH"));
-  Targets targets = within(python);
+  Destinations targets = within(python);
   if (targets.empty()) return targets;
   const std::string prefix = paths::parent(targets[0]);
   if (disk.is_file(prefix + "/pyvenv.cfg")) return targets;

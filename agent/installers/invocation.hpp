@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/command.hpp"
+#include "base/command.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {
 
 /// Patterns of the folders that a process can change. Empty if that is not known.
-using Targets = Strings;
+using Destinations = Strings;
 
 /// The last part of a path of either system, relative or not, as Linux would call that program.
 std::string program_name(const std::string& path);
@@ -34,14 +34,14 @@ struct ProcessContext {
   std::string folder;
 
   /// For a prefix, or for the prefix of an interpreter, as the process would name it.
-  Targets within(const std::string& path) const;
+  Destinations within(const std::string& path) const;
   /// For the environment that is active in it.
-  Targets active_environment() const;
+  Destinations active_environment() const;
   /// For `inner` in the folder `start`, and in each above it that holds one of `markers`. A project's tool
   /// may be run anywhere below the project, which may in turn be a member of a workspace.
-  Targets in_project(const std::string& start, const Strings& markers, const std::string& inner) const;
+  Destinations in_project(const std::string& start, const Strings& markers, const std::string& inner) const;
   /// For the packages of the interpreter that runs the invocation.
-  Targets site_of(const Invocation& call) const;
+  Destinations site_of(const Invocation& call) const;
 };
 
 inline bool is_path(const std::string& word) { return word.find_first_of("/\\") != std::string::npos; }

@@ -1,7 +1,7 @@
 #include "installers/lock_file.hpp"
 
+#include "base/paths.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -1,8 +1,8 @@
 #include "installers/origin.hpp"
 
 #include <charconv>
+#include "base/paths.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -1,7 +1,7 @@
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/tool_settings.hpp"
 #include "installers/wheel_options.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,11 +1,11 @@
 // pixi's commands change the project's manifest and lock file along with the environment. It installs both
 // kinds of package, so there is an adapter for each.
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/conda_records.hpp"
 #include "installers/origin.hpp"
 #include "installers/wheel_options.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,7 +1,7 @@
 // An environment that Poetry manages.
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/lock_file.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

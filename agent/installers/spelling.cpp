@@ -1,8 +1,8 @@
 #include "installers/spelling.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "model/names.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

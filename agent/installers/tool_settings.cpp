@@ -1,8 +1,8 @@
 #include "installers/tool_settings.hpp"
 
-#include "model/assets.hpp"
-#include "model/paths.hpp"
-#include "model/redact.hpp"
+#include "base/assets.hpp"
+#include "base/paths.hpp"
+#include "base/redact.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "installers/adapter.hpp"
-#include "model/result.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil {
 

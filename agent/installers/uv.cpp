@@ -1,9 +1,9 @@
 // uv as `uv pip`, which works on an environment as pip does.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "installers/adapter.hpp"
 #include "installers/tool_settings.hpp"
 #include "installers/wheel_options.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -170,7 +170,7 @@ class UvAdapter final : public InstallerAdapter {
       return work;
     }
     if (call.says({"run"})) return std::nullopt;
-    Targets targets =
+    Destinations targets =
         context.in_project(call.option({"--directory"}), {"pyproject.toml", ".venv/pyvenv.cfg"}, ".venv");
     if (call.says({"venv"}) && !call.says({"pip"})) {
       for (const std::string& word : targets.empty() ? Strings() : call.arguments)

@@ -1,7 +1,7 @@
 // An environment that `uv sync` and `uv run` keep as a lock file says.
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/lock_file.hpp"
-#include "model/paths.hpp"
 #include "model/release.hpp"
 
 namespace gpuvigil {

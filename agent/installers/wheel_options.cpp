@@ -1,7 +1,7 @@
 #include "installers/wheel_options.hpp"
+#include "base/assets.hpp"
+#include "base/paths.hpp"
 #include "installers/origin.hpp"
-#include "model/assets.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <string>
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

@@ -3,9 +3,9 @@
 #include <tuple>
 #include <utility>
 
-#include "model/messages.hpp"
+#include "base/paths.hpp"
+#include "messages/messages.hpp"
 #include "model/names.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/hangs.hpp"

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "integrations/complaint.hpp"
+#include "messages/result.hpp"
 #include "model/report.hpp"
-#include "model/result.hpp"
 #include "os/loop.hpp"
 
 namespace gpuvigil {

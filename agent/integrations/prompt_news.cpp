@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "model/messages.hpp"
-#include "model/version.hpp"
+#include "base/version.hpp"
+#include "messages/messages.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
@@ -23,8 +23,8 @@ void drop_news(const Folders& folders, const std::string& file) {
 }  // namespace
 
 Strings account_of(const Incident& incident) {
-  Strings lines = {
-      say("toast.cause", {incident.headline(), os::local_time(incident.opened_at, "%Y-%m-%d %H:%M")})};
+  Strings lines = {say("toast.cause", {incident.headline(), incident.cause().when(os::local_time(
+                                                                incident.cause().at, "%Y-%m-%d %H:%M"))})};
   Strings told;
   for (const auto& [environment, finding, closure] : incident.findings) {
     if (closure != Closure::Open || has(told, environment)) continue;
@@ -62,7 +62,6 @@ void refresh_news(const Folders& folders, const Report& report) {
         if (!each.regression || !each.is_problem() || each.stale || !each.cause ||
             news_file(folders, each.incident) != file)
           continue;
-        rest.opened_at = each.cause->at;
         rest.findings.push_back({environment, each});
       }
     };

@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "integrations/prompt_news.hpp"
+#include "messages/messages.hpp"
 #include "model/json.hpp"
-#include "model/messages.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {

@@ -1,12 +1,12 @@
 #include "inventory/activation.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/powershell_activation.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/variables.hpp"
 #include "inventory/windows_environment.hpp"
+#include "messages/messages.hpp"
 #include "model/json.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {

@@ -1,10 +1,10 @@
 #include "inventory/copies.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "inventory/toolkits.hpp"
 #include "inventory/walk.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

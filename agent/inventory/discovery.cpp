@@ -1,11 +1,11 @@
 #include "inventory/discovery.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/walk.hpp"
 #include "inventory/windows_discovery.hpp"
-#include "model/paths.hpp"
 #include "os/system.hpp"
 #include "stage/stand_in.hpp"
 

@@ -1,8 +1,8 @@
 #include "inventory/environment.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "inventory/windows_environment.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -2,10 +2,10 @@
 // only to tell whose copy of a shared file is on disk.
 #include "inventory/integrity.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "inventory/packages.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

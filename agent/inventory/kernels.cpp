@@ -1,9 +1,9 @@
 #include "inventory/kernels.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "inventory/environment.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

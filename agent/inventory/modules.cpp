@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/paths.hpp"
 #include "inventory/packages.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -1,10 +1,10 @@
 #include "inventory/numpy.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "binary/numpy_abi.hpp"
 #include "inventory/packages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

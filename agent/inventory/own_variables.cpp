@@ -1,8 +1,8 @@
 #include "inventory/own_variables.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/variables.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,9 +1,9 @@
 #include "inventory/packages.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "installers/origin.hpp"
 #include "inventory/walk.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

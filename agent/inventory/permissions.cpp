@@ -1,8 +1,8 @@
 #include "inventory/permissions.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/packages.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "inventory/environment.hpp"
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "os/recording_disk.hpp"
 
 /// To a scan, what it may not read seems absent. These tell the two apart.

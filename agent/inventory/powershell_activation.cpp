@@ -1,7 +1,7 @@
 #include "inventory/powershell_activation.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/variables.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

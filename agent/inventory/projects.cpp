@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {

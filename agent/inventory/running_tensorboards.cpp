@@ -1,7 +1,7 @@
 #include "inventory/running_tensorboards.hpp"
 
+#include "base/paths.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"

@@ -1,9 +1,9 @@
 #include "inventory/shadows.hpp"
 
+#include "base/paths.hpp"
 #include "installers/origin.hpp"
 #include "inventory/modules.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

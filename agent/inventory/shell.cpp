@@ -1,8 +1,8 @@
 #include "inventory/shell.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/variables.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {

@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "base/command.hpp"
 #include "inventory/shell_trace.hpp"
-#include "model/command.hpp"
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "model/snapshot.hpp"
 #include "os/disk.hpp"
 #include "os/process.hpp"

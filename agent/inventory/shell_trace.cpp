@@ -1,6 +1,6 @@
 #include "inventory/shell_trace.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 
 namespace gpuvigil {
 namespace {

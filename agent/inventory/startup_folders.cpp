@@ -1,8 +1,8 @@
 #include "inventory/startup_folders.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/shell.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -1,9 +1,9 @@
 #include "inventory/terminal.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/registry_variables.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/variables.hpp"
-#include "model/paths.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 

@@ -1,9 +1,9 @@
 #include "inventory/toolkits.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "binary/library_file.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

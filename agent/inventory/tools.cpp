@@ -1,10 +1,10 @@
 #include "inventory/tools.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/conda_records.hpp"
 #include "inventory/own_variables.hpp"
 #include "inventory/terminal.hpp"
-#include "model/paths.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {

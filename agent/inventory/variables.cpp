@@ -1,12 +1,12 @@
 #include "inventory/variables.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
 #include "installers/tool_settings.hpp"
 #include "inventory/registry_variables.hpp"
 #include "inventory/shell.hpp"
 #include "inventory/terminal.hpp"
 #include "model/change.hpp"
-#include "model/paths.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
 
@@ -61,6 +61,21 @@ StringMap relevant_variables(const StringMap& all) {
       kept[name] = contains(name, "INDEX") ? showable_address(value) : value;
   }
   return kept;
+}
+
+Strings idle_folders_in(os::Disk& disk, const StringMap& variables, Platform platform) {
+  static const Strings programs =
+      split("nvcc ptxas cc gcc g++ clang cl ld ninja python tensorboard git java ffmpeg mpirun", ' ');
+  const bool on_windows = platform == Platform::Windows;
+  Strings entries = paths::split_list(value_of(variables, "PATH"));
+  std::erase_if(entries, [&](const std::string& folder) {
+    const auto holds = [&](const std::string& name) {
+      return disk.is_file(paths::join(folder, on_windows ? name + ".exe" : name));
+    };
+    return paths::is_absolute(folder) &&
+           (std::ranges::any_of(programs, holds) || (on_windows && !disk.glob(folder, "*.dll").empty()));
+  });
+  return entries;
 }
 
 StringMap with_basic_variables(StringMap variables) {

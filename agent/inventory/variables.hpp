@@ -15,6 +15,9 @@ const Strings& loading_variables();
 /// Only those, and the ones that say where environments are. The rest may hold secrets.
 StringMap relevant_variables(const StringMap& all);
 
+/// The entries of PATH with no DLL, and none of the programs that packages look for as they are imported.
+Strings idle_folders_in(os::Disk& disk, const StringMap& variables, Platform platform);
+
 /// `variables`, with the few that any program expects (HOME, USER, LANG, a PATH).
 StringMap with_basic_variables(StringMap variables);
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <set>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {

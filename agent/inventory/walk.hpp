@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {

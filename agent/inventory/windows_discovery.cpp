@@ -1,8 +1,8 @@
 #include "inventory/windows_discovery.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/walk.hpp"
 #include "inventory/windows_environment.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 namespace {

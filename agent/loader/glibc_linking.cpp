@@ -2,9 +2,9 @@
 //
 // A symbol is looked for in all that is loaded, where the real loader would pass over libraries that were
 // opened locally. So a fault that is reported here is certain, whatever flags the callers use.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "loader/glibc_loader.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 namespace {

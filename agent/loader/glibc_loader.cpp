@@ -2,9 +2,9 @@
 
 #include <functional>
 
+#include "base/paths.hpp"
 #include "loader/ld_cache.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

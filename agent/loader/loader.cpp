@@ -1,8 +1,8 @@
 #include "loader/loader.hpp"
 
+#include "base/version.hpp"
 #include "loader/glibc_loader.hpp"
 #include "loader/windows_loader.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 

@@ -6,9 +6,9 @@
 // Windows reports any failure as one of the DLL that was asked for. The model keeps the end of the chain.
 #include "loader/windows_loader.hpp"
 
+#include "base/paths.hpp"
 #include "binary/library_file.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/command.hpp"
+#include "base/command.hpp"
 
 /// The steps that a fix consists of. Commands, shell text, what a step changes and how it is taken back are
 /// all derived from these values.

@@ -1,7 +1,7 @@
 #include "model/change.hpp"
 
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "base/paths.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -5,9 +5,9 @@
 #include <tuple>
 #include <vector>
 
-#include "model/messages.hpp"
+#include "base/time.hpp"
+#include "messages/messages.hpp"
 #include "model/origin.hpp"
-#include "model/time.hpp"
 
 namespace gpuvigil {
 
@@ -71,6 +71,10 @@ struct Cause {
   bool seen_to_work = false;      ///< It was also run in that state, and worked.
   /// Packages that changed at the same time, and do not accept the versions from before `changes`.
   std::vector<Change> dependants;
+  bool noticed = false;  ///< No agent was watching, and `at` is only when the change was noticed.
+
+  /// `time` is `at`, as it is to be shown.
+  Message when(const std::string& time) const { return noticed ? msg("time.noticed", {time}) : time; }
 };
 
 /// "numpy 1.26.4 → 2.1.3"

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <optional>
-#include "model/messages.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "messages/messages.hpp"
 #include "model/traceback.hpp"
 
 namespace gpuvigil {

@@ -1,8 +1,14 @@
 #include "model/incident.hpp"
 
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
+#include "model/names.hpp"
 
 namespace gpuvigil {
+
+Message Remedy::describe() const {
+  const Message what = msg("act." + name_of(act));
+  return changes.empty() ? what : msg("act.with", {what, gpuvigil::describe(changes, 3)});
+}
 
 std::vector<Change> Incident::changes() const {
   std::vector<Change> all;

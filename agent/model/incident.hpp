@@ -24,6 +24,18 @@ inline bool was_seen(Closure closure) {
   return closure != Closure::Gone && closure != Closure::Unwatched && closure != Closure::Dropped;
 }
 
+/// What changed an environment, as far as that is known.
+enum class Act { Change, Install, Removal, Fix, Rollback, Undo };
+
+/// What ended an incident.
+struct Remedy {
+  Act act = Act::Change;
+  std::vector<Change> changes;  ///< Left out on the timeline, where they are an event of their own.
+
+  /// "a fix: numpy 2.1.3 → 1.26.4"
+  Message describe() const;
+};
+
 struct IncidentFinding {
   std::string environment;
   Finding finding;
@@ -36,9 +48,13 @@ struct Incident {
   Time opened_at;
   std::optional<Time> resolved_at;
   std::vector<IncidentFinding> findings;  ///< Never empty. Worst first, frameworks first.
+  std::optional<Remedy> mended_by;
+  std::int64_t came_back_as = 0;  ///< The later incident with one of the same faults.
 
   std::string host;  ///< The name of the other machine on which it happened; empty for this one.
 
+  /// That of its first finding, which has the time of the change.
+  Cause cause() const { return findings.front().finding.cause.value_or(Cause{opened_at}); }
   /// The blamed changes of all its findings, each once.
   std::vector<Change> changes() const;
   /// "TensorFlow 2.10.0 and h5py 3.9.0"
@@ -55,7 +71,7 @@ struct Incident {
   std::string ending() const;
 };
 
-enum class EventKind { Changed, Opened, Resolved, Gone, Dropped };
+enum class EventKind { Changed, Opened, Resolved, Gone, Dropped, Rehearsed };
 
 /// One row of the timeline.
 struct Event {
@@ -66,7 +82,9 @@ struct Event {
   std::int64_t scan = 0;      ///< For Changed.
   std::int64_t incident = 0;  ///< For the others.
   std::vector<Change> changes;
-  std::string host;  ///< As in HostReport; empty for this machine.
+  std::optional<Remedy> mended_by;
+  bool noticed = false;  ///< The change was made while no agent was watching, at some time before `at`.
+  std::string host;      ///< As in HostReport; empty for this machine.
 };
 
 }  // namespace gpuvigil

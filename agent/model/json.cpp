@@ -103,7 +103,7 @@ void from_json(const Json& json, Fix& value) {
   value.text = {line, shells.value("powershell", line), shells.value("cmd", line)};
 }
 
-GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, seen_to_work, dependants);
+GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, seen_to_work, dependants, noticed);
 GPUVIGIL_DEFINE_JSON(Input, kind, name);
 GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
                      affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss,
@@ -206,6 +206,13 @@ Json search_as_json(const Resolution& resolution) {
           {"real_path", resolution.real_path}, {"loads", resolution.loads()},       {"trace", trace}};
 }
 
+void to_json(Json& json, const Remedy& value) {
+  GPUVIGIL_EACH(GPUVIGIL_PUT, act, changes);
+  json["summary"] = msg("incident.mended-by", {value.describe()});
+}
+
+void from_json(const Json& json, Remedy& value) { GPUVIGIL_EACH(GPUVIGIL_TAKE, act, changes); }
+
 void to_json(Json& json, const IncidentFinding& value) {
   GPUVIGIL_EACH(GPUVIGIL_PUT, environment, closure, finding);
   json["open"] = value.closure == Closure::Open;
@@ -217,15 +224,15 @@ void from_json(const Json& json, IncidentFinding& value) {
 }
 
 void from_json(const Json& json, Incident& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, id, opened_at, resolved_at, findings);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, id, opened_at, resolved_at, findings, mended_by, came_back_as);
 }
 
 void from_json(const Json& json, Event& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, at, environment, summary, scan, incident, changes);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, kind, at, environment, summary, scan, incident, changes, mended_by, noticed);
 }
 
 void to_json(Json& json, const Incident& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, id, opened_at, resolved_at, findings);
+  GPUVIGIL_EACH(GPUVIGIL_PUT, id, opened_at, resolved_at, findings, mended_by, came_back_as);
   json["summary"] = value.headline();
   json["changes"] = value.changes();
   json["gone"] = value.is_gone() && !value.is_dropped();
@@ -233,7 +240,8 @@ void to_json(Json& json, const Incident& value) {
 }
 
 void to_json(Json& json, const Event& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, kind, at, environment, summary, scan, incident, changes, host);
+  GPUVIGIL_EACH(GPUVIGIL_PUT, kind, at, environment, summary, scan, incident, changes, host, mended_by,
+                noticed);
   json["name"] = display_name(value.environment);
 }
 

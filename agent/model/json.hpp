@@ -102,6 +102,8 @@ GPUVIGIL_DECLARE_JSON(LibraryReport)
 GPUVIGIL_DECLARE_JSON(Report)
 GPUVIGIL_DECLARE_JSON(StaleProcess)
 GPUVIGIL_DECLARE_JSON(HostReport)
+GPUVIGIL_DECLARE_JSON(Remedy)
+GPUVIGIL_DECLARE_JSON(IncidentFinding)
 GPUVIGIL_DECLARE_JSON(Incident)
 GPUVIGIL_DECLARE_JSON(Event)
 /// As `dump`, but one environment at a time: the tree of a whole report is ten times the size of its text.

@@ -1,6 +1,6 @@
 #include "model/library.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 
 namespace gpuvigil {
 namespace {

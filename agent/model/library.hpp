@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "model/messages.hpp"
-#include "model/platform.hpp"
-#include "model/text.hpp"
+#include "base/platform.hpp"
+#include "base/text.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

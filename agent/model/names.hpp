@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "messages/messages.hpp"
 #include "model/incident.hpp"
-#include "model/messages.hpp"
 
 namespace gpuvigil {
 
@@ -23,7 +23,10 @@ constexpr auto names(Ending) { return std::array{"skipped", "ok", "failed", "cra
 constexpr auto names(FaultKind) {
   return std::array{"missing", "invalid", "symbol-version", "function", "executable-stack"};
 }
-constexpr auto names(EventKind) { return std::array{"changed", "opened", "resolved", "gone", "dropped"}; }
+constexpr auto names(EventKind) {
+  return std::array{"changed", "opened", "resolved", "gone", "dropped", "rehearsed"};
+}
+constexpr auto names(Act) { return std::array{"change", "install", "removal", "fix", "rollback", "undo"}; }
 constexpr auto names(Closure) {
   return std::array{"open", "mended", "removed", "gone", "unwatched", "dropped"};
 }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <tuple>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuvigil {
 namespace {

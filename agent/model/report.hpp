@@ -45,7 +45,7 @@ struct EnvironmentReport {
   bool trusted = false;
   Depth depth = Depth::Read;
   std::optional<Time> checked_at;  ///< Empty until its first scan ends.
-  std::string waiting;             ///< What its next result waits for, such as an installer.
+  Message waiting;                 ///< What its next result waits for, such as an installer.
   bool untried = false;            ///< Its packages have changed, and its targets are still being tried.
   size_t package_count = 0;
   std::vector<FrameworkReport> frameworks;

@@ -1,8 +1,8 @@
 #include "model/snapshot.hpp"
 
+#include "base/paths.hpp"
+#include "messages/messages.hpp"
 #include "model/dependency.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 
@@ -89,6 +89,15 @@ Strings Snapshot::owners_of(const std::string& module) const {
     if (package(name) != nullptr) return {name};
   }
   return {};
+}
+
+std::string Variables::effect_of(const std::string& name, const Strings& also_idle) const {
+  if (name != "PATH") return value_of(values, name);
+  Strings entries;
+  for (const std::string& entry : paths::split_list(value_of(values, name))) {
+    if (!has(idle_folders, entry) && !has(also_idle, entry)) add_once(entries, entry);
+  }
+  return join(entries, "\n");
 }
 
 }  // namespace gpuvigil

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "model/evidence.hpp"
 #include "model/library.hpp"
 #include "model/origin.hpp"
 #include "model/package_facts.hpp"
 #include "model/target.hpp"
-#include "model/text.hpp"
 
 namespace gpuvigil {
 
@@ -53,8 +53,15 @@ struct Variables {
   StringMap values;
   /// For each variable, the start-up files that mention it, with a digest of those lines.
   std::map<std::string, StringMap> set_in;
-  Message doubt;  ///< Why a real terminal might have other values; empty if there is no doubt.
+  Message doubt;         ///< Why a real terminal might have other values; empty if there is no doubt.
+  Strings idle_folders;  ///< The entries of PATH that hold nothing which can affect loading.
 
+  /// The value, or for PATH what is left of it without idle and repeated entries.
+  std::string effect_of(const std::string& name, const Strings& also_idle = {}) const;
+  /// Whether the variable has the same effect in both.
+  bool agrees_with(const Variables& other, const std::string& name) const {
+    return effect_of(name, other.idle_folders) == other.effect_of(name, idle_folders);
+  }
   bool operator==(const Variables&) const = default;
 };
 

@@ -17,7 +17,7 @@ void from_json(const Json& json, Package& value) {
   if (value.is_conda() && value.origin.is_direct()) value.origin = {};
 }
 
-GPUVIGIL_DEFINE_JSON(Variables, values, set_in, doubt);
+GPUVIGIL_DEFINE_JSON(Variables, values, set_in, doubt, idle_folders);
 GPUVIGIL_DEFINE_JSON(Toolkit, root, version, cudnn, cupti);
 GPUVIGIL_DEFINE_JSON(Hardware, has_gpu, kernel_driver, wsl, profiling_restricted, container, gpu_withheld,
                      initramfs_tool);

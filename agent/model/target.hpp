@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 
+#include "base/time.hpp"
 #include "model/evidence.hpp"
-#include "model/time.hpp"
 #include "model/traceback.hpp"
 
 namespace gpuvigil {

@@ -1,7 +1,7 @@
 #include "model/traceback.hpp"
 
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 
 namespace gpuvigil {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuvigil {
 

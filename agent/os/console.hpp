@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/command.hpp"
+#include "base/command.hpp"
 
 /// What passes between this process and whoever started it. All text is UTF-8.
 namespace gpuvigil::os {

@@ -1,6 +1,6 @@
 #include "os/disk.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil::os {

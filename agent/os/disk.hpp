@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuvigil::os {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 
 /// Writing, which gpuvigil does only in its own folders, and where a fix that the user asked for does.
 namespace gpuvigil::os {

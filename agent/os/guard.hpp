@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 /// Keeping other people's programs, such as an installer or a test, from changing certain files.
 namespace gpuvigil::os {

@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil::os {

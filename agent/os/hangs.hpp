@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "model/text.hpp"
-#include "model/time.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
 
 /// A call into a network or FUSE file system whose server is gone neither fails nor can be interrupted.
 /// So work that may meet one runs on a thread of its own, which is abandoned if a call of `real_disk`

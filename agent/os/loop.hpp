@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "model/command.hpp"
-#include "model/time.hpp"
+#include "base/command.hpp"
+#include "base/time.hpp"
 
 struct uv_loop_s;
 

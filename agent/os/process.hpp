@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "model/command.hpp"
-#include "model/result.hpp"
-#include "model/time.hpp"
+#include "base/command.hpp"
+#include "base/time.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil::os {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil::os {
 

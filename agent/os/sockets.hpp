@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
 
 namespace gpuvigil::os {
 

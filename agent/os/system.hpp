@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "model/result.hpp"
+#include "base/time.hpp"
+#include "messages/result.hpp"
 #include "model/snapshot.hpp"
-#include "model/time.hpp"
 
 namespace gpuvigil::os {
 

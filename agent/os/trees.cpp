@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/files.hpp"
 #include "os/trees.hpp"
 

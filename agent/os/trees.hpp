@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil::os {
 

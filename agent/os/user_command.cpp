@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/system.hpp"
 #include "os/uv_handle.hpp"

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "inventory/variables.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "os/console.hpp"
 #include "os/shared_library.hpp"
 #include "probe/transcript.hpp"

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "base/time.hpp"
 #include "model/evidence.hpp"
-#include "model/time.hpp"
 
 /// The probes that ask NVIDIA's driver. They run in a child of gpuvigil itself, never in the agent.
 namespace gpuvigil {

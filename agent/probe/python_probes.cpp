@@ -1,8 +1,8 @@
 #include "probe/python_probes.hpp"
 
+#include "base/paths.hpp"
 #include "frameworks/profile.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "messages/messages.hpp"
 #include "probe/script.hpp"
 #include "probe/transcript.hpp"
 
@@ -69,24 +69,24 @@ void end_step(RunStep& step, const Record& record, const std::vector<Refusal>& r
 
 }  // namespace
 
-std::vector<LoadTarget> load_targets(const Framework& framework) {
-  std::vector<LoadTarget> targets;
+std::vector<LibraryToLoad> libraries_to_load(const Framework& framework) {
+  std::vector<LibraryToLoad> targets;
   for (const Library& library : framework.libraries) {
     if (library.component == "cuda" || !library.result().loads()) continue;
     for (const auto& [name, path] : library.result().load_order) {
-      if (std::ranges::find(targets, path, &LoadTarget::path) == targets.end())
+      if (std::ranges::find(targets, path, &LibraryToLoad::path) == targets.end())
         targets.push_back({path, component_of(paths::name(name))});
     }
   }
   return targets;
 }
 
-Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LoadTarget> targets) {
+Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LibraryToLoad> targets) {
   std::vector<LoadResult> settled;
   while (!targets.empty()) {
     Json job = Json::array();
     std::vector<LoadResult> results;
-    for (const LoadTarget& target : targets) {
+    for (const LibraryToLoad& target : targets) {
       job.push_back({{"path", target.path}, {"component", target.component}});
       results.push_back({.path = target.path});
     }

@@ -4,25 +4,25 @@
 #include <string>
 #include <vector>
 
-#include "model/result.hpp"
+#include "base/time.hpp"
+#include "messages/result.hpp"
 #include "model/snapshot.hpp"
-#include "model/time.hpp"
 #include "probe/setup.hpp"
 
 /// The probes that run in the environment's own interpreter.
 namespace gpuvigil {
 
-struct LoadTarget {
+struct LibraryToLoad {
   std::string path;
   std::string component;  ///< Empty for a dependency that is not NVIDIA's.
 };
 
 /// The libraries that the resolver expects to load, each after its dependencies.
-std::vector<LoadTarget> load_targets(const Framework& framework);
+std::vector<LibraryToLoad> libraries_to_load(const Framework& framework);
 
 /// Loads each. After a crash or a hang it carries on with the rest in a new process. The error says
 /// why the probe could not be run at all.
-Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LoadTarget> targets);
+Result<std::vector<LoadResult>> probe_load(const ProbeSetup& setup, std::vector<LibraryToLoad> targets);
 
 enum class GpuUse { None, ListOnly, Allowed };
 

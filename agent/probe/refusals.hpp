@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "model/traceback.hpp"
 
 namespace gpuvigil {

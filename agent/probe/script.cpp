@@ -1,8 +1,8 @@
 #include "probe/script.hpp"
 
+#include "base/assets.hpp"
+#include "base/paths.hpp"
 #include "inventory/variables.hpp"
-#include "model/assets.hpp"
-#include "model/paths.hpp"
 #include "os/files.hpp"
 
 namespace gpuvigil {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "model/target.hpp"
 #include "probe/setup.hpp"
 

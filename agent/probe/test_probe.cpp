@@ -6,9 +6,9 @@
 // On a stage, a Python of the real environment hands over to the stage's. test_guard.py is Python's part.
 #include "probe/test_probe.hpp"
 
-#include "model/assets.hpp"
-#include "model/paths.hpp"
-#include "model/redact.hpp"
+#include "base/assets.hpp"
+#include "base/paths.hpp"
+#include "base/redact.hpp"
 #include "model/traceback_text.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"

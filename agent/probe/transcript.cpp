@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

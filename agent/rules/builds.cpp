@@ -1,5 +1,5 @@
 // Choosing among the CUDA builds of one release.
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"

@@ -1,7 +1,7 @@
 // What XLA needs in order to compile for the GPU, and versions that are known to go wrong.
+#include "base/paths.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
-#include "model/range_words.hpp"
+#include "messages/range_words.hpp"
 #include "model/release.hpp"
 #include "rules/exposing.hpp"
 #include "rules/package_actions.hpp"

@@ -1,7 +1,7 @@
 // The cuDNN that loads against the one that the framework was built with.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 #include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/rule.hpp"

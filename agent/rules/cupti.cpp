@@ -1,7 +1,7 @@
 // CUPTI, which only profiling needs.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 #include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/rule.hpp"

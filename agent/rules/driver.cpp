@@ -1,7 +1,7 @@
 // NVIDIA's driver: for the machine, and for each framework that would use it.
 #include <utility>
+#include "base/paths.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
 #include "rules/exposing.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"

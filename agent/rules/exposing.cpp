@@ -6,8 +6,8 @@
 // `setx` is never advised: it cuts PATH off at 1,024 characters.
 #include "rules/exposing.hpp"
 
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "base/paths.hpp"
+#include "messages/messages.hpp"
 #include "rules/package_actions.hpp"
 
 namespace gpuvigil {

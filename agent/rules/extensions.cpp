@@ -1,7 +1,7 @@
 // Packages with binaries that link CUDA or a framework. One that has other uses, and does not require that
 // framework, gets only a note: the binary at fault may be an optional part.
+#include "base/paths.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/releases.hpp"

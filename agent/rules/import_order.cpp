@@ -1,5 +1,5 @@
 // What works or fails by what a program has loaded before, or by where it was started from.
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "rules/exposing.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"

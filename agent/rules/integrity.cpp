@@ -1,7 +1,7 @@
 // Files that a package should have, and files that two packages both claim.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/framework.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 

@@ -1,7 +1,7 @@
 // Jupyter's kernelspecs that start another Python than their user believes.
 
 #include "inventory/kernels.hpp"
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {

@@ -1,6 +1,6 @@
 // The CUDA libraries that a framework needs for the GPU: missing, or found and not loadable.
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/package_actions.hpp"

@@ -2,10 +2,10 @@
 // another environment's libraries.
 #include "rules/library_fixes.hpp"
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/tables.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "messages/messages.hpp"
 #include "rules/exposing.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"

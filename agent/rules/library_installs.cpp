@@ -1,7 +1,7 @@
 // Installs the NVIDIA libraries that a framework lacks: from conda, from NVIDIA's wheels, or by hand.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/tables.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 #include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/package_actions.hpp"

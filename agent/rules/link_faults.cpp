@@ -1,5 +1,5 @@
 // Faults of linking that are not about a missing library of NVIDIA's, for frameworks and extensions alike.
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "rules/exposing.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"

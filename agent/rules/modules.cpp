@@ -1,10 +1,10 @@
 // Which copy of a Python module wins, and links that lead nowhere.
 
+#include "base/paths.hpp"
 #include "frameworks/profile.hpp"
 #include "installers/adapter.hpp"
 #include "installers/spelling.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 #include "rules/exposing.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"

@@ -1,5 +1,5 @@
 // Binaries against the installed NumPy. No list of package versions is involved.
-#include "model/version.hpp"
+#include "base/version.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 

@@ -1,5 +1,5 @@
 // Whether a framework's files are whole: not mixed with another release's, and with all that they link.
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/releases.hpp"
 #include "rules/rule.hpp"

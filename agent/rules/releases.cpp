@@ -1,7 +1,7 @@
 #include "rules/releases.hpp"
 
-#include "model/messages.hpp"
-#include "model/paths.hpp"
+#include "base/paths.hpp"
+#include "messages/messages.hpp"
 #include "rules/package_actions.hpp"
 
 namespace gpuvigil {

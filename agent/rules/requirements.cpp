@@ -1,6 +1,6 @@
 // Declared requirements. Most conflicts do no harm, so one is only a note until something is seen to fail.
-#include "model/range_words.hpp"
-#include "model/version.hpp"
+#include "base/version.hpp"
+#include "messages/range_words.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rule.hpp"
 

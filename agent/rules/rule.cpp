@@ -1,7 +1,7 @@
 #include "rules/rule.hpp"
 
+#include "base/paths.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 #include "rules/library_fixes.hpp"
 
 namespace gpuvigil {

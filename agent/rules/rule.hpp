@@ -2,10 +2,10 @@
 
 #include <string>
 
+#include "base/version.hpp"
 #include "frameworks/profile.hpp"
-#include "model/messages.hpp"
+#include "messages/messages.hpp"
 #include "model/verdict.hpp"
-#include "model/version.hpp"
 
 /// What the families of rules share.
 namespace gpuvigil {

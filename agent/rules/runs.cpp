@@ -1,10 +1,10 @@
 // What the `run` probe saw. It confirms the other rules, and reports what none of them knows.
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "model/names.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
 #include "rules/package_actions.hpp"
+#include "rules/parties.hpp"
 #include "rules/rule.hpp"
-#include "rules/sides.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -213,10 +213,10 @@ class RunJudge {
     const Target* target = snapshot_.sweep.target(import_statement(run_.module));
     if (step.name == ProbeStep::Import && target != nullptr && target->failure)
       finding.failure = target->failure;
-    if (const Sides sides = sides_of(finding.failure.value_or(Failure()), run_.module, snapshot_);
-        !sides.others().empty() && finding.failure->lack != Lack::Nothing)
+    if (const Parties parties = parties_of(finding.failure.value_or(Failure()), run_.module, snapshot_);
+        !parties.others().empty() && finding.failure->lack != Lack::Nothing)
       finding.evidence.insert(finding.evidence.begin(),
-                              msg("sentence", {describe(*finding.failure, sides, snapshot_)}));
+                              msg("sentence", {describe(*finding.failure, parties, snapshot_)}));
     if (finding.inconclusive) {
       finding.evidence.push_back(msg("probe-hung.slow"));
       verdict_.skip(step.name == ProbeStep::Import ? run_codes : std::vector{failure_of(step.name)}, package_,

@@ -4,17 +4,17 @@
 #include "installers/adapter.hpp"
 #include "model/dependency.hpp"
 #include "rules/package_actions.hpp"
+#include "rules/parties.hpp"
 #include "rules/rule.hpp"
-#include "rules/sides.hpp"
 
 namespace gpuvigil {
 
 namespace {
 
 /// The targets that fail for one reason. The one that matters most to the user comes first.
-struct Casualties {
+struct FailedTargets {
   std::vector<const Target*> targets;
-  Sides sides;
+  Parties parties;
 
   const Target& lead() const { return *targets.front(); }
   const Failure& failure() const { return lead().failure.value(); }
@@ -29,7 +29,7 @@ bool is_required(const Target& target, const Snapshot& snapshot) {
          });
 }
 
-std::vector<Casualties> casualties_of(const Snapshot& snapshot) {
+std::vector<FailedTargets> failing_by_error(const Snapshot& snapshot) {
   std::vector<const Target*> failing;
   for (const Target& target : snapshot.sweep.targets) {
     if (target.fails()) failing.push_back(&target);
@@ -39,11 +39,11 @@ std::vector<Casualties> casualties_of(const Snapshot& snapshot) {
     return std::tuple(!target->worked_at, target->kind == TargetKind::Test, target->kind,
                       is_required(*target, snapshot));
   });
-  std::vector<Casualties> all;
+  std::vector<FailedTargets> all;
   std::map<std::string, size_t> places;
   for (const Target* target : failing) {
     const auto [place, is_new] = places.emplace(target->failure->signature(), all.size());
-    if (is_new) all.push_back({.sides = sides_of(*target->failure, target->module, snapshot)});
+    if (is_new) all.push_back({.parties = parties_of(*target->failure, target->module, snapshot)});
     all[place->second].targets.push_back(target);
   }
   return all;
@@ -57,17 +57,17 @@ Message in_code_quotes(const Strings& statements, size_t most) {
 }
 
 /// The error that a rule or the `run` probe has found, and that accounts for the failure.
-Finding* known_fault_behind(const Casualties& casualties, Verdict& verdict) {
-  const Failure& failure = casualties.failure();
+Finding* known_fault_behind(const FailedTargets& failed, Verdict& verdict) {
+  const Failure& failure = failed.failure();
   return first_where(verdict.findings, [&](const Finding& each) {
     if (info_of(each.code).about == About::Imports) return false;
     if (each.code == Code::TensorboardBroken)
-      return failure.module == "pkg_resources" && top_module(casualties.lead().module) == "tensorboard" &&
-             !casualties.lead().worked_at;
+      return failure.module == "pkg_resources" && top_module(failed.lead().module) == "tensorboard" &&
+             !failed.lead().worked_at;
     if (each.failure && each.failure->signature() == failure.signature())
-      return each.severity != Severity::Note || !casualties.lead().worked_at;
+      return each.severity != Severity::Note || !failed.lead().worked_at;
     if (each.severity != Severity::Error ||
-        (!has(casualties.sides.passed, each.subject) && !has(casualties.sides.providers, each.subject)))
+        (!has(failed.parties.passed, each.subject) && !has(failed.parties.providers, each.subject)))
       return false;
     if (each.code == Code::ModuleShadowed) return failure.lack == Lack::Shadowed;
     const std::vector<Symptom>& symptoms = info_of(each.code).confirmed_by;
@@ -81,42 +81,42 @@ Finding* known_fault_behind(const Casualties& casualties, Verdict& verdict) {
 
 /// With no record that it ever worked, a failure is an error only if it is plainly a disagreement between two
 /// things that are meant to work together.
-bool is_error(const Casualties& casualties, const Snapshot& snapshot) {
-  const Failure& failure = casualties.failure();
-  const Sides& sides = casualties.sides;
-  if (casualties.lead().worked_at || failure.lack == Lack::Shadowed) return true;
+bool is_error(const FailedTargets& failed, const Snapshot& snapshot) {
+  const Failure& failure = failed.failure();
+  const Parties& parties = failed.parties;
+  if (failed.lead().worked_at || failure.lack == Lack::Shadowed) return true;
   // A package that lacks a part of itself.
   if (failure.lack == Lack::Module &&
       has(snapshot.sweep.incomplete, normalise_name(top_module(failure.module))))
     return true;
-  const bool is_used = casualties.any(TargetKind::Project);
-  const bool has_two_sides = !sides.others().empty() || !sides.unmet.empty() || !failure.libraries.empty() ||
-                             failure.lack == Lack::Symbol;
+  const bool is_used = failed.any(TargetKind::Project);
+  const bool has_two_sides = !parties.others().empty() || !parties.unmet.empty() ||
+                             !failure.libraries.empty() || failure.lack == Lack::Symbol;
   if (snapshot.sweep.has_no_past) {
     // Some packages only serve another, and were never meant to be imported by themselves.
-    if (!is_used && is_required(casualties.lead(), snapshot) && failure.lack == Lack::Nothing &&
-        sides.unmet.empty())
+    if (!is_used && is_required(failed.lead(), snapshot) && failure.lack == Lack::Nothing &&
+        parties.unmet.empty())
       return false;
-    return has_two_sides || (!sides.later.empty() && (is_used || failure.lack == Lack::Nothing)) ||
-           (is_used && failure.lack != Lack::Nothing && !sides.victim.empty());
+    return has_two_sides || (!parties.later.empty() && (is_used || failure.lack == Lack::Nothing)) ||
+           (is_used && failure.lack != Lack::Nothing && !parties.victim.empty());
   }
-  return is_used && !sides.victim.empty() && (has_two_sides || failure.lack == Lack::Module);
+  return is_used && !parties.victim.empty() && (has_two_sides || failure.lack == Lack::Module);
 }
 
 /// The same for all that one change can break in one place, however many of them have been tried so far.
-std::string subject_of(const Casualties& casualties) {
-  const Failure& failure = casualties.failure();
-  const Sides& sides = casualties.sides;
-  if (sides.providers.size() == 1) return sides.providers.front();
+std::string subject_of(const FailedTargets& failed) {
+  const Failure& failure = failed.failure();
+  const Parties& parties = failed.parties;
+  if (parties.providers.size() == 1) return parties.providers.front();
   if (!failure.module.empty()) return normalise_name(top_module(failure.module));
   if (!failure.libraries.empty()) return lower(library_stem(failure.libraries.front()));
-  if (!sides.passed.empty()) return sides.passed.front();
-  return normalise_name(top_module(casualties.lead().module));
+  if (!parties.passed.empty()) return parties.passed.front();
+  return normalise_name(top_module(failed.lead().module));
 }
 
-std::vector<Fix> fixes_for(const Casualties& casualties, const Snapshot& snapshot) {
-  const Failure& failure = casualties.failure();
-  const Sides& sides = casualties.sides;
+std::vector<Fix> fixes_for(const FailedTargets& failed, const Snapshot& snapshot) {
+  const Failure& failure = failed.failure();
+  const Parties& parties = failed.parties;
   std::vector<Fix> fixes;
   if (const EditableInstall* link = dead_link_behind(failure, snapshot))
     fixes.push_back(relink_fix(snapshot, *link));
@@ -124,24 +124,24 @@ std::vector<Fix> fixes_for(const Casualties& casualties, const Snapshot& snapsho
   for (const LostFiles& lost : snapshot.lost_files) add_once(gutted, lost.package);
   for (const std::string& name : gutted) {
     const Package* package = snapshot.package(name);
-    const bool is_involved = has(sides.providers, name) || has(sides.passed, name) || name == sides.victim ||
-                             name == normalise_name(top_module(failure.module));
+    const bool is_involved = has(parties.providers, name) || has(parties.passed, name) ||
+                             name == parties.victim || name == normalise_name(top_module(failure.module));
     if (package != nullptr && is_involved)
       fixes.push_back({msg("fix.reinstall", {name}), reinstall(snapshot, *package)});
   }
   for (const SharedFiles& shared : snapshot.shared_files) {
-    if (!has(sides.providers, shared.packages[0]) || !has(sides.providers, shared.packages[1])) continue;
+    if (!has(parties.providers, shared.packages[0]) || !has(parties.providers, shared.packages[1])) continue;
     Fix& fix =
         fixes.emplace_back(Fix{msg("fix.files-shared", {shared.packages[0], shared.packages[1]}),
                                uninstall(installer_of(snapshot, shared.packages[0]), {shared.packages[0]})});
     append(fix.actions, reinstall(snapshot, *snapshot.package(shared.packages[1])));
   }
-  if (!sides.unmet.empty())
-    fixes.push_back(meet(snapshot, sides.unmet.front().package, {sides.unmet.front()}));
+  if (!parties.unmet.empty())
+    fixes.push_back(meet(snapshot, parties.unmet.front().package, {parties.unmet.front()}));
   if (!failure.libraries.empty() && fixes.empty())
     fixes.push_back({msg("fix.find-library", {failure.libraries.front()}),
                      by_hand({{"apt-file", "search", failure.libraries.front()}})});
-  const Target& lead = casualties.lead();
+  const Target& lead = failed.lead();
   const Command again =
       lead.kind == TargetKind::Test
           ? Command{snapshot.tools.self, "check", "--depth", "run", "--env", snapshot.environment.path}
@@ -151,48 +151,48 @@ std::vector<Fix> fixes_for(const Casualties& casualties, const Snapshot& snapsho
   return fixes;
 }
 
-Messages evidence_for(const Casualties& casualties) {
-  const Failure& failure = casualties.failure();
+Messages evidence_for(const FailedTargets& failed) {
+  const Failure& failure = failed.failure();
   Messages evidence;
   if (failure.lack != Lack::Shadowed) evidence.emplace_back(failure.text());
   if (!failure.frames.empty()) evidence.push_back(msg("target.raised-in", {failure.frames.back().file}));
   if (!failure.wrapper.empty()) evidence.push_back(msg("target.wrapper", {failure.wrapper}));
-  for (const UnmetRequirement& unmet : casualties.sides.unmet)
+  for (const UnmetRequirement& unmet : failed.parties.unmet)
     add_once(evidence, msg("sentence", {describe(unmet)}));
-  if (!casualties.lead().place.empty()) evidence.push_back(msg("target.place", {casualties.lead().place}));
+  if (!failed.lead().place.empty()) evidence.push_back(msg("target.place", {failed.lead().place}));
   return evidence;
 }
 
-Finding finding_of(const Casualties& casualties, const Snapshot& snapshot) {
-  const Target& lead = casualties.lead();
-  const Failure& failure = casualties.failure();
+Finding finding_of(const FailedTargets& failed, const Snapshot& snapshot) {
+  const Target& lead = failed.lead();
+  const Failure& failure = failed.failure();
   const bool is_test = lead.kind == TargetKind::Test;
-  const Code code = is_test                          ? Code::TestFailed
-                    : is_error(casualties, snapshot) ? Code::ImportBroken
-                                                     : Code::NeverImported;
+  const Code code = is_test                      ? Code::TestFailed
+                    : is_error(failed, snapshot) ? Code::ImportBroken
+                                                 : Code::NeverImported;
   const bool is_just_absent = code == Code::NeverImported && failure.lack == Lack::Module &&
-                              casualties.sides.passed.empty() && casualties.sides.providers.empty();
+                              failed.parties.passed.empty() && failed.parties.providers.empty();
   Finding finding = finding_about(snapshot,
                                   is_test          ? "tests"
                                   : is_just_absent ? "project"
-                                                   : subject_of(casualties),
+                                                   : subject_of(failed),
                                   code, code == Code::NeverImported ? Severity::Note : Severity::Error);
   const bool may_be_the_edit =
-      lead.was_edited && casualties.sides.passed.empty() && casualties.sides.providers.empty();
+      lead.was_edited && failed.parties.passed.empty() && failed.parties.providers.empty();
   if (is_test && (!lead.worked_at || may_be_the_edit)) finding.severity = Severity::Warning;
-  if (code == Code::NeverImported && casualties.has_command()) finding.severity = Severity::Warning;
+  if (code == Code::NeverImported && failed.has_command()) finding.severity = Severity::Warning;
   finding.framework = false;
   finding.failure = failure;
   finding.symptom = failure.signature();
-  finding.summary = describe(failure, casualties.sides, snapshot);
+  finding.summary = describe(failure, failed.parties, snapshot);
   if (!failure.test.empty()) finding.summary = msg("test.named", {failure.test, finding.summary});
-  finding.evidence = evidence_for(casualties);
-  finding.fixes = fixes_for(casualties, snapshot);
-  Strings packages = casualties.sides.others();
-  append(packages, casualties.sides.providers);
-  for (const UnmetRequirement& unmet : casualties.sides.unmet)
+  finding.evidence = evidence_for(failed);
+  finding.fixes = fixes_for(failed, snapshot);
+  Strings packages = failed.parties.others();
+  append(packages, failed.parties.providers);
+  for (const UnmetRequirement& unmet : failed.parties.unmet)
     append(packages, {unmet.package, unmet.dependency});
-  packages.push_back(casualties.sides.victim);
+  packages.push_back(failed.parties.victim);
   for (const std::string& package : packages) finding.inputs.push_back({ChangeKind::Package, package});
   return finding;
 }
@@ -239,17 +239,17 @@ void note_what_was_not_tried(const Snapshot& snapshot, Verdict& verdict) {
 void judge_targets(const Snapshot& snapshot, Verdict& verdict) {
   if (snapshot.depth < Depth::Run) return;
   std::vector<Finding> findings;
-  for (const Casualties& casualties : casualties_of(snapshot)) {
+  for (const FailedTargets& failed : failing_by_error(snapshot)) {
     Strings statements;
-    for (const Target* target : casualties.targets) statements.push_back(target->statement);
-    if (Finding* known = known_fault_behind(casualties, verdict)) {
-      if (casualties.has_command()) known->severity = std::max(known->severity, Severity::Warning);
+    for (const Target* target : failed.targets) statements.push_back(target->statement);
+    if (Finding* known = known_fault_behind(failed, verdict)) {
+      if (failed.has_command()) known->severity = std::max(known->severity, Severity::Warning);
       append(known->targets, statements);
       if (statements.size() > 1 || (!known->step && known->observed == Observed::No))
         known->evidence.push_back(msg("target.stops", {in_code_quotes(statements, 5)}));
       continue;
     }
-    Finding finding = finding_of(casualties, snapshot);
+    Finding finding = finding_of(failed, snapshot);
     Finding* twin = finding_for(findings, finding.check());
     if (twin != nullptr && twin->evidence.size() < 12 && !finding.evidence.empty())
       add_once(twin->evidence, finding.evidence.front());

@@ -1,5 +1,5 @@
 // Entries of a search path that do not say what was meant.
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "rules/exposing.hpp"
 #include "rules/rule.hpp"
 

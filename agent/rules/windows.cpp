@@ -1,6 +1,6 @@
 // DLLs that were put where Windows always looks, and what lies beyond Windows in WSL.
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {

@@ -1,11 +1,11 @@
 #include "scan/observation.hpp"
 
+#include "base/assets.hpp"
+#include "base/paths.hpp"
 #include "inventory/integrity.hpp"
 #include "inventory/modules.hpp"
 #include "inventory/variables.hpp"
-#include "model/assets.hpp"
 #include "model/dependency.hpp"
-#include "model/paths.hpp"
 #include "os/recording_disk.hpp"
 #include "scan/project_targets.hpp"
 #include "scan/sweep_order.hpp"
@@ -25,8 +25,7 @@ SweepBasis basis_of(os::Disk& disk, const Snapshot& snapshot, const InstalledMod
       .modules = installed.owners, .plugins = installed.plugins, .startup_hooks = installed.startup_hooks};
   Strings setting = {os::stamp_of(disk, {snapshot.environment.python}), snapshot.machine.driver.library,
                      digest(asset("agent/probe/containment.py"))};
-  for (const std::string& name : loading_variables())
-    setting.push_back(value_of(snapshot.variables.values, name));
+  for (const std::string& name : loading_variables()) setting.push_back(snapshot.variables.effect_of(name));
   for (const Package& package : snapshot.packages)
     basis.packages[package.name] = package.record + " " + std::to_string(package.installed_ms);
   for (const Package& record : snapshot.conda_packages) {

@@ -1,7 +1,7 @@
 #include "scan/project_targets.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/modules.hpp"
-#include "model/paths.hpp"
 
 namespace gpuvigil {
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "frameworks/build_tools.hpp"
 #include "frameworks/extensions.hpp"
 #include "frameworks/framework.hpp"
@@ -25,9 +27,7 @@
 #include "inventory/tools.hpp"
 #include "inventory/variables.hpp"
 #include "inventory/windows_discovery.hpp"
-#include "model/messages.hpp"
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "messages/messages.hpp"
 #include "os/hangs.hpp"
 #include "probe/driver_probe.hpp"
 #include "probe/python_probes.hpp"
@@ -59,10 +59,10 @@ class Scanner {
     if (snapshot_.exists && snapshot_.is_readable()) {
       for (const Framework& framework : snapshot_.frameworks) {
         if (snapshot_.depth < Depth::Load) break;
-        const std::vector<LoadTarget> targets = load_targets(framework);
+        const std::vector<LibraryToLoad> targets = libraries_to_load(framework);
         load_libraries(framework, targets);
         for (LoadResult& load : snapshot_.loads) {
-          if (std::ranges::find(targets, load.path, &LoadTarget::path) != targets.end())
+          if (std::ranges::find(targets, load.path, &LibraryToLoad::path) != targets.end())
             load.users.push_back(framework.module);
         }
       }
@@ -70,6 +70,8 @@ class Scanner {
       snapshot_.kernels = find_kernels(disk_, snapshot_.environment, request_.variables.values, user_.home);
       read_machine();
       point_to_copies();
+      snapshot_.variables.idle_folders =
+          idle_folders_in(world_.disk(), snapshot_.variables.values, snapshot_.platform);
       snapshot_.unreadable = refused_package_files(disk_, snapshot_, {&disk_.stamps(), &details_.stamps()});
       if (snapshot_.usage.has_targets) observe_targets();
     }
@@ -283,7 +285,8 @@ class Scanner {
     Strings folders = {snapshot_.environment.prefix};
     for (const std::string& site : package_folders_) append(folders, world_.disk().glob(site, "*/"));
     for (const Framework& framework : snapshot_.frameworks) {
-      for (const LoadTarget& target : load_targets(framework)) add_once(folders, paths::parent(target.path));
+      for (const LibraryToLoad& target : libraries_to_load(framework))
+        add_once(folders, paths::parent(target.path));
     }
     return folders;
   }
@@ -298,12 +301,12 @@ class Scanner {
   }
 
   /// Each framework gets a process of its own, since two may take different files for one name.
-  void load_libraries(const Framework& framework, const std::vector<LoadTarget>& targets) {
+  void load_libraries(const Framework& framework, const std::vector<LibraryToLoad>& targets) {
     if (std::ranges::all_of(
-            targets, [this](const LoadTarget& each) { return snapshot_.load_of(each.path) != nullptr; }))
+            targets, [this](const LibraryToLoad& each) { return snapshot_.load_of(each.path) != nullptr; }))
       return;
     std::string inputs = os::stamp_of(disk_, {snapshot_.environment.python}) + dump(snapshot_.variables);
-    for (const LoadTarget& target : targets) inputs += target.path + os::stamp_of(disk_, {target.path});
+    for (const LibraryToLoad& target : targets) inputs += target.path + os::stamp_of(disk_, {target.path});
     const auto ask = [&] {
       ProbeSetup setup = probe_setup(request_.load_timeout_seconds);
       if (!snapshot_.on_windows()) setup.variables = snapshot_.variables.values;  // It reads no .pth file.

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "model/snapshot.hpp"
 #include "os/recording_disk.hpp"
 #include "os/world.hpp"

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "model/json.hpp"
 #include "model/snapshot.hpp"
 #include "probe/target_probes.hpp"
 
@@ -63,5 +64,7 @@ struct SweepMemory {
   static SweepMemory decode(const std::string& text);
   std::string encode() const;
 };
+
+GPUVIGIL_DECLARE_JSON(SweepMemory)
 
 }  // namespace gpuvigil

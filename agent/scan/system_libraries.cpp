@@ -1,6 +1,6 @@
 #include "scan/system_libraries.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/recording_disk.hpp"
 
 namespace gpuvigil {

@@ -1,6 +1,7 @@
 #include "server/access.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -12,15 +13,14 @@ bool needs_token(const Visit& visit) {
       visit.path);
 }
 
-/// In a time that does not tell how much of it is right.
+}  // namespace
+
 bool is_right(const std::string& given, const std::string& token) {
   if (token.empty() || given.size() != token.size()) return false;
   int differences = 0;
   for (size_t i = 0; i < token.size(); ++i) differences |= given[i] ^ token[i];
   return differences == 0;
 }
-
-}  // namespace
 
 std::string refusal(const Visit& visit, const std::string& token) {
   if (!visit.own_user) return "This dashboard belongs to another user of this machine.";
@@ -37,8 +37,7 @@ std::string refusal(const Visit& visit, const std::string& token) {
   const bool just_a_page =
       (visit.method == "GET" || visit.method == "HEAD") && !visit.path.starts_with("/api/");
   if ((foreign_origin || foreign_site) && !just_a_page) return "Requests from other sites are refused.";
-  if (needs_token(visit) && !is_right(visit.token, token))
-    return "this needs the token; open the dashboard with `gpuvigil open`, or from the tray";
+  if (needs_token(visit) && !is_right(visit.token, token)) return say("refusal.needs-token-open-dashboard");
   return {};
 }
 

@@ -15,6 +15,8 @@ struct Visit {
   std::string token;      ///< As the query or the header `Authorization` has it.
 };
 
+/// In a time that does not tell how much of it is right.
+bool is_right(const std::string& given, const std::string& token);
 /// Why the request is refused; empty if it is not. An empty `token` is one that nobody has.
 std::string refusal(const Visit& visit, const std::string& token);
 

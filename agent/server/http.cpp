@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "explain/log.hpp"
+#include "model/names.hpp"
 #include "os/sockets.hpp"
 #include "os/system.hpp"
 #include "server/access.hpp"
@@ -26,6 +27,11 @@ constexpr int most_streams = 64;
 constexpr auto heartbeat = 5s;
 
 void claim_alone(socket_t socket) { os::claim_port_alone(static_cast<std::intptr_t>(socket)); }
+
+std::string token_in(const httplib::Request& request) {
+  return request.has_param("token") ? request.get_param_value("token")
+                                    : after(request.get_header_value("Authorization"), " ");
+}
 
 class HttpServer final : public Server {
  public:
@@ -98,8 +104,7 @@ class HttpServer final : public Server {
                  request.get_header_value("Origin"), request.get_header_value("Sec-Fetch-Site"),
                  request.local_addr == BoundedStream::from_windows ||
                      os::client_is_trusted(request.remote_addr, request.remote_port, port_),
-                 request.has_param("token") ? request.get_param_value("token")
-                                            : after(request.get_header_value("Authorization"), " ")},
+                 token_in(request)},
                 routes_.token());
     if (!refused.empty()) {
       send(error_reply(403, refused), response);
@@ -117,6 +122,7 @@ class HttpServer final : public Server {
 
   Reply answer(const httplib::Request& request) const {
     const StringMap query(request.params.begin(), request.params.end());
+    const Speaking speaking(from_name<Language>(value_of(query, "language")));
     if (request.method == "GET" || request.method == "HEAD") return routes_.get(request.path, query, port_);
     if (request.method == "POST") return routes_.post(request.path, query);
     return error_reply(405, "Only GET and POST are served.");
@@ -126,13 +132,16 @@ class HttpServer final : public Server {
     if (request.is_multipart_form_data())
       return error_reply(415, "Send the log itself as the body, not a form.");
     const std::string length = request.get_header_value("Content-Length");
-    if (std::strtoull(length.c_str(), nullptr, 10) > Log::size_limit) return error_reply(413, Log::too_large);
+    if (std::strtoull(length.c_str(), nullptr, 10) > Log::size_limit)
+      return error_reply(413, Log::too_large());
     std::string log;
     const bool whole = read(
         [&](const char* bytes, size_t count) { return log.append(bytes, count).size() <= Log::size_limit; });
-    if (log.size() > Log::size_limit) return error_reply(413, Log::too_large);
+    if (log.size() > Log::size_limit) return error_reply(413, Log::too_large());
     if (!whole) return error_reply(400, "The log did not arrive whole.");
-    return guarded([&] { return routes_.explain(log, {request.params.begin(), request.params.end()}); });
+    const Asker asker = is_right(token_in(request), routes_.token()) ? Asker::WithToken : Asker::Anyone;
+    return guarded(
+        [&] { return routes_.explain(log, {request.params.begin(), request.params.end()}, asker); });
   }
 
   /// Sends an event whenever the report changes, and one named "alive" now and then, by which both sides

@@ -1,8 +1,5 @@
 #include "server/queries.hpp"
 
-#include "explain/explain.hpp"
-#include "explain/origin.hpp"
-#include "fix/rehearsal_notes.hpp"
 #include "fix/restore.hpp"
 #include "history/comparison.hpp"
 #include "history/diff.hpp"
@@ -44,7 +41,7 @@ Reply timeline_reply(const Question& question) {
 
 Reply incident_reply(const Question& question) {
   const auto incident = question.history.incident(whole_number(after(question.route, "/")));
-  return incident ? document("incident", *incident) : error_reply(404, "There is no such incident.");
+  return incident ? document("incident", *incident) : error_reply(404, msg("refusal.no-such-incident"));
 }
 
 Reply health_reply(const Question& question) {
@@ -68,24 +65,24 @@ Reply diff_reply(const Question& question) {
   const auto from = question.history.scan(whole_number(value_of(question.query, "from")));
   const auto to = question.history.scan(whole_number(value_of(question.query, "to")));
   return from && to ? document("diff", comparison_as_json(*from, *to))
-                    : error_reply(404, "There is no such scan.");
+                    : error_reply(404, msg("refusal.no-such-scan"));
 }
 
 Reply mending_reply(const Question& question) {
   const std::string path = value_of(question.query, "path");
-  const auto standing = question.history.standing(path);
-  if (!standing) return error_reply(404, "This environment has not been checked yet.");
-  Json reply = {{"schema", 1},
-                {"rehearsals", standing_rehearsals(question.folders, path, standing->findings)},
-                {"rollback", nullptr}};
-  const bool is_broken = std::ranges::any_of(standing->findings, &Finding::regression);
-  const auto good = is_broken ? last_good_scan(question.history, path, standing->findings) : std::nullopt;
-  if (good && !package_changes(good->snapshot, standing->snapshot).empty()) {
+  const auto checkup = question.history.checkup(path);
+  if (!checkup) return error_reply(404, msg("page.environment-not-checked-yet"));
+  Json reply = {{"schema", 1}, {"rehearsals", Json::array()}, {"rollback", nullptr}};
+  for (const std::string& outcome : question.history.rehearsals(path))
+    reply["rehearsals"].push_back(parse_object(outcome));
+  const bool is_broken = std::ranges::any_of(checkup->findings, &Finding::regression);
+  const auto good = is_broken ? last_good_scan(question.history, path, checkup->findings) : std::nullopt;
+  if (good && !package_changes(good->snapshot, checkup->snapshot).empty()) {
     Fix fix{
         msg("rollback.summary",
             {msg("rollback.scan", {std::to_string(good->id), os::local_time(good->at, "%Y-%m-%d %H:%M")})}),
-        by_hand({{standing->snapshot.tools.self, "rollback", "--env", path, "--apply"}})};
-    spell_out(fix, standing->snapshot);
+        by_hand({{checkup->snapshot.tools.self, "rollback", "--env", path, "--apply"}})};
+    spell_out(fix, checkup->snapshot);
     reply["rollback"] = fix;
   }
   return {.body = dump(reply)};
@@ -94,15 +91,15 @@ Reply mending_reply(const Question& question) {
 Reply environment_reply(const Question& question) {
   const std::string path = value_of(question.query, "path");
   Json details = parse_object(os::real_disk().text(question.folders.details_file(path)));
-  if (details.empty()) return error_reply(404, "This environment has not been checked yet.");
-  const auto standing = question.history.standing(path);
-  if (details["runs"].empty() && standing) {
+  if (details.empty()) return error_reply(404, msg("page.environment-not-checked-yet"));
+  const auto checkup = question.history.checkup(path);
+  if (details["runs"].empty() && checkup) {
     // What an earlier run saw still counts if nothing has changed since.
     const auto run = question.history.last_run(path);
-    if (run && diff(*run->snapshot, standing->snapshot).empty()) details["runs"] = run->snapshot->runs;
+    if (run && diff(*run->snapshot, checkup->snapshot).empty()) details["runs"] = run->snapshot->runs;
   }
   details["targets"] = Json::array();
-  for (const Target& target : standing ? standing->snapshot.sweep.targets : std::vector<Target>())
+  for (const Target& target : checkup ? checkup->snapshot.sweep.targets : std::vector<Target>())
     details["targets"].push_back(target_as_json(target));
   return {.body = dump(details)};
 }
@@ -120,28 +117,6 @@ std::optional<Reply> answer_from_history(const Folders& folders, const std::stri
   auto database = Database::open(folders.history_file(), Access::Read);
   if (!database) return error_reply(500, database.error().message);
   return found->second({folders, History(*database), route, query});
-}
-
-Reply explain_from_history(const Folders& folders, const std::string& log_bytes,
-                           const std::string& environment) {
-  const auto log = Log::read(log_bytes);
-  if (!log) return error_reply(400, log.error().message);
-  auto database = Database::open(folders.history_file(), Access::Read);
-  if (!database) return error_reply(500, database.error().message);
-  const History history(*database);
-  const Strings watched = history.watched();
-  if (!environment.empty() && !has(watched, environment))
-    return error_reply(404, "This environment has not been checked yet.");
-  const LogOrigin origin =
-      environment.empty() ? origin_of(*log, watched, os::current_user().home) : LogOrigin{{environment}};
-  Strings paths = origin.environments.empty() && origin.unknown.empty() ? watched : origin.environments;
-  paths.insert(paths.begin(), "");  // The machine.
-  Scene scene{.unknown_origin = origin.unknown,
-              .events_of = [&](const std::string& path) { return history.timeline(20, path); }};
-  for (const std::string& path : paths) {
-    if (auto standing = history.standing(path)) scene.standings.push_back(std::move(*standing));
-  }
-  return document("findings", explain(*log, scene));
 }
 
 }  // namespace gpuvigil

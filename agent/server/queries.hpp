@@ -13,8 +13,4 @@ namespace gpuvigil {
 std::optional<Reply> answer_from_history(const Folders& folders, const std::string& route,
                                          const StringMap& query);
 
-/// `environment` is the one that the log is from, or empty.
-Reply explain_from_history(const Folders& folders, const std::string& log_bytes,
-                           const std::string& environment);
-
 }  // namespace gpuvigil

@@ -1,7 +1,7 @@
 #include "server/reply.hpp"
 
+#include "base/version.hpp"
 #include "model/json.hpp"
-#include "model/version.hpp"
 
 namespace gpuvigil {
 

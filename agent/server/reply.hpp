@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/messages.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "messages/messages.hpp"
 
 namespace gpuvigil {
 

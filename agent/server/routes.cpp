@@ -2,9 +2,9 @@
 
 #include <future>
 
+#include "base/assets.hpp"
 #include "hosts/hosts.hpp"
 #include "inventory/running_tensorboards.hpp"
-#include "model/assets.hpp"
 #include "model/json.hpp"
 #include "server/queries.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view api = "/api/v1/";
 
-Reply not_found() { return error_reply(404, "There is nothing at this address."); }
+Reply not_found() { return error_reply(404, msg("page.nothing-address")); }
 
 Reply page(const std::string& path) {
   const std::string name = path == "/" ? "/index.html" : path;
@@ -31,6 +31,14 @@ Reply tensorboards_reply() {
   for (const RunningTensorBoard& each : running_tensorboards())
     boards.push_back({{"address", each.address}, {"logdir", each.logdir}});
   return {.body = dump({{"schema", 1}, {"tensorboards", boards}})};
+}
+
+Reply words_reply() {
+  Json words;
+  for (const auto& [id, text] : catalogue(language())) {
+    if (id.starts_with("page.")) words[after(id, ".")] = trim(text);
+  }
+  return {.body = dump({{"schema", 1}, {"language", language()}, {"words", words}})};
 }
 
 Reply settings_reply(const AgentOptions& options, int port) {
@@ -71,6 +79,7 @@ Reply Routes::get(const std::string& path, const StringMap& query, int port) con
   if (query.contains("host")) return from_host("get", route, query);
   Agent& agent = agent_;
   if (route == "status") return {.body = agent.published().read()};
+  if (route == "words") return words_reply();
   if (route == "tensorboards") return tensorboards_reply();
   if (route == "settings") return on_loop([&agent, port] { return settings_reply(agent.options(), port); });
   if (route == "environments/test")
@@ -83,27 +92,27 @@ Reply Routes::get(const std::string& path, const StringMap& query, int port) con
   return answer_from_history(folders_, route, query).value_or(not_found());
 }
 
-Reply Routes::explain(const std::string& log, const StringMap& query) const {
-  return explain_from_history(folders_, log, value_of(query, "path"));
+Reply Routes::explain(const std::string& log, const StringMap& query, Asker asker) const {
+  return explain_for_page(folders_, log, value_of(query, "path"), asker);
 }
 
 Reply Routes::from_host(const std::string& kind, const std::string& route, StringMap query) const {
-  if (!may_relay(kind, route)) return error_reply(400, "This can be done only on the host itself.");
+  if (!may_relay(kind, route)) return error_reply(400, msg("refusal.can-done-only-host"));
   const std::string host = query.extract("host").mapped();
   const auto promise = std::make_shared<std::promise<Reply>>();
   auto answer = promise->get_future();
   loop_.post([&hosts = hosts_, promise, host, kind, route, query] {
     HostLink* link = hosts.find(host);
-    if (link == nullptr) return promise->set_value(error_reply(404, "There is no such host."));
+    if (link == nullptr) return promise->set_value(error_reply(404, msg("page.no-such-host")));
     link->ask(kind, route, query, [promise](const HostReply& reply) {
       const bool is_whole = reply.body.is_object() && has(std::vector{200, 400, 404, 500, 503}, reply.status);
       promise->set_value(is_whole ? Reply{.status = reply.status, .body = dump_stored(reply.body)}
-                                  : error_reply(502, "The host cannot be reached."));
+                                  : error_reply(502, msg("refusal.host-cannot-reached")));
     });
   });
   return answer.wait_for(std::chrono::seconds(8)) == std::future_status::ready
              ? answer.get()
-             : error_reply(502, "The host cannot be reached.");
+             : error_reply(502, msg("refusal.host-cannot-reached"));
 }
 
 Reply Routes::on_loop(std::function<Reply()> action) const {

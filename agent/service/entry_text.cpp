@@ -1,6 +1,6 @@
 #include "service/entry_text.hpp"
 
-#include "model/assets.hpp"
+#include "base/assets.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/command.hpp"
-#include "model/result.hpp"
+#include "base/command.hpp"
+#include "messages/result.hpp"
 
 /// What each way of starting at login is given. All three have their own rules for quoting.
 namespace gpuvigil {

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "model/result.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil {
 

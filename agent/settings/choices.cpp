@@ -13,12 +13,11 @@ GPUVIGIL_DEFINE_JSON(Choices, added, trusted, trusted_folders, untrusted, ignore
 namespace {
 
 /// What is wrong with the first key of the object that `model` does not have; empty if nothing is.
-std::string unknown_key_in(const Json& object, const Json& model) {
+Message unknown_key_in(const std::string& file, const Json& object, const Json& model) {
   Strings known;
   for (const auto& each : model.items()) known.push_back(each.key());
   for (const auto& each : object.items()) {
-    if (!has(known, each.key()))
-      return "there is no key " + dump(each.key()) + "; the keys are " + join(known, ", ");
+    if (!has(known, each.key())) return msg("settings.no-key", {file, dump(each.key()), join(known, ", ")});
   }
   return {};
 }
@@ -39,17 +38,17 @@ Result<Choices> load_choices(const Folders& folders) {
   if (trim(*text).empty()) return Choices{};
   try {
     const Json json = Json::parse(*text);
-    if (!json.is_object()) return Error{folders.choices_file() + ": it must hold a JSON object"};
-    std::string problem = unknown_key_in(json, Choices());
+    if (!json.is_object()) return Error{msg("settings.no-object", {folders.choices_file()})};
+    Message problem = unknown_key_in(folders.choices_file(), json, Choices());
     for (const Json& mute : json.value("muted", Json::array())) {
-      if (problem.empty()) problem = unknown_key_in(mute, Mute());
+      if (problem.empty()) problem = unknown_key_in(folders.choices_file(), mute, Mute());
     }
-    if (!problem.empty()) return Error{folders.choices_file() + ": " + problem};
+    if (!problem.empty()) return Error{problem};
     auto choices = json.get<Choices>();
     choices.identities = load_identities(folders);
     return choices;
   } catch (const Json::exception& error) {
-    return Error{folders.choices_file() + ": " + after(error.what(), "] ")};
+    return Error{msg("settings.json", {folders.choices_file(), after(error.what(), "] ")})};
   }
 }
 

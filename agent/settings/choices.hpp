@@ -4,9 +4,9 @@
 #include <map>
 #include <string>
 
+#include "base/text.hpp"
+#include "messages/result.hpp"
 #include "model/report.hpp"
-#include "model/result.hpp"
-#include "model/text.hpp"
 #include "settings/folders.hpp"
 
 namespace gpuvigil {

@@ -1,6 +1,6 @@
 #include "settings/folders.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 
 namespace gpuvigil {
 
@@ -30,12 +30,11 @@ struct Folders {
   std::string token_file() const { return paths::join(live, "token"); }
   std::string log_file() const { return paths::join(live, "agent.log"); }
   std::string receipts() const { return paths::join(state, "fixes"); }
-  std::string fix_lock_file() const { return paths::join(state, "fix.lock"); }
-  /// Notes on what a command that changes an environment would leave behind if it were killed.
-  std::string unfinished() const { return paths::join(state, "unfinished"); }
-  std::string rehearsals_file(const std::string& environment) const {
-    return paths::join(state, "rehearsals-" + digest(environment) + ".json");
+  /// Notes on what a command that changes the environment would leave behind if it were killed.
+  std::string unfinished(const std::string& environment) const {
+    return paths::join(state, environment.empty() ? "unfinished" : "unfinished-" + digest(environment));
   }
+  std::string handovers() const { return paths::join(state, "handovers"); }
   std::string prompt_news() const { return paths::join(state, "unseen"); }
   std::string scratch() const { return paths::join(cache, "scratch"); }
   /// The one part of the cache that outlasts the agent, since making it again takes minutes. Under

@@ -2,9 +2,9 @@
 
 #include <toml++/toml.h>
 
+#include "base/paths.hpp"
+#include "base/text.hpp"
 #include "model/names.hpp"
-#include "model/paths.hpp"
-#include "model/text.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
@@ -18,17 +18,16 @@ struct Number {
   int most;
 };
 
-std::string assign_metrics_file(Settings& settings, const std::string& text) {
+Message assign_metrics_file(Settings& settings, const std::string& text) {
   if (text.empty()) return {};
   settings.metrics_file = paths::expand_home(text, os::current_user().home);
   if (!paths::is_absolute(settings.metrics_file) || !text.ends_with(".prom"))
-    return "metrics_file must be the full path of a file whose name ends in .prom, since node_exporter reads "
-           "no other";
+    return msg("settings.metrics-file");
   return {};
 }
 
 /// What is wrong with the setting; nothing if it was taken.
-std::string assign(Settings& settings, const std::string& key, const toml::node& value) {
+Message assign(Settings& settings, const std::string& key, const toml::node& value) {
   const std::map<std::string, bool Settings::*> switches = {{"notify", &Settings::notify},
                                                             {"notify_healthy", &Settings::notify_healthy},
                                                             {"run_probes", &Settings::run_probes},
@@ -40,33 +39,30 @@ std::string assign(Settings& settings, const std::string& key, const toml::node&
       {"test_timeout_seconds", {&Settings::test_timeout_seconds, 3600}},
       {"run_timeout_seconds", {&Settings::run_timeout_seconds, 3600}}};
   if (const auto found = switches.find(key); found != switches.end()) {
-    if (!value.is_boolean()) return key + " must be true or false, without quotes";
+    if (!value.is_boolean()) return msg("settings.switch", {key});
     settings.*found->second = value.value_or(false);
     return {};
   }
   if (const auto found = numbers.find(key); found != numbers.end()) {
     const std::int64_t number = value.value_exact<std::int64_t>().value_or(0);
-    if (number < 1 || number > found->second.most) {
-      return key + " must be a whole number from 1 to " + std::to_string(found->second.most) +
-             ", without quotes";
-    }
+    if (number < 1 || number > found->second.most)
+      return msg("settings.number", {key, std::to_string(found->second.most)});
     settings.*found->second.field = static_cast<int>(number);
     return {};
   }
   if (key == "shell") {
     settings.shell = from_name<Shell>(lower(trim(value.value_or(std::string()))));
-    return settings.shell.value_or(Shell::Posix) != Shell::Posix ? ""
-                                                                 : R"(shell must be "powershell" or "cmd")";
+    return settings.shell.value_or(Shell::Posix) != Shell::Posix ? Message() : msg("settings.shell");
   }
   if (key == "language") {
     const std::string name = lower(trim(value.value_or(std::string())));
     settings.language = from_name<Language>(before(before(name, "-"), "_"));
-    return settings.language || name == "auto" ? "" : R"(language must be "auto", "en" or "zh")";
+    return settings.language || name == "auto" ? Message() : msg("settings.language");
   }
   if (key == "metrics_file" || key == "on_regression") {
-    if (!value.is_string()) return key + " must be one text, between quotes";
+    if (!value.is_string()) return msg("settings.text", {key});
     const std::string text = trim(value.value_or(std::string()));
-    if (contains(text, {"\0", 1})) return key + " holds a NUL character";
+    if (contains(text, {"\0", 1})) return msg("settings.nul", {key});
     if (key == "metrics_file") return assign_metrics_file(settings, text);
     settings.on_regression = text;
     return {};
@@ -74,29 +70,30 @@ std::string assign(Settings& settings, const std::string& key, const toml::node&
   Strings known = {"language", "shell", "metrics_file", "on_regression"};
   for (const auto& each : switches) known.push_back(each.first);
   for (const auto& each : numbers) known.push_back(each.first);
-  return "there is no setting \"" + key + "\"; the settings are " + join(known, ", ");
+  return msg("settings.unknown", {key, join(known, ", ")});
 }
 
 }  // namespace
 
 Result<Settings> parse_settings(const std::string& text, const std::string& origin) {
-  const auto wrong = [&](const toml::source_region& place, std::string_view problem) {
-    return Error{origin + ", line " + std::to_string(place.begin.line) + ": " + std::string(problem)};
+  const auto wrong = [&](const toml::source_region& place, const Message& problem) {
+    return Error{msg("settings.line", {origin, std::to_string(place.begin.line), problem})};
   };
   try {
     Settings settings;
     Strings seen;
     for (const auto& [key, value] : toml::parse(text)) {
       const std::string name = lower(std::string(key.str()));
-      const std::string problem = has(seen, name) ? name + " is set twice" : assign(settings, name, value);
+      const Message problem = has(seen, name) ? msg("settings.twice", {name}) : assign(settings, name, value);
       if (!problem.empty()) return wrong(value.source(), problem);
       seen.push_back(name);
     }
     return settings;
   } catch (const toml::parse_error& error) {
-    return wrong(error.source(),
-                 std::string(error.description()) +
-                     " (the file must be TOML, with text in straight quotes, saved as UTF-8)");
+    // The library speaks only English.
+    return wrong(error.source(), language() == Language::English
+                                     ? msg("settings.syntax.why", {std::string(error.description())})
+                                     : msg("settings.syntax"));
   }
 }
 

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "model/command.hpp"
-#include "model/messages.hpp"
-#include "model/result.hpp"
+#include "base/command.hpp"
+#include "messages/messages.hpp"
+#include "messages/result.hpp"
 
 namespace gpuvigil {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/result.hpp"
+#include "messages/result.hpp"
 #include "settings/folders.hpp"
 
 /// The secret that shows a request to come from the user's own account, and not just through a port that

@@ -1,6 +1,6 @@
 #include "settings/user_file.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 
@@ -9,8 +9,8 @@ namespace gpuvigil {
 Result<std::string> read_user_file(const std::string& path) {
   if (os::real_disk().stat(path).kind == os::FileKind::Absent) return std::string();
   const auto file = os::real_disk().open(path);
-  if (!file) return Error{path + " is not a file that can be read"};
-  if (file->size() > (1U << 20)) return Error{path + " is larger than the limit of 1 MiB"};
+  if (!file) return Error{msg("settings.unreadable", {path})};
+  if (file->size() > (1U << 20)) return Error{msg("settings.too-large", {path})};
   return file->read(0, file->size());
 }
 

@@ -6,7 +6,7 @@
 #include "stage/clone.hpp"
 
 #include <set>
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "stage/stand_in.hpp"

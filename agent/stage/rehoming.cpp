@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/paths.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <cctype>
 
+#include "base/paths.hpp"
 #include "model/json.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {

@@ -1,6 +1,6 @@
 #include "stage/stand_in.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"

@@ -1,6 +1,6 @@
 #include "stage/tree.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/files.hpp"
 
 namespace gpuvigil {

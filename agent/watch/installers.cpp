@@ -2,8 +2,8 @@
 // for that. So where its target is in doubt it has none, and every environment waits for it.
 #include "watch/installers.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {

@@ -14,7 +14,7 @@ namespace gpuvigil {
 struct RunningInstaller {
   int id = 0;
   std::string tool;
-  Targets targets;
+  Destinations targets;
   bool until_child = false;  ///< See InstallerWork.
 
   bool may_change(const std::string& folder) const;

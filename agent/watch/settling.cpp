@@ -1,7 +1,7 @@
 #include "watch/settling.hpp"
 
+#include "base/paths.hpp"
 #include "installers/adapter.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 
 namespace gpuvigil {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
 #include "os/watcher.hpp"
 #include "watch/installers.hpp"
 

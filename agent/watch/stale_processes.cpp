@@ -1,8 +1,8 @@
 #include "watch/stale_processes.hpp"
 
+#include "base/paths.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/packages.hpp"
-#include "model/paths.hpp"
 #include "watch/installers.hpp"
 
 namespace gpuvigil {

@@ -1,6 +1,6 @@
 #include "watch/watch_plan.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -49,7 +49,7 @@ def wakings(agent):
 
 
 def tensorflow_from_pip(prefix):
-    return packages.wheel_environment(prefix, "3.10", "tensorflow==2.10.0", "numpy==1.26.4")
+    return packages.wheel_environment(prefix, "3.10", "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82")
 
 
 def tensorflow_from_conda():

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "app/tracker.hpp"
+#include "base/version.hpp"
 #include "inventory/packages.hpp"
-#include "model/version.hpp"
 #include "os/system.hpp"
 
 int main(int count, char** words) {  // NOLINT(bugprone-exception-escape)
@@ -12,7 +12,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape)
   if (count != 4) return 2;
   auto database = Database::open(words[1], Access::Write);
   database->run("PRAGMA synchronous = OFF");
-  Snapshot snapshot = History(*database).standing(words[2]).value().snapshot;
+  Snapshot snapshot = History(*database).checkup(words[2]).value().snapshot;
   const std::string good_numpy = snapshot.numpy_version;
   std::mt19937 chance(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp)
   Tracker tracker(*database);

@@ -110,6 +110,22 @@ def test_no_incident_is_lost_or_told_twice(lab, vision, desktop, remote, there):
     assert alarms() == ["numpy 1.26.4 → 2.1.3"]
 
 
+def test_a_host_speaks_the_language_of_the_desktop(lab, vision, desktop, remote, there):
+    lab.settings('language = "zh"')
+    remote.watch(there)
+    agent = lab.watch(vision)
+    lab.cli("hosts", "add", "ssh:box")
+    connected(agent)
+    there.add_numpy("2.1.3")
+    assert "撤销" in desktop.toast(1).body
+    agent.until(lambda report: "是为 NumPy 1.x 构建的" in str(host_in(report)), "its finding in Chinese")
+    incident = agent.get("incidents/1", host="ssh:box")["incident"]
+    assert "构建" in incident["findings"][0]["finding"]["summary"]
+    assert "was built for" in remote.cli("status").stdout
+    lab.settings('language = "en"')
+    agent.until(lambda report: "was built for" in str(host_in(report)), "its finding in English")
+
+
 def test_a_host_whose_relay_stalls_is_not_healthy(lab, vision, remote, there):
     remote.watch(there)
     agent = lab.watch(vision)
@@ -130,12 +146,8 @@ def test_what_is_missing_there_is_named_with_its_command(lab, remote):
 
     lab.cli("hosts", "add", "SSH: gpu-box ")
     assert advice() == "its agent is not running: gpuvigil service install"
-    script(
-        remote.installed, "echo 'The following argument was not expected: relay' >&2; exit 2"
-    )  # As 0.1.0 does.
-    assert "too old" in advice() and "pipx install --force" in advice()
     remote.installed.unlink()
-    assert "not installed" in advice()
+    assert "not installed" in advice() and "pipx install --force" in advice()
     (remote.folder / "key.pub").write_text("")
     assert "Permission denied" in advice() and advice().endswith("ssh gpu-box")
     (remote.folder / "known_hosts").write_text("")

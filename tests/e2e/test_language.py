@@ -1,6 +1,8 @@
 """Simplified Chinese, by locale or by the setting."""
 
 import json
+import re
+from urllib.error import HTTPError
 
 import pytest
 from support.lab import changes_of, only, wait_for
@@ -54,3 +56,15 @@ def test_json_is_ascii_so_that_no_console_garbles_it(lab):
     assert (
         printed.isascii() and shown["path"] == str(environment) and "构建" in shown["findings"][0]["summary"]
     )
+
+
+def test_an_error_of_the_settings_and_a_refusal_are_in_the_language_too(lab, vision):
+    lab.settings('language = "zh"')
+    agent = lab.watch(vision)
+    for wrong, words in ("port = 0", "整数"), ("colour = 1", "没有名为"), ("notify = ", "TOML 格式"):
+        lab.settings(f'language = "zh"\n{wrong}')
+        assert "第 2 行" in (notice := agent.notice(words)) and not re.search(r"[a-z]+ [a-z]+ [a-z]+", notice)
+    with pytest.raises(HTTPError) as refusal:
+        agent.get("incidents/9")
+    assert re.search("[一-鿿]", json.load(refusal.value)["error"])
+    assert agent.get("words")["words"]["overview"] == "总览"

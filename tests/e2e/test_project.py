@@ -10,7 +10,7 @@ MEANINGS = json.loads((ROOT / "schema/tables/logs.json").read_text())["meanings"
 
 
 def catalogue(language):
-    text = (ROOT / f"agent/model/messages/{language}.txt").read_text()
+    text = (ROOT / f"agent/messages/{language}.txt").read_text()
     return dict(re.findall(r"^([\w.-]+) = (.*)", text, re.M))
 
 
@@ -24,7 +24,10 @@ def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
         f"step.{name}" for name in ("import", "devices", "array", "compute", "convolve", "profile", "compile")
     }
     meanings = {f"explain.{name}{end}" for name in MEANINGS for end in ("", ".why")}
-    assert used - {"step.", "explain."} | steps | meanings == set(catalogue("en"))
+    acts = {f"act.{name}" for name in ("change", "install", "removal", "fix", "rollback", "undo")}
+    scripts = "".join(path.read_text() for path in (ROOT / "web").glob("*.js"))
+    used |= {f"page.{name}" for name in re.findall(r'\bt\(\s*"([^"]+)"', scripts)}
+    assert used - {"step.", "explain.", "act."} | steps | meanings | acts == set(catalogue("en"))
 
 
 def test_the_chinese_catalogue_has_the_same_messages_and_slots():
@@ -32,15 +35,6 @@ def test_the_chinese_catalogue_has_the_same_messages_and_slots():
         {name: slots(text) for name, text in catalogue(each).items()} for each in ("en", "zh")
     )
     assert chinese == english
-
-
-def test_every_text_of_the_dashboard_is_translated_and_every_translation_is_used():
-    scripts = "".join(path.read_text() for path in (ROOT / "web").glob("*.js") if path.stem != "zh")
-    chinese = dict(re.findall(r'^  "(.+)": "(.+)",$', (ROOT / "web/zh.js").read_text(), re.M))
-    assert set(re.findall(r'\b(?:t|Refused)\(\s*"([^"]+)"', scripts)) <= set(chinese)
-    everything = scripts + "".join(SOURCES.values())
-    assert [text for text in chinese if f'"{text}"' not in everything] == []
-    assert [text for text in chinese if slots(text) != slots(chinese[text])] == []
 
 
 def test_every_code_is_registered_and_has_a_section_in_the_docs():
@@ -78,6 +72,18 @@ def test_only_their_own_files_name_a_framework_or_an_installers_commands():
         ]
 
     frameworks = [path.stem[4:] for path in (ROOT / "agent/probe").glob("run_*.py")]
-    general = ("rules", "history", "fix", "scan", "probe", "app", "watch", "cli", "explain")
+    general = (
+        "rules",
+        "history",
+        "fix",
+        "scan",
+        "probe",
+        "app",
+        "watch",
+        "cli",
+        "explain",
+        "examine",
+        "change",
+    )
     assert naming(set(frameworks) - {"probe", "steps"}, general) == []
     assert naming(["uv", "mamba", "pixi", "poetry", "--no-deps"], (*general, "inventory", "frameworks")) == []

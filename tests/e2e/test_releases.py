@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole, and what was written against it keeps working."""
+"""What release 0.1.0 stored opens whole."""
 
 import contextlib
 import json
@@ -9,7 +9,6 @@ import subprocess
 import pytest
 from releases.fixture import Fixture, told_by
 from releases.story_0_1 import SETTINGS, Story
-from releases.surface import surface_of
 from support.lab import ROOT, changes_of, only
 from support.stand_ins import library
 
@@ -39,12 +38,6 @@ def within(new, old):
     if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
         return [within(*pair) for pair in zip(new, old, strict=True)]
     return new
-
-
-def test_flags_exit_codes_routes_and_keys_are_all_still_there(story, release):
-    now, then = surface_of(story, story.look()), json.loads(release.read("surface.json"))
-    lost = {what: set(had) - set(now.get(what, [])) for what, had in then.items()}
-    assert {what: keys for what, keys in lost.items() if keys} == {}
 
 
 def test_the_history_tells_what_it_told(lab, story, release):

@@ -75,8 +75,8 @@ def test_autostart_starts_the_same_agent_whatever_the_names_and_leaves_only_the_
     wait_for(lambda: lab.json("service", "status")["running"], "the agent")
     assert [each["path"] for each in lab.json("status")["environments"]] == [str(environment)]
 
-    lab.cli("fix", "--undo", "--yes", status=2)
-    assert "fix.lock" in files_in(lab.home)
+    lab.cli("try", "--env", environment, "--", "--target=/away", status=2)
+    assert "lock" in files_in(lab.home)
     lab.cli("service", "uninstall")
     status = lab.json("service", "status")
     assert not status["installed"] and not status["running"]

@@ -63,11 +63,11 @@ def test_a_change_whose_check_is_cut_short_is_taken_back(lab, ending):
     wheel(venv.mirror, "slow", "1.0", {"slow/__init__.py": in_the_real_one})
     before = venv.everything()
     command = [*lab.program, "try", "--env", str(venv), "--apply", "--yes", "--", "slow"]
-    with subprocess.Popen(command, env=lab.variables, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, env=lab.variables, stdout=subprocess.PIPE, text=True) as process:
         probe = ["pgrep", "-f", f"^{venv}/bin/python -B import_probe"]
         wait_for(lambda: "slow" in venv.versions() and subprocess.run(probe).returncode == 0, "the check")
         process.send_signal(ending)
-        said = process.stderr.read()
+        said = process.stdout.read()
     if ending == signal.SIGKILL:
         said = wait_for(lambda: lab.cli("envs").stderr, "the news of it")
     assert "before it had been checked, and has been taken back" in said

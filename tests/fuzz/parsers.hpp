@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "base/redact.hpp"
+#include "base/version.hpp"
 #include "binary/elf.hpp"
 #include "binary/numpy_abi.hpp"
 #include "binary/pe.hpp"
@@ -11,9 +13,7 @@
 #include "inventory/integrity.hpp"
 #include "inventory/packages.hpp"
 #include "loader/ld_cache.hpp"
-#include "model/redact.hpp"
 #include "model/release.hpp"
-#include "model/version.hpp"
 
 /// Puts any bytes through each of the project's parsers.
 namespace gpuvigil::fuzz {
@@ -93,8 +93,8 @@ inline void versions(std::string_view bytes) {
 inline void logs(std::string_view bytes) {
   if (const auto log = Log::read(bytes)) {
     origin_of(*log, {"/env"}, "/home/me");
-    explain(*log, {.standings = {Standing()},
-                   .events_of = [](const std::string&) { return std::vector<Event>(); }});
+    explain(*log,
+            {.checkups = {Checkup()}, .events_of = [](const std::string&) { return std::vector<Event>(); }});
   }
   redacted(std::string(bytes), {"me", "/home/me", "host.example"});
 }

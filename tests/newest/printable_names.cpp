@@ -4,10 +4,10 @@
 #include <iostream>
 #include <set>
 
+#include "base/paths.hpp"
 #include "frameworks/profile.hpp"
 #include "frameworks/tables.hpp"
 #include "model/names.hpp"
-#include "model/paths.hpp"
 #include "rules/rules.hpp"
 
 namespace gpuvigil {

@@ -48,7 +48,9 @@ def test_alerts_fire_for_the_one_that_broke_and_the_one_that_stopped(lab, machin
     for name, machine in machines.items():
         machine.settings("metrics_file = '~/ada.prom'")
         machine.watch(
-            wheel_environment(machine.home / "vision", "3.10", "tensorflow==2.10.0", "numpy==1.26.4")
+            wheel_environment(
+                machine.home / "vision", "3.10", "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82"
+            )
         )
         only_files = ["--collector.disable-defaults", "--collector.textfile"]
         exporters[name] = serve(

@@ -28,7 +28,7 @@ def test_a_server_is_added_and_its_fault_is_shown(root_of):
         log_in = "ssh -oStrictHostKeyChecking=accept-new gpu-box echo in || true"
         wait_for(lambda: "in" in desktop.shell(log_in), "sshd")
         agent = desktop.start()
-        assert "too old" in desktop.cli("hosts", "add", "ssh:gpu-box", status=None).stdout
+        assert "[unknown]" in desktop.cli("hosts", "add", "ssh:gpu-box", status=None).stdout
 
         server.apt_install(str(copy_package(".deb", server.folder)))
         prefix = portable_tensorflow(server.folder / "envs/vision")

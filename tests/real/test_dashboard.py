@@ -63,12 +63,33 @@ def test_an_incident_says_whether_its_fix_was_rehearsed(lab, page):
             lab.folder / f"base-{version}-py3-none-any.whl"
         )
         venv.cli("fix")
-        page.reload()
         expect(page.locator("main")).to_contain_text("Did not pass: Go back to base 1.0")
         expect(page.locator("main")).to_contain_text(
             "base 2.0 → 1.5" if version == "1.0" else "No fix passed"
         )
         page.screenshot(path=SCREENSHOTS / f"rehearsal-{version}.png", full_page=True)
+
+
+def test_an_incident_says_what_mended_it_and_that_the_fault_is_back(lab, page):
+    venv = Venv(lab).break_app()
+    agent = lab.watch(venv)
+    venv.cli("fix")
+    page.goto(f"{agent.address}/#/explain")
+    log = subprocess.run([venv.python, "-B", "-c", "import app"], capture_output=True, text=True).stderr
+    type_into(page, "Error log", log)
+    click(page, "Explain")
+    expect(page.locator(".answer")).to_contain_text("mended the fault and broke nothing")
+    page.goto(f"{agent.address}/#/incidents/1")
+    venv.cli("fix", "--apply", "--yes")
+    expect(page.locator(".story")).to_contain_text("Mended by `gpuvigil fix` (base 2.0 → 1.0)")
+    venv.cli("fix", "--undo", "--yes")
+    expect(page.locator(".story")).to_contain_text("The fault is back")
+    page.screenshot(path=SCREENSHOTS / "came-back.png", full_page=True)
+    click(page, "Incident 2", "link")
+    expect(page.locator(".story")).to_contain_text("Still open")
+    click(page, "Timeline", "link")
+    expect(page.locator(".timeline")).to_contain_text("passed on a copy")
+    page.screenshot(path=SCREENSHOTS / "timeline.png", full_page=True)
 
 
 def test_the_environment(lab, vision, cuda, driver, page):

@@ -20,7 +20,7 @@ from support.wine import free_port
 def test_pip_behind_sshd(lab, vision, desktop, remote, page):
     opened = fake_browser(lab)
     prefix = packages.wheel_environment(
-        remote.home / "envs/train", "3.10", "tensorflow==2.10.0", "numpy==1.26.4"
+        remote.home / "envs/train", "3.10", "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82"
     )
     remote.settings("run_probes = false")
     remote.watch(prefix)

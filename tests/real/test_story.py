@@ -118,6 +118,7 @@ def test_harmless_installs_raise_no_alarm_and_uv_is_blamed(lab, prefix, desktop)
         "--reinstall",
         "--no-deps",
         "tensorflow==2.10.0",
+        "setuptools<82",
         "numpy==1.26.4",
     )
     agent.settled()

@@ -91,8 +91,8 @@ TEST_CASE_FIXTURE(Watching, "a stalled installer holds up only its own environme
   world.pass(2s);
   REQUIRE(news.size() == 1);
   CHECK(news[0].incident->places() == "b/.venv");
-  CHECK(report_of(a).waiting.starts_with("Waiting for uv (process 7)"));
-  CHECK_FALSE(report_of(b).waiting.starts_with("Waiting"));
+  CHECK(report_of(a).waiting.str().starts_with("Waiting for uv (process 7)"));
+  CHECK_FALSE(report_of(b).waiting.str().starts_with("Waiting"));
   world.pass(2min);
   CHECK(report_of(a).status() == Status::Broken);
   CHECK(report_of(a).waiting.empty());

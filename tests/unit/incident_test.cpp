@@ -1,8 +1,9 @@
 // How incidents open, change and end: snapshots go through the rules into a history in memory.
 #include "app/tracker.hpp"
+#include "history/diff.hpp"
 #include "history/history.hpp"
-#include "history/journal.hpp"
 #include "history/upgrade.hpp"
+#include "history/writer.hpp"
 #include "model/names.hpp"
 #include "workshop.hpp"
 
@@ -61,6 +62,48 @@ class Incidents {
   Snapshot now;
   Time time;
 };
+
+TEST_CASE_FIXTURE(Incidents, "an incident follows the later changes, and the event of its opening does not") {
+  with_kernels("2", Ending::Failed, "no image");
+  CHECK(cause_of(with_kernels("3", Ending::Failed, "no image")) == "kernels 1 → 3");
+  CHECK(History(database).incident(1).value().headline().starts_with("kernels 1 → 3"));
+  with_kernels("4", Ending::Failed, "no image");
+  CHECK(History(database).timeline(1, {}, Events::Incidents).at(0).summary.starts_with("kernels 1 → 2"));
+}
+
+TEST_CASE_FIXTURE(Incidents,
+                  "an incident that has ended says what mended it, and where the fault came back") {
+  with_kernels("2", Ending::Failed, "no image");
+  std::string remedy = "an install (kernels 2 → 1)";
+  SUBCASE("an install") { with_kernels("1", Ending::Ok); }
+  SUBCASE("a removal") {
+    remedy = "a removal (kernels 2 was removed)";
+    now.packages.erase(now.packages.begin());
+    computing(Ending::Ok);
+    scan();
+  }
+  SUBCASE("a rollback") {
+    remedy = "`gpuvigil rollback` (kernels 2 → 1)";
+    with_kernels("1", Ending::Ok);
+    CHECK_FALSE(HistoryWriter(database).credit("/env", Act::Fix, time + Duration(1)));
+    CHECK(HistoryWriter(database).credit("/env", Act::Rollback, time));
+  }
+  CHECK(History(database).incident(1).value().mended_by.value().describe().str() == remedy);
+  CHECK(History(database).incident(1).value().came_back_as == 0);
+  with_kernels("5", Ending::Failed, "no image");
+  CHECK(History(database).incident(1).value().came_back_as == 2);
+}
+
+TEST_CASE_FIXTURE(Incidents,
+                  "an entry of PATH is a change only if it holds something that can affect loading") {
+  now.variables = {.values = {{"PATH", "/usr/bin"}}};
+  const Snapshot before = now;
+  now.variables = {.values = {{"PATH", "/fnm/1:/usr/bin:/usr/bin"}}, .idle_folders = {"/fnm/1"}};
+  CHECK(diff(before, now).empty());
+  CHECK(diff(now, before).empty());
+  now.variables.idle_folders.clear();
+  CHECK(describe(diff(before, now), 9).str() == "PATH gained /fnm/1");
+}
 
 TEST_CASE_FIXTURE(Incidents, "what one framework leaves unchecked does not touch another") {
   CHECK(cause_of(with_kernels("2", Ending::Failed, "no image")) == "kernels 1 → 2");
@@ -199,7 +242,7 @@ TEST_CASE_FIXTURE(Incidents, "an incident ends when all that is left of it is no
   tracker.take(other, time, time);
   with_kernels("1", Ending::Ok);
   CHECK(timeline() == "opened");
-  Journal(database).set_watched({"/env"}, time);
+  HistoryWriter(database).set_watched({"/env"}, time);
   CHECK(timeline() == "opened resolved");
 }
 

@@ -1,8 +1,8 @@
+#include "base/version.hpp"
+#include "messages/messages.hpp"
+#include "messages/range_words.hpp"
 #include "model/json.hpp"
-#include "model/messages.hpp"
 #include "model/names.hpp"
-#include "model/range_words.hpp"
-#include "model/version.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {

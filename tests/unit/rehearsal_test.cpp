@@ -1,11 +1,11 @@
 #include <doctest/doctest.h>
 
+#include "base/paths.hpp"
 #include "fix/candidates.hpp"
 #include "fix/proposal.hpp"
 #include "fix/text_diff.hpp"
 #include "installers/origin.hpp"
 #include "installers/user_command.hpp"
-#include "model/paths.hpp"
 #include "stage/relocation.hpp"
 
 namespace gpuvigil {

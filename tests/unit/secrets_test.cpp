@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "base/redact.hpp"
 #include "installers/tool_settings.hpp"
-#include "model/redact.hpp"
 #include "model/target.hpp"
 
 namespace gpuvigil {

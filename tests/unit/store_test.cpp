@@ -1,7 +1,7 @@
 #include <random>
 
 #include "history/history.hpp"
-#include "history/journal.hpp"
+#include "history/writer.hpp"
 #include "model/json.hpp"
 #include "workshop.hpp"
 
@@ -24,7 +24,7 @@ TEST_CASE_FIXTURE(Workshop, "every snapshot comes back as it went in, and most t
     snapshot.leftovers.resize(chance() % 3, name);
     snapshot.frameworks.resize(1);
     snapshot.frameworks[0].import_fault = step % 2 == 0 ? std::optional(LinkFault()) : std::nullopt;
-    Journal(*database).record({snapshot, {}, {}, {}, {Change()}});
+    HistoryWriter(*database).record({snapshot, {}, {}, {}, {Change()}});
     stored.push_back(dump(snapshot));
   }
   for (size_t i = 0; i < stored.size(); ++i)

@@ -1,7 +1,7 @@
 // Tracebacks as logs show them, and what is made of them.
 #include "model/traceback_text.hpp"
 #include "probe/refusals.hpp"
-#include "rules/sides.hpp"
+#include "rules/parties.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {
@@ -32,7 +32,7 @@ Failure only_failure(const std::string& text) {
 }
 
 std::string story_of(const Failure& failure) {
-  return describe(failure, sides_of(failure, "", {}), {}).str();
+  return describe(failure, parties_of(failure, "", {}), {}).str();
 }
 
 TEST_CASE("a traceback reads the same behind any prefix") {

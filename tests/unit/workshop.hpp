@@ -4,8 +4,8 @@
 
 #include <ostream>
 
+#include "base/paths.hpp"
 #include "installers/spelling.hpp"
-#include "model/paths.hpp"
 #include "os/disk.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"

@@ -65,7 +65,7 @@ def install_from_linux(prefix, *requirements):
 @pytest.fixture
 def prefix(lab):
     prefix = link_tree(windows_python(), lab.home / "My Envs/tf (old)")
-    install_from_linux(prefix, "tensorflow==2.10.0", "numpy==1.26.4")
+    install_from_linux(prefix, "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82")
     return prefix
 
 

@@ -9,7 +9,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/hangs.hpp"
 #include "os/linux/descriptor.hpp"
 

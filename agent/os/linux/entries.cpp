@@ -4,7 +4,7 @@
 #include <array>
 
 #include <cstdio>
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/linux/descriptor.hpp"
 #include "os/trees.hpp"

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/linux/descriptor.hpp"
 #include "os/system.hpp"
 

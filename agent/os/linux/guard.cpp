@@ -21,7 +21,7 @@
 #include <future>
 #include <thread>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/linux/confinement.hpp"
 #include "os/linux/descriptor.hpp"

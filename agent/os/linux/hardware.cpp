@@ -1,6 +1,6 @@
 #include "os/linux/hardware.hpp"
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 
 namespace gpuvigil::os {
 

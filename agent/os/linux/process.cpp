@@ -9,8 +9,8 @@
 #include <csignal>
 
 #include <fstream>
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "os/disk.hpp"
 #include "os/system.hpp"
 #include "os/uv_handle.hpp"

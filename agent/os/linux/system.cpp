@@ -10,8 +10,8 @@
 #include <climits>
 #include <ctime>
 
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "os/disk.hpp"
 #include "os/linux/hardware.hpp"
 #include "os/process.hpp"

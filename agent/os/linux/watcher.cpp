@@ -10,7 +10,7 @@
 #include <limits>
 #include <set>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/hangs.hpp"
 #include "os/linux/descriptor.hpp"
 

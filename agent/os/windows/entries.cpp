@@ -1,4 +1,4 @@
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/trees.hpp"
 #include "os/windows/win32.hpp"

@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/system.hpp"
 #include "os/trees.hpp"

@@ -1,7 +1,7 @@
 #include "os/windows/polled_folder.hpp"
 
 #include <utility>
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/disk.hpp"
 #include "os/windows/listing.hpp"
 #include "os/windows/win32.hpp"

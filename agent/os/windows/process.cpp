@@ -7,7 +7,7 @@
 #include <tlhelp32.h>
 #include <winternl.h>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 #include "os/windows/win32.hpp"
 
 namespace gpuvigil::os {

@@ -9,8 +9,8 @@
 #include <array>
 #include <ctime>
 
-#include "model/paths.hpp"
-#include "model/version.hpp"
+#include "base/paths.hpp"
+#include "base/version.hpp"
 #include "os/process.hpp"
 #include "os/windows/registry.hpp"
 

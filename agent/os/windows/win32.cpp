@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "model/paths.hpp"
+#include "base/paths.hpp"
 
 namespace gpuvigil::os {
 

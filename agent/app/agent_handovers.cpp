@@ -1,0 +1,72 @@
+// What the agent makes of the scans, commits and rehearsals of `fix`, `try` and `rollback`.
+#include "app/agent.hpp"
+#include "fix/restore.hpp"
+#include "history/diff.hpp"
+#include "history/writer.hpp"
+#include "os/files.hpp"
+#include "scan/usage.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// Whether the agent's own scan would have seen the same, so that only packages and their effects differ.
+bool is_from_same_view(const Snapshot& handed, const Snapshot& own) {
+  const auto is_of_view = [](const Change& each) {
+    return each.kind != ChangeKind::Package && each.kind != ChangeKind::Library;
+  };
+  return handed.exists && handed.is_readable() && handed.variables.doubt.empty() &&
+         handed.assume_gpu == own.assume_gpu && handed.usage.has_targets == own.usage.has_targets &&
+         handed.usage.projects == own.usage.projects && std::ranges::none_of(diff(own, handed), is_of_view);
+}
+
+}  // namespace
+
+void Agent::take_handovers() {
+  // They wait until it is known what is watched.
+  if (scheduler_.paused() || !variables_ || environments_.empty() || options_.folders.state.empty()) return;
+  for (const Handover& handover : gpuvigil::take_handovers(options_.folders))
+    with_history([&] { take(handover); });
+}
+
+void Agent::take(const Handover& handover) {
+  const Snapshot& last = handover.scans.back().snapshot;
+  const std::string& path = last.environment.path;
+  const std::string key = path.empty() ? machine_key : path;
+  if (!path.empty() && !environments_.contains(path)) return;
+  for (const HandedScan& scan : handover.scans) adopt(scan, key);
+
+  const Time since{Duration(handover.since_ms)};
+  if (handover.act != Act::Change && !HistoryWriter(database_).credit(path, handover.act, since))
+    uncredited_[key] = {handover.act, since};
+  const auto known = History(database_).checkup(path);
+  if (known && package_changes(known->snapshot, last).empty())
+    HistoryWriter(database_).record_rehearsals(path, handover.rehearsals,
+                                               Time(Duration(handover.scans.back().at_ms)));
+  fingerprints_.erase(key);
+  scheduler_.request_now(key);
+  publish_soon();
+}
+
+/// Records a command's scan as the agent's own, so that no quick step is missed and nothing is tried twice.
+void Agent::adopt(const HandedScan& scan, const std::string& key) {
+  const auto known = History(database_).checkup(key);
+  const Time at{Duration(scan.at_ms)};
+  if (!known || at <= known->checked_at || !environments_.at(key).trusted ||
+      !is_from_same_view(scan.snapshot, known->snapshot) ||
+      (scan.snapshot.depth == Depth::Run && !options_.settings.run_probes))
+    return;
+  Snapshot snapshot = scan.snapshot;
+  snapshot.environment = known->snapshot.environment;
+  snapshot.variables = known->snapshot.variables;
+  snapshot.sweep.has_no_past = false;
+  const bool is_deep = snapshot.depth == Depth::Run;
+  if (is_deep) {
+    const std::string stem = options_.folders.sweep_stem(key);
+    std::ignore = os::write_file(stem + ".json", scan.memory.encode());
+    std::ignore = os::write_file(stem + ".inputs", join(import_inputs(snapshot.sweep), "\n"));
+  }
+  took_scan({.key = key, .deep = is_deep, .held = true, .since = at}, snapshot, at);
+  if (is_deep) on_change();
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,36 @@
+#include "cli/dialogue.hpp"
+
+#include "cli/change_output.hpp"
+#include "cli/output.hpp"
+#include "os/console.hpp"
+
+namespace gpuvigil {
+
+bool Dialogue::is_allowed(const Environment& environment) {
+  if (!arguments_.json) warn_of_users(environment);
+  // A script that pipes in one answer means it for the whole run.
+  if (arguments_.yes || (has_agreed_ && !os::input_is_terminal())) return true;
+  has_agreed_ = user_agrees(say("apply.question"));
+  if (!has_agreed_) print(say("apply.declined"));
+  return has_agreed_;
+}
+
+Result<Done> Dialogue::offer_pins(Rehearsal& rehearsal) const {
+  if (!rehearsal.stage->can_pin(rehearsal.after)) {
+    if (arguments_.pin) tell(say("apply.pin.nothing"));
+    return Done{};
+  }
+  const bool may_ask = arguments_.apply && !arguments_.yes && os::input_is_terminal();
+  if (arguments_.pin || (may_ask && user_agrees(say("apply.pin.question"))))
+    return rehearsal.stage->pin(rehearsal.after);
+  if (!may_ask) tell("      " + say("apply.pin.how"));
+  return Done{};
+}
+
+Result<Environment> one_environment(const Arguments& arguments) {
+  const Strings named = named_or_active(arguments.environments);
+  if (named.size() != 1) return Error{named.empty() ? msg("apply.which") : msg("apply.only-one")};
+  return named_environment(named.front());
+}
+
+}  // namespace gpuvigil

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "change/transaction.hpp"
+#include "cli/commands.hpp"
+#include "cli/context.hpp"
+
+namespace gpuvigil {
+
+/// The questions that `fix`, `try` and `rollback` put to the user.
+class Dialogue {
+ public:
+  Dialogue(const Context& context, const Arguments& arguments) : context_(context), arguments_(arguments) {}
+
+  /// Prints a line of progress, where it does not disturb JSON.
+  void tell(const Message& line) const { context_.listener.note(line); }
+  /// Names the programs that are using the environment, and asks, unless --yes was given.
+  bool is_allowed(const Environment& environment);
+  /// Pins what the rehearsal has moved if the user wants that, or says how to.
+  Result<Done> offer_pins(Rehearsal& rehearsal) const;
+
+ private:
+  const Context& context_;
+  const Arguments& arguments_;
+  bool has_agreed_ = false;
+};
+
+/// The one environment that is named, or else active.
+Result<Environment> one_environment(const Arguments& arguments);
+
+}  // namespace gpuvigil

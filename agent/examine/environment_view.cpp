@@ -1,0 +1,70 @@
+#include "examine/environment_view.hpp"
+
+#include "examine/examiner.hpp"
+#include "inventory/terminal.hpp"
+#include "inventory/variables.hpp"
+
+namespace gpuvigil {
+namespace {
+
+bool same_search(const Snapshot& a, const Snapshot& b) {
+  return a.variables.agrees_with(b.variables, library_variable(a.platform));
+}
+
+}  // namespace
+
+Variables new_terminal() { return sample_terminal(os::real_disk(), os::current_user()); }
+
+EnvironmentView::EnvironmentView(const Context& context, Environment environment, bool assume_gpu, Look look)
+    : context_(&context),
+      environment_(std::move(environment)),
+      assume_gpu_(assume_gpu),
+      variables_(inherited_variables()) {
+  const std::optional<Checkup> known = Examiner(context, assume_gpu).remembered(environment_.path);
+  const std::vector<Step> known_steps = known ? plan_steps(known->findings) : std::vector<Step>();
+  assume_gpu_ = assume_gpu || (known && known->snapshot.assume_gpu);
+  if (context.choices.captured.contains(environment_.path))
+    variables_ = {.values = context.choices.captured.at(environment_.path)};
+  look_again(Depth::Load);
+
+  if (!known_steps.empty() && !same_search(known->snapshot, checkup_.snapshot)) {
+    const Variables fresh = new_terminal();
+    Checkup other = Examiner(context, assume_gpu_).examine(environment_, Depth::Load, fresh);
+    if (fresh.doubt.empty() && same_search(known->snapshot, other.snapshot)) {
+      variables_ = fresh;
+      checkup_ = std::move(other);
+    }
+  }
+  const bool seen_only_running = std::ranges::any_of(known_steps, [](const Step& step) {
+    return std::ranges::find(step.findings, Depth::Run, &Finding::depth) != step.findings.end();
+  });
+  if (look == Look::AsKnown)
+    reference_.memory =
+        SweepMemory::decode(os::real_disk().text(context.folders.sweep_stem(environment_.path) + ".json"));
+  if (look >= Look::Whole || seen_only_running ||
+      (look == Look::Thorough && steps().empty() && !environment_.is_machine()))
+    look_again(Depth::Run);
+}
+
+void EnvironmentView::look_again(Depth depth) {
+  checkup_ =
+      Examiner(*context_, assume_gpu_, environment_.is_machine() ? Strings() : Strings{environment_.path})
+          .examine(environment_, depth, variables_, reference_);
+}
+
+void EnvironmentView::follow(const Variables& before, const Variables& after) {
+  for (const std::string& name :
+       before.doubt.empty() && after.doubt.empty() ? loading_variables() : Strings()) {
+    if (value_of(before.values, name) == value_of(after.values, name)) continue;
+    variables_.values.erase(name);
+    if (after.values.contains(name)) variables_.values[name] = after.values.at(name);
+  }
+  // So that its activation scripts are run again.
+  for (const char* marker : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const std::string active = value_of(variables_.values, marker);
+    if (!active.empty() && paths::same(os::real_disk().real_path(active), environment_.prefix))
+      variables_.values.erase(marker);
+  }
+}
+
+}  // namespace gpuvigil

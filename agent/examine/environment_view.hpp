@@ -1,0 +1,45 @@
+#pragma once
+
+#include "examine/context.hpp"
+#include "fix/plan.hpp"
+#include "fix/rehearsal.hpp"
+#include "history/history.hpp"
+
+namespace gpuvigil {
+
+Variables new_terminal();
+
+/// An environment, or the machine, that `fix`, `try` or `rollback` works on. Each look at it is from the same
+/// point of view.
+class EnvironmentView {
+ public:
+  enum class Look {
+    Quick,
+    Thorough,  ///< The targets are tried if nothing else is found.
+    Whole,
+    AsKnown,  ///< Like Whole, but what the agent has seen to work in this state is not tried again.
+  };
+
+  /// Looks as this terminal would or, if the agent sees a problem through other variables, as the agent does.
+  EnvironmentView(const Context& context, Environment environment, bool assume_gpu, Look look);
+
+  const Environment& environment() const { return environment_; }
+  const Checkup& checkup() const { return checkup_; }
+  const Reference& reference() const { return reference_; }
+
+  std::vector<Step> steps() const { return plan_steps(checkup_.findings); }
+
+  void look_again(Depth depth);
+  /// Takes over what an edit of scripts or of the registry has changed for a new terminal.
+  void follow(const Variables& before, const Variables& after);
+
+ private:
+  const Context* context_;
+  Environment environment_;
+  bool assume_gpu_;
+  Variables variables_;
+  Checkup checkup_;
+  Reference reference_;
+};
+
+}  // namespace gpuvigil
