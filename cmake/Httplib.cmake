@@ -1,32 +1,21 @@
-# agent/server/bounded_server.hpp hooks into the insides of cpp-httplib, which differ between its versions, so one
-# version is supported. It is Debian 12's. Its header from the fetched sources is preferred, since Debian's library
-# brings OpenSSL, which is never used and takes 4 MiB of the agent's memory. Where the system has another
-# version, the header is downloaded.
-set(httplib_version 0.11.4)
-set(httplib_sha256 c324a892f254f3ff2cef7d927757c3afd2150e59792e008689f071b7a078d954)
+# cpp-httplib is one header. The distributions' versions lack its limits on a request's size, and their library
+# brings an OpenSSL that would never be used. So it comes from conda-forge or, without micromamba, from its makers.
+set(httplib_version 0.43.2)
+set(httplib_sha256 659313d571e952d63ad57a406868df7321fe0668593c43fc601427391a82bd78)
+set(httplib_prefix ${PROJECT_BINARY_DIR}/httplib-${httplib_version})
+set(GPUVIGIL_HTTPLIB_URL https://raw.githubusercontent.com/yhirose/cpp-httplib/v${httplib_version}/httplib.h
+    CACHE STRING "Where to get the header of cpp-httplib without micromamba")
+if(DEFINED ENV{GPUVIGIL_HTTPLIB_URL})
+  set(GPUVIGIL_HTTPLIB_URL $ENV{GPUVIGIL_HTTPLIB_URL})
+endif()
 
-set(httplib_header ${PROJECT_SOURCE_DIR}/build/library-sources/include/httplib.h)
-if(GPUVIGIL_LIBRARY_SOURCES)
-  set(httplib_header ${GPUVIGIL_LIBRARY_SOURCES}/include/httplib.h)
+find_program(MICROMAMBA micromamba NO_CMAKE_FIND_ROOT_PATH)
+if(MICROMAMBA AND NOT EXISTS ${httplib_prefix})
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env CONDA_REGISTER_ENVS=false ${MICROMAMBA} create --yes --quiet --no-deps
+                          --channel conda-forge --prefix ${httplib_prefix} cpp-httplib=${httplib_version})
 endif()
-if(EXISTS ${httplib_header})
-  file(STRINGS ${httplib_header} httplib_fetched REGEX "define CPPHTTPLIB_VERSION .${httplib_version}\"")
-endif()
-if(NOT httplib_fetched AND NOT GPUVIGIL_LIBRARY_SOURCES AND NOT WIN32)
-  pkg_check_modules(httplib IMPORTED_TARGET cpp-httplib=${httplib_version})
-endif()
+# A file that is there with this hash is not downloaded.
+file(DOWNLOAD ${GPUVIGIL_HTTPLIB_URL} ${httplib_prefix}/include/httplib.h EXPECTED_HASH SHA256=${httplib_sha256})
 
 gpuvigil_dependency(httplib $<$<BOOL:${WIN32}>:ws2_32>)
-if(httplib_fetched)
-  configure_file(${httplib_header} httplib/httplib.h COPYONLY)
-  target_include_directories(deps::httplib INTERFACE ${PROJECT_BINARY_DIR}/httplib)
-elseif(httplib_FOUND)
-  target_link_libraries(deps::httplib INTERFACE PkgConfig::httplib)
-else()
-  set(GPUVIGIL_HTTPLIB_URL https://raw.githubusercontent.com/yhirose/cpp-httplib/v${httplib_version}/httplib.h
-      CACHE STRING "Where to get the header of cpp-httplib")
-  file(DOWNLOAD ${GPUVIGIL_HTTPLIB_URL} ${PROJECT_BINARY_DIR}/httplib/httplib.h EXPECTED_HASH SHA256=${httplib_sha256})
-  # Not as a system folder, so that it goes before another version among those.
-  target_include_directories(deps::httplib INTERFACE ${PROJECT_BINARY_DIR}/httplib)
-  set_target_properties(deps::httplib PROPERTIES IMPORTED_NO_SYSTEM ON)
-endif()
+target_include_directories(deps::httplib INTERFACE ${httplib_prefix}/include)

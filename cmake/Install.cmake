@@ -19,6 +19,7 @@ endif()
 
 if(GPUVIGIL_LIBRARY_SOURCES)
   install(DIRECTORY ${GPUVIGIL_LIBRARY_SOURCES}/licences DESTINATION ${texts})
+  install(FILES ${httplib_prefix}/share/licenses/httplib/LICENSE DESTINATION ${texts}/licences RENAME cpp-httplib OPTIONAL)
 endif()
 if(NOT SKBUILD)
   install(FILES LICENSE NOTICES.md README.md DESTINATION ${texts})

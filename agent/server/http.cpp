@@ -12,7 +12,7 @@
 #include "os/sockets.hpp"
 #include "os/system.hpp"
 #include "server/access.hpp"
-#include "server/bounded_server.hpp"
+#include "server/connection_threads.hpp"
 
 namespace gpuvigil {
 namespace {
@@ -37,7 +37,10 @@ class HttpServer final : public Server {
  public:
   HttpServer(int port, Routes routes, PublishedReport& published)
       : port_(port), routes_(std::move(routes)), published_(published) {
+    server_.new_task_queue = [] { return new ConnectionThreads; };
     server_.set_socket_options(claim_alone);
+    server_.set_keep_alive_max_count(1);
+    server_.set_payload_max_length(Log::size_limit + 1);
     // On Windows the library would otherwise wake every millisecond to look for connections.
     if (os::platform() == Platform::Windows) server_.set_idle_interval(500ms);
     server_.set_default_headers(
@@ -70,16 +73,12 @@ class HttpServer final : public Server {
   int port() const override { return port_; }
 
   void start() override {
-    thread_ = std::thread([this] {
-      server_.listen_after_bind();
-      ended_ = true;
-    });
+    thread_ = std::thread([this] { server_.listen_after_bind(); });
+    server_.wait_until_ready();  // Or `stop` would do nothing.
   }
 
   void stop() override {
-    if (std::exchange(stopped_, true)) return;
-    while (!server_.is_running() && !ended_) std::this_thread::sleep_for(1ms);  // Else `stop` does nothing.
-    server_.stop();
+    if (!std::exchange(stopped_, true)) server_.stop();
   }
 
  private:
@@ -102,9 +101,7 @@ class HttpServer final : public Server {
     const std::string refused =
         refusal({request.method, request.path, request.get_header_value("Host"),
                  request.get_header_value("Origin"), request.get_header_value("Sec-Fetch-Site"),
-                 request.local_addr == BoundedStream::from_windows ||
-                     os::client_is_trusted(request.remote_addr, request.remote_port, port_),
-                 token_in(request)},
+                 os::client_is_trusted(request.remote_addr, request.remote_port, port_), token_in(request)},
                 routes_.token());
     if (!refused.empty()) {
       send(error_reply(403, refused), response);
@@ -165,21 +162,10 @@ class HttpServer final : public Server {
   int port_;
   Routes routes_;
   PublishedReport& published_;
-  BoundedServer server_;
+  httplib::Server server_;
   std::thread thread_;
   bool stopped_ = false;
-  std::atomic<bool> ended_ = false;
   std::atomic<int> streams_ = 0;
-};
-
-/// The library closes a socket only if it has served on it.
-struct PortTrial final : httplib::Server {
-  bool succeeds(int port) {
-    set_socket_options(claim_alone);
-    if (os::is_served_otherwise(port) || !bind_to_port(loopback, port)) return false;
-    os::close_connection(static_cast<std::intptr_t>(svr_sock_.exchange(INVALID_SOCKET)));
-    return true;
-  }
 };
 
 Error port_taken(int port) {
@@ -190,7 +176,13 @@ Error port_taken(int port) {
 }  // namespace
 
 Result<Done> try_port(int port) {
-  if (!PortTrial().succeeds(port)) return port_taken(port);
+  httplib::Server trial;
+  trial.set_socket_options(claim_alone);
+  if (os::is_served_otherwise(port) || !trial.bind_to_port(loopback, port)) return port_taken(port);
+  // The library closes a socket only if it has served on it.
+  const std::jthread serving([&] { trial.listen_after_bind(); });
+  trial.wait_until_ready();
+  trial.stop();
   return Done{};
 }
 

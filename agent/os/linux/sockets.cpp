@@ -7,26 +7,49 @@
 #include <linux/sock_diag.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
 
 #include <cstring>
+#include "base/paths.hpp"
+#include "base/version.hpp"
+#include "os/disk.hpp"
 #include "os/linux/descriptor.hpp"
 
 namespace gpuvigil::os {
 namespace {
 
-bool becomes_ready(std::intptr_t socket, short event, Duration patience) {
-  pollfd request{.fd = static_cast<int>(socket), .events = event};
-  return patience > Duration(0) &&
-         TEMP_FAILURE_RETRY(poll(&request, 1, static_cast<int>(patience.count()))) > 0;
+/// This process's end of the connection; negative if there is none.
+int socket_to(const std::string& client_address, int client_port) {
+  for (const std::string& entry : system_disk().glob("/proc/self/fd", "*")) {
+    const int descriptor = Version(paths::name(entry))[0];
+    sockaddr_in peer{};
+    socklen_t size = sizeof peer;
+    if (getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size) == 0 &&
+        peer.sin_family == AF_INET && peer.sin_addr.s_addr == inet_addr(client_address.c_str()) &&
+        ntohs(peer.sin_port) == client_port)
+      return descriptor;
+  }
+  return -1;
 }
 
-}  // namespace
+bool comes_from_windows(int socket) {
+  // For TCP, these options tell the interface that the connection came in by. Only root can name one.
+  const int yes = 1;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> options{};
+  socklen_t size = options.size();
+  if (setsockopt(socket, IPPROTO_IP, IP_PKTINFO, &yes, sizeof yes) != 0 ||
+      getsockopt(socket, IPPROTO_IP, IP_PKTOPTIONS, options.data(), &size) != 0)
+    return false;
+  in_pktinfo arrival{};
+  std::memcpy(&arrival, options.data() + CMSG_LEN(0), sizeof arrival);
+  std::array<char, IF_NAMESIZE> name{};
+  return if_indextoname(arrival.ipi_ifindex, name.data()) != nullptr &&
+         std::string_view(name.data()) == "loopback0";
+}
 
-bool client_is_trusted(const std::string& client_address, int client_port, int server_port) {
+bool is_of_own_user(const std::string& client_address, int client_port, int server_port) {
   struct {
     nlmsghdr header;
     inet_diag_req_v2 body;
@@ -55,19 +78,11 @@ bool client_is_trusted(const std::string& client_address, int client_port, int s
          reply.body.idiag_inode != 0 && (reply.body.idiag_uid == geteuid() || reply.body.idiag_uid == 0);
 }
 
-bool comes_from_windows(std::intptr_t socket) {
-  // For TCP, these options tell the interface that the connection came in by. Only root can name one.
-  const int yes = 1;
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> options{};
-  socklen_t size = options.size();
-  if (setsockopt(static_cast<int>(socket), IPPROTO_IP, IP_PKTINFO, &yes, sizeof yes) != 0 ||
-      getsockopt(static_cast<int>(socket), IPPROTO_IP, IP_PKTOPTIONS, options.data(), &size) != 0)
-    return false;
-  in_pktinfo arrival{};
-  std::memcpy(&arrival, options.data() + CMSG_LEN(0), sizeof arrival);
-  std::array<char, IF_NAMESIZE> name{};
-  return if_indextoname(arrival.ipi_ifindex, name.data()) != nullptr &&
-         std::string_view(name.data()) == "loopback0";
+}  // namespace
+
+bool client_is_trusted(const std::string& client_address, int client_port, int server_port) {
+  return is_of_own_user(client_address, client_port, server_port) ||
+         comes_from_windows(socket_to(client_address, client_port));
 }
 
 bool is_served_otherwise(int port) {
@@ -87,32 +102,6 @@ void claim_port_alone(std::intptr_t socket) {
   const int yes = 1;
   setsockopt(static_cast<int>(socket), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   fcntl(static_cast<int>(socket), F_SETFD, FD_CLOEXEC);
-}
-
-std::pair<std::string, int> peer_of(std::intptr_t socket) {
-  sockaddr_in peer{};
-  socklen_t size = sizeof peer;
-  std::array<char, INET_ADDRSTRLEN> text{};
-  if (getpeername(static_cast<int>(socket), reinterpret_cast<sockaddr*>(&peer), &size) != 0) return {};
-  inet_ntop(AF_INET, &peer.sin_addr, text.data(), text.size());
-  return {text.data(), ntohs(peer.sin_port)};
-}
-
-std::ptrdiff_t receive_from(std::intptr_t socket, std::span<char> bytes, Duration patience) {
-  return becomes_ready(socket, POLLIN, patience)
-             ? recv(static_cast<int>(socket), bytes.data(), bytes.size(), MSG_DONTWAIT)
-             : -1;
-}
-
-std::ptrdiff_t send_to(std::intptr_t socket, std::string_view bytes, Duration patience) {
-  return becomes_ready(socket, POLLOUT, patience)
-             ? send(static_cast<int>(socket), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL)
-             : -1;
-}
-
-void close_connection(std::intptr_t socket) {
-  shutdown(static_cast<int>(socket), SHUT_RDWR);  // A child may have inherited it.
-  close(static_cast<int>(socket));
 }
 
 }  // namespace gpuvigil::os

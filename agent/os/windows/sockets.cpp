@@ -35,12 +35,6 @@ bool any_listener(ULONG family, int port, Test takes_localhost) {
   });
 }
 
-bool limit_wait(std::intptr_t socket, int option, Duration patience) {
-  const auto most = static_cast<DWORD>(patience.count());
-  return patience > Duration(0) &&
-         setsockopt(socket, SOL_SOCKET, option, reinterpret_cast<const char*>(&most), sizeof most) == 0;
-}
-
 }  // namespace
 
 bool client_is_trusted(const std::string& client_address, int client_port, int server_port) {
@@ -63,8 +57,6 @@ bool client_is_trusted(const std::string& client_address, int client_port, int s
   return false;
 }
 
-bool comes_from_windows(std::intptr_t) { return false; }
-
 bool is_served_otherwise(int port) {
   const auto is_wildcard = [](const MIB_TCPROW_OWNER_PID& row) { return row.dwLocalAddr == INADDR_ANY; };
   const auto is_wildcard_or_loopback = [](const MIB_TCP6ROW_OWNER_PID& row) {
@@ -77,32 +69,6 @@ bool is_served_otherwise(int port) {
 void claim_port_alone(std::intptr_t socket) {
   const BOOL yes = TRUE;
   setsockopt(socket, SOL_SOCKET, SO_EXCLUSIVEADDRUSE, reinterpret_cast<const char*>(&yes), sizeof yes);
-}
-
-std::pair<std::string, int> peer_of(std::intptr_t socket) {
-  sockaddr_in peer{};
-  socklen_t size = sizeof peer;
-  std::array<char, INET_ADDRSTRLEN> text{};
-  if (getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) != 0) return {};
-  inet_ntop(AF_INET, &peer.sin_addr, text.data(), text.size());
-  return {text.data(), ntohs(peer.sin_port)};
-}
-
-std::ptrdiff_t receive_from(std::intptr_t socket, std::span<char> bytes, Duration patience) {
-  return limit_wait(socket, SO_RCVTIMEO, patience)
-             ? recv(socket, bytes.data(), static_cast<int>(bytes.size()), 0)
-             : -1;
-}
-
-std::ptrdiff_t send_to(std::intptr_t socket, std::string_view bytes, Duration patience) {
-  return limit_wait(socket, SO_SNDTIMEO, patience)
-             ? send(socket, bytes.data(), static_cast<int>(bytes.size()), 0)
-             : -1;
-}
-
-void close_connection(std::intptr_t socket) {
-  shutdown(socket, SD_BOTH);
-  closesocket(socket);
 }
 
 }  // namespace gpuvigil::os
