@@ -54,7 +54,8 @@ std::string link_to(const Environment& environment, const Past& past) {
   return last ? last->snapshot->environment.link : "";
 }
 
-/// Completes the snapshot with the agent's last sweep, and gives the findings.
+}  // namespace
+
 std::vector<Finding> findings_of(Snapshot& snapshot, Past past) {
   const Verdict verdict = judge(snapshot);
   align_variables(past, snapshot);
@@ -72,8 +73,6 @@ std::vector<Finding> findings_of(Snapshot& snapshot, Past past) {
   snapshot.sweep = standing_sweep(last_run ? &*last_run : nullptr, snapshot);
   return findings;
 }
-
-}  // namespace
 
 void Examiner::with_history(const std::function<void(const History&)>& work) const {
   try {

@@ -48,6 +48,10 @@ class Examiner {
   Memo memo_;  ///< So that the driver is asked once.
 };
 
+/// The findings of a scan that a command has made, with what the history knows of their causes. It completes
+/// the snapshot with the agent's last sweep.
+std::vector<Finding> findings_of(Snapshot& snapshot, Past past);
+
 Report report_of(const std::vector<Checkup>& checkups);
 
 }  // namespace gpuvigil

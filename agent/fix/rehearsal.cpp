@@ -78,9 +78,8 @@ Result<Rehearsal> rehearse(const Reference& reference, const StageOptions& optio
 }
 
 void forget_failures(SweepMemory& memory) {
-  std::erase_if(memory.results, [](const auto& each) {
-    return !each.second.works() || each.second.kind == TargetKind::Test;
-  });
+  std::erase_if(memory.results,
+                [](const auto& each) { return !each.second.works() || !each.second.is_import(); });
 }
 
 }  // namespace gpuvigil

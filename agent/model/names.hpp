@@ -54,7 +54,8 @@ constexpr auto names(ChangeKind) {
 constexpr auto names(Lack) {
   return std::array{"nothing", "module", "name", "library", "symbol", "shadowed"};
 }
-constexpr auto names(TargetKind) { return std::array{"project", "test", "framework", "package"}; }
+#define GPUVIGIL_NAME(Kind, name) #name,
+constexpr auto names(TargetKind) { return std::array{GPUVIGIL_TARGET_KINDS(GPUVIGIL_NAME)}; }
 constexpr auto names(ShadowSource) { return std::array{"project", "PYTHONPATH", "user site"}; }
 
 template <class T>

@@ -11,8 +11,16 @@ namespace gpuvigil {
 
 /// What must keep working in an environment, and what was seen of it.
 
-/// The one that matters most comes first.
-enum class TargetKind { Project, Test, Framework, Package };
+/// Each kind has a function NAME_source in scan/, which scan/target_source.hpp describes. The one that
+/// matters most comes first.
+#define GPUVIGIL_TARGET_KINDS(KIND) \
+  KIND(Project, project)            \
+  KIND(Test, test)                  \
+  KIND(Framework, framework)        \
+  KIND(Package, package)
+
+#define GPUVIGIL_ENUMERATOR(Kind, name) Kind,
+enum class TargetKind { GPUVIGIL_TARGET_KINDS(GPUVIGIL_ENUMERATOR) };
 
 /// How one try of a target came out.
 struct Attempt {
@@ -24,7 +32,7 @@ struct Attempt {
 struct Target {
   std::string
       statement;       ///< An import statement, or the label of the test command. It identifies the target.
-  std::string module;  ///< The one that the statement names.
+  std::string module;  ///< The one that the statement names. Empty if it is no import.
   TargetKind kind = TargetKind::Package;
   std::string place;  ///< Where a project has the statement.
   Ending ending = Ending::Skipped;
@@ -42,6 +50,7 @@ struct Target {
     failure = std::move(attempt.failure);
   }
 
+  bool is_import() const { return !module.empty(); }
   bool works() const { return ending == Ending::Ok; }
   bool fails() const { return failure.has_value(); }
   bool is_pending() const { return ending == Ending::Skipped && doubt.empty(); }

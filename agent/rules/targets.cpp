@@ -36,8 +36,7 @@ std::vector<FailedTargets> failing_by_error(const Snapshot& snapshot) {
   }
   // Of the packages, one that no other requires is one that the user asked for.
   std::ranges::stable_sort(failing, {}, [&](const Target* target) {
-    return std::tuple(!target->worked_at, target->kind == TargetKind::Test, target->kind,
-                      is_required(*target, snapshot));
+    return std::tuple(!target->worked_at, !target->is_import(), target->kind, is_required(*target, snapshot));
   });
   std::vector<FailedTargets> all;
   std::map<std::string, size_t> places;
@@ -143,11 +142,10 @@ std::vector<Fix> fixes_for(const FailedTargets& failed, const Snapshot& snapshot
                      by_hand({{"apt-file", "search", failure.libraries.front()}})});
   const Target& lead = failed.lead();
   const Command again =
-      lead.kind == TargetKind::Test
+      !lead.is_import()
           ? Command{snapshot.tools.self, "check", "--depth", "run", "--env", snapshot.environment.path}
           : Command{snapshot.environment.python, "-c", lead.statement};
-  fixes.push_back(
-      {lead.kind == TargetKind::Test ? msg("fix.check-again") : msg("fix.by-hand"), by_hand({again})});
+  fixes.push_back({lead.is_import() ? msg("fix.by-hand") : msg("fix.check-again"), by_hand({again})});
   return fixes;
 }
 

@@ -10,6 +10,7 @@
 #include "scan/project_targets.hpp"
 #include "scan/sweep_order.hpp"
 #include "scan/system_libraries.hpp"
+#include "scan/target_source.hpp"
 #include "scan/trials.hpp"
 
 namespace gpuvigil {
@@ -62,7 +63,7 @@ class Observer {
         snapshot_(observation.snapshot),
         sweep_(snapshot_.sweep),
         memory_(observation.memory),
-        installed_(read_modules(observation.disk, snapshot_)),
+        installed_(observation.installed),
         trials_(observation.setup, job(), observation.probes, observation.world, memory_, snapshot_) {}
 
   void observe() {
@@ -96,9 +97,9 @@ class Observer {
       take_runs();
     }
     for (Target& target : sweep_.targets) {
-      if (target.kind == TargetKind::Test && target.is_pending() && !lost && !on_battery_ &&
-          trials_.has_time())
-        run_test_command(observation_, target);
+      if (target.is_import() || !target.is_pending() || lost || on_battery_ || !trials_.has_time()) continue;
+      target_sources().at(target.kind).attempt(observation_, target);
+      if (target.works()) target.worked_at = observation_.world.now();
     }
     finish(lost);
   }
@@ -128,18 +129,13 @@ class Observer {
   void list_targets() {
     std::vector<Target>& targets = sweep_.targets = request_.only;
     if (!targets.empty()) return;
-    sweep_.left_out = read_projects(observation_.project, observation_.setup, observation_.probes, memory_);
-    targets = project_targets(observation_.project, memory_, request_.earlier);
-    if (!snapshot_.usage.test_command.empty())
-      targets.push_back({.statement = snapshot_.usage.test_command, .kind = TargetKind::Test});
     std::set<std::string> listed;
-    for (const Target& target : targets) listed.insert(target.statement);
-    for (const Target& target : installed_.targets) {
-      if ((request_.import_sweep || target.kind == TargetKind::Framework) &&
-          !listed.contains(target.statement))
-        targets.push_back(target);
+    for (const auto& [kind, source] : target_sources()) {
+      for (Target& target : source.list(observation_)) {
+        target.kind = kind;
+        if (listed.insert(target.statement).second) targets.push_back(std::move(target));
+      }
     }
-    std::ranges::stable_sort(targets, {}, &Target::kind);
   }
 
   bool is_worth_retrying(const Target& known, const Impact& impact) const {
@@ -173,7 +169,7 @@ class Observer {
     for (Target& target : sweep_.targets) {
       const bool waits =
           on_battery_ && (!target.worked_at || (spares_packages_ && target.kind == TargetKind::Package));
-      if (target.is_pending() && target.kind != TargetKind::Test && !waits) queue.push_back(&target);
+      if (target.is_pending() && target.is_import() && !waits) queue.push_back(&target);
     }
     return queue;
   }
@@ -263,7 +259,7 @@ class Observer {
   Snapshot& snapshot_;
   Sweep& sweep_;
   SweepMemory& memory_;
-  InstalledModules installed_;
+  const InstalledModules& installed_;
   Trials trials_;
   bool on_battery_ = false;
   bool spares_packages_ = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inventory/modules.hpp"
 #include "inventory/projects.hpp"
 #include "os/world.hpp"
 #include "scan/probes.hpp"
@@ -19,6 +20,7 @@ struct Observation {
   SweepMemory& memory;
   ProbeSetup setup;
   GpuUse gpu_use = GpuUse::None;
+  InstalledModules installed = read_modules(disk, snapshot);
 };
 
 /// Runs the frameworks and tries the targets, leaving out what the memory still vouches for. A scan that
@@ -29,7 +31,5 @@ void observe(Observation& observation);
 void run_frameworks(Observation& observation);
 /// After that, imports TensorBoard, and the frameworks' extensions that the sweep has not seen to work.
 void run_extensions(Observation& observation);
-/// Runs the user's test command. A new failure counts only if it comes twice.
-void run_test_command(Observation& observation, Target& target);
 
 }  // namespace gpuvigil

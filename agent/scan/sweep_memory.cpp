@@ -90,7 +90,7 @@ Impact SweepMemory::advance(SweepBasis now, const std::vector<Bound>& bounds, bo
   impact.affected.insert(impact.direct.begin(), impact.direct.end());
   dependants.add_users(impact.affected);
   std::erase_if(results, [&](const auto& each) {
-    return each.second.kind == TargetKind::Test ? impact.any() : impact.affects(each.second.module);
+    return each.second.is_import() ? impact.affects(each.second.module) : impact.any();
   });
   std::erase_if(runs, [&](const auto& each) { return impact.affects(each.first); });
   basis = std::move(now);

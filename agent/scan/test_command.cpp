@@ -3,7 +3,7 @@
 #include "installers/adapter.hpp"
 #include "inventory/environment.hpp"
 #include "os/trees.hpp"
-#include "scan/observation.hpp"
+#include "scan/target_source.hpp"
 #include "stage/relocation.hpp"
 
 namespace gpuvigil {
@@ -66,8 +66,12 @@ TestJob test_job(const Snapshot& snapshot, const ScanRequest& request) {
   return job;
 }
 
-}  // namespace
+std::vector<Target> test_of(Observation& observation) {
+  const std::string& label = observation.snapshot.usage.test_command;
+  return label.empty() ? std::vector<Target>() : std::vector<Target>{{.statement = label}};
+}
 
+/// A new failure counts only if it comes twice.
 void run_test_command(Observation& observation, Target& target) {
   if (observation.gpu_use == GpuUse::ListOnly) {
     target.doubt = msg("test.gpu-in-use");
@@ -88,10 +92,13 @@ void run_test_command(Observation& observation, Target& target) {
   target.was_edited =
       fails_as_before ? earlier->was_edited : attempt.failure && target.sources != snapshot.usage.sources;
   target.set(std::move(attempt));
-  if (target.works()) target.worked_at = observation.world.now();
   // What the test itself writes is no edit, and no reason to run it again.
   target.sources = digest_of(list_sources(observation.disk, observation.disk, snapshot.usage.projects,
                                           observation.request.automatic));
 }
+
+}  // namespace
+
+TargetSource test_source() { return {test_of, run_test_command}; }
 
 }  // namespace gpuvigil

@@ -82,6 +82,7 @@ def test_a_git_url(root_of, page):
     """Builds the last commit."""
     lab = root_of("bookworm")
     lab.apt_install("pipx git build-essential")
+    lab.supply_httplib()
     run("git", "clone", "--bare", "--no-hardlinks", ROOT, lab.folder / "source.git")
     run("chown", "-R", "1000:1000", lab.folder / "source.git")
     use(lab, page, "Source", url=f"file://localhost{lab.folder}/source.git")

@@ -11,6 +11,7 @@ from support.roots import network_variables
 def test_dev_with_only_git_and_sudo(root_of):
     lab = root_of("bookworm")
     lab.apt_install("git sudo")
+    lab.supply_httplib()
     (lab.root / "etc/sudoers.d/ada").write_text("ada ALL=(ALL) NOPASSWD: ALL\n")
     run("git", "clone", "--no-hardlinks", ROOT, lab.home / "gpuvigil")
     run("chown", "-R", "1000:1000", lab.home)

@@ -6,7 +6,7 @@ import shutil
 import ssl
 import subprocess
 
-from .lab import Lab, run
+from .lab import ROOT, Lab, run
 from .packages import cached
 
 # Mounts what a program needs in a namespace that ends with it, then becomes that program.
@@ -67,6 +67,11 @@ class RootLab(Lab):
         if user == "0:0":
             variables |= {"HOME": "/root", "PATH": "/usr/sbin:/usr/bin", "DEBIAN_FRONTEND": "noninteractive"}
         return run(*self.entry(user), "bash", "-ec", script, env=variables, stdin=subprocess.DEVNULL)
+
+    def supply_httplib(self):
+        """For a build in here, where there is no micromamba and only the registries can be reached."""
+        header = shutil.copy(next(ROOT.glob("build/native/httplib-*/include/httplib.h")), self.folder)
+        self.variables["GPUVIGIL_HTTPLIB_URL"] = f"file://{header}"
 
     def as_root(self, script):
         return self.shell(script, "0:0")

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "scan/observation.hpp"
+
+namespace gpuvigil {
+
+/// All that a scan knows of one kind of target. History, blame, toasts, `try` and `fix` go by the result
+/// alone.
+struct TargetSource {
+  /// Gives the environment's targets of that kind. Each needs a `statement`, which identifies it and is shown
+  /// to the user. One with a `module` is an import statement, which the sweep tries.
+  std::vector<Target> (*list)(Observation& observation);
+  /// Tries one that has no `module`, after any change of packages. It must call `Target::set`
+  /// (model/target.hpp) with `Ending::Ok`, with `Ending::Failed` and a `Failure`, or with a doubt.
+  void (*attempt)(Observation& observation, Target& target) = nullptr;
+};
+
+#define GPUVIGIL_DECLARE_SOURCE(Kind, name) TargetSource name##_source();
+GPUVIGIL_TARGET_KINDS(GPUVIGIL_DECLARE_SOURCE)
+
+#define GPUVIGIL_SOURCE(Kind, name) {TargetKind::Kind, name##_source()},
+inline std::map<TargetKind, TargetSource> target_sources() {
+  return {GPUVIGIL_TARGET_KINDS(GPUVIGIL_SOURCE)};
+}
+
+}  // namespace gpuvigil
