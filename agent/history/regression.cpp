@@ -36,7 +36,8 @@ std::map<std::string, Baseline> absent_targets(const Baselines& before, const Sw
   std::set<Time> removals;
   for (const Target& target : remembered_sweep(before).targets) {
     const Baseline* held = before.where_worked(target.statement);
-    if (held == nullptr || target.kind < TargetKind::Framework || now.target(target.statement) != nullptr)
+    const bool is_of_package = target.kind == TargetKind::Framework || target.kind == TargetKind::Package;
+    if (held == nullptr || !is_of_package || now.target(target.statement) != nullptr)
       continue;
     absent.emplace(target.statement, *held);
     removals.insert(held->at);

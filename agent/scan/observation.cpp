@@ -140,7 +140,7 @@ class Observer {
 
   bool is_worth_retrying(const Target& known, const Impact& impact) const {
     if (known.works()) return false;
-    if (known.kind == TargetKind::Test) return known.sources != snapshot_.usage.sources || !known.fails();
+    if (!known.is_import()) return known.sources != snapshot_.usage.sources || !known.fails();
     // A fault may be mended by hand, in ways that nothing notices.
     if (known.fails()) return known.worked_at || known.failure->lack == Lack::Library;
     return known.worked_at && known.doubt.id() == "contained.ended" && impact.any();

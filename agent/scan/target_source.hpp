@@ -15,6 +15,10 @@ struct TargetSource {
   void (*attempt)(Observation& observation, Target& target) = nullptr;
 };
 
+/// An `attempt` for what is tried by a line for the shell. It runs in the first project's folder, with the
+/// environment's `python` first on PATH and the guards of a test command. A new failure must come twice.
+void run_as_test(Observation& observation, Target& target, const std::string& line);
+
 #define GPUVIGIL_DECLARE_SOURCE(Kind, name) TargetSource name##_source();
 GPUVIGIL_TARGET_KINDS(GPUVIGIL_DECLARE_SOURCE)
 

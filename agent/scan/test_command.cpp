@@ -47,12 +47,12 @@ void aim_at_stage(TestJob& job, const Snapshot& stage, const std::string& real_p
   if (site != nullptr) job.site = *site;
 }
 
-TestJob test_job(const Snapshot& snapshot, const ScanRequest& request) {
+TestJob test_job(const Snapshot& snapshot, const ScanRequest& request, const std::string& line) {
   const Strings& projects = snapshot.usage.projects;
-  TestJob job{.line = request.test_command,
+  TestJob job{.line = line,
               .folder = projects.empty() ? "" : projects.front(),
               .guarded = extent_of(snapshot),
-              .secrets = secrets_in(request.test_command),
+              .secrets = secrets_in(line),
               .prefix = snapshot.environment.prefix};
   for (const InstallerAdapter* adapter : adapters()) {
     for (const std::string& name : adapter->programs()) add_once(job.installers, name);
@@ -71,8 +71,13 @@ std::vector<Target> test_of(Observation& observation) {
   return label.empty() ? std::vector<Target>() : std::vector<Target>{{.statement = label}};
 }
 
-/// A new failure counts only if it comes twice.
 void run_test_command(Observation& observation, Target& target) {
+  run_as_test(observation, target, observation.request.test_command);
+}
+
+}  // namespace
+
+void run_as_test(Observation& observation, Target& target, const std::string& line) {
   if (observation.gpu_use == GpuUse::ListOnly) {
     target.doubt = msg("test.gpu-in-use");
     return;
@@ -81,7 +86,7 @@ void run_test_command(Observation& observation, Target& target) {
   ProbeSetup setup = observation.setup;
   setup.patience = std::chrono::seconds(observation.request.test_timeout_seconds);
   setup.variables = variables_for_test(setup.variables, snapshot);
-  const TestJob job = test_job(snapshot, observation.request);
+  const TestJob job = test_job(snapshot, observation.request, line);
   const auto run = [&] { return observation.probes.command(setup, job); };
 
   Attempt attempt = run();
@@ -96,8 +101,6 @@ void run_test_command(Observation& observation, Target& target) {
   target.sources = digest_of(list_sources(observation.disk, observation.disk, snapshot.usage.projects,
                                           observation.request.automatic));
 }
-
-}  // namespace
 
 TargetSource test_source() { return {test_of, run_test_command}; }
 
