@@ -143,7 +143,8 @@ void Agent::finished(const Ticket& ticket, JobResult result) {
     note_identities(result.environments);
     took_environments(std::move(result.environments));
   } else {
-    took_scan(ticket, result.snapshot, world_.now());
+    took_scan(ticket, result.snapshot, world_.now(),
+              followed_.insert(ticket.key).second ? Witnessed::No : Witnessed::Yes);
   }
 }
 
@@ -227,22 +228,22 @@ void Agent::took_environments(std::vector<Environment> environments) {
   take_handovers();
 }
 
-void Agent::took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at) {
+void Agent::took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at, Witnessed witnessed) {
   Tracker::Taken outcome;
   bool hold = false;
   const bool recorded = with_history([&] {
     hold = !ticket.held && !ticket.deep && tracker_.only_lost_packages(snapshot);
     if (hold) return;
     if (snapshot.exists) {
-      outcome = tracker_.take(snapshot, ticket.since, at, !followed_.insert(ticket.key).second);
+      outcome = tracker_.take(snapshot, ticket.since, at, witnessed);
     } else {
       tracker_.take_gone(ticket.key, at);
     }
-    if (const auto own = uncredited_.extract(ticket.key))
-      HistoryWriter(database_).credit(snapshot.environment.path, own.mapped().first, own.mapped().second);
+    credit_if_found(ticket.key, snapshot);
     notices_.erase("history");
   });
   if (hold) {
+    if (witnessed == Witnessed::No) followed_.erase(ticket.key);
     fingerprints_.erase(ticket.key);
     scheduler_.put_off({.key = ticket.key, .fresh = ticket.fresh, .held = true, .since = ticket.since},
                        removal_hold);

@@ -85,11 +85,12 @@ class Agent {
   void finished(const Ticket& ticket, JobResult result);
   void took_variables(Variables variables);
   void took_environments(std::vector<Environment> environments);
-  void took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at);
+  void took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at, Witnessed witnessed);
   // In agent_handovers.cpp.
   void take_handovers();
   void take(const Handover& handover);
-  void adopt(const HandedScan& scan, const std::string& key);
+  void adopt(const HandedScan& scan, const std::string& key, Witnessed witnessed);
+  void credit_if_found(const std::string& key, const Snapshot& snapshot);
   void scan_failed(const std::string& key, const Message& error);
   void show(const Snapshot& snapshot, std::vector<Finding> findings, Time at);
   void rescan_all();
@@ -123,8 +124,7 @@ class Agent {
                             ///< discovery.
   StringMap fingerprints_;  ///< By the scheduler's key.
   std::set<std::string> followed_;  ///< The keys that have been scanned since the start or the last pause.
-  /// By key: a command's change that is still to be found, and when it was made.
-  std::map<std::string, std::pair<Act, Time>> uncredited_;
+  std::map<std::string, Handover> uncredited_;  ///< By key: a command's change that is still to be found.
   MachineReport machine_;
   std::map<std::string, EnvironmentReport> reports_;
   std::map<std::string, Strings> library_folders_;

@@ -68,7 +68,7 @@ void Tracker::take_gone(const std::string& environment, Time now) {
   for (const std::int64_t id : HistoryWriter(database_).record_gone(environment, now)) resolved_[id] = {};
 }
 
-Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now, bool was_watching) {
+Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now, Witnessed witnessed) {
   const std::string& path = snapshot.environment.path;
   Past past = History(database_).past(path);
   if (is_another(past, snapshot)) {
@@ -80,7 +80,7 @@ Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now, boo
   Advance advanced = advance(past, snapshot, verdict, now);
   if (snapshot.is_readable()) complete_fixes(advanced.findings, snapshot);
   Recorded recorded = HistoryWriter(database_).record(
-      {snapshot, verdict, past, std::move(advanced), changes, now, since, was_watching});
+      {snapshot, verdict, past, std::move(advanced), changes, now, since, witnessed});
   if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8).str());
 
   append(opened_, recorded.opened);

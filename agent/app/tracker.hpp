@@ -6,6 +6,7 @@
 
 #include "app/announcement.hpp"
 #include "history/history.hpp"
+#include "history/writer.hpp"
 #include "model/report.hpp"
 
 namespace gpuvigil {
@@ -26,7 +27,7 @@ class Tracker {
 
   /// Whether packages were removed since the last scan, and none installed.
   bool only_lost_packages(const Snapshot& snapshot) const;
-  Taken take(const Snapshot& snapshot, Time since, Time now, bool was_watching = true);
+  Taken take(const Snapshot& snapshot, Time since, Time now, Witnessed witnessed = Witnessed::Yes);
   void take_gone(const std::string& environment, Time now);
   /// Has an open incident announced once more.
   void announce_again(std::int64_t incident) { add_once(opened_, incident); }

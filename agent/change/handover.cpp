@@ -7,12 +7,12 @@
 
 namespace gpuvigil {
 
-GPUVIGIL_DEFINE_JSON(HandedScan, snapshot, at_ms, memory);
+GPUVIGIL_DEFINE_JSON(HandedScan, snapshot, began_ms, at_ms, memory);
 GPUVIGIL_DEFINE_JSON(Handover, scans, act, since_ms, rehearsals);
 
 HandedScan scan_of(const EnvironmentView& view) {
-  return {view.reference().snapshot, view.checkup().checked_at.time_since_epoch().count(),
-          view.reference().memory};
+  return {view.reference().snapshot, view.reference().began.time_since_epoch().count(),
+          view.checkup().checked_at.time_since_epoch().count(), view.reference().memory};
 }
 
 bool is_handed_over(const Folders& folders, const std::string& environment) {

@@ -11,6 +11,7 @@ namespace gpuvigil {
 /// A scan that a command has made.
 struct HandedScan {
   Snapshot snapshot;
+  std::int64_t began_ms = 0;
   std::int64_t at_ms = 0;
   SweepMemory memory;
 };

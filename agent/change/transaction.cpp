@@ -99,8 +99,11 @@ Result<Done> Transaction::make_change(const Snapshot& before, Offer& offer, Rece
 
 Message Transaction::check(const EnvironmentView& before, EnvironmentView& after, const Receipt& receipt,
                            const Objection& objection) const {
-  const auto handler =
-      os::on_interrupt([&] { context_->listener.note(take_back_unchecked(receipt.folder)); });
+  // On Windows a probe may still hold a file. The watching process then does it, once this one has ended.
+  const auto handler = os::on_interrupt([&] {
+    context_->listener.note(take_back_unchecked(receipt.folder) ? msg("recovery.unchecked")
+                                                                : msg("recovery.soon"));
+  });
   after.look_again(Depth::Run);
   const Snapshot& old = before.reference().snapshot;
   const Snapshot& now = after.reference().snapshot;
@@ -163,8 +166,9 @@ Result<Done> Transaction::undo(Receipt& receipt) const {
   auto done = receipt.keeps_files ? Done{} : roll_back_to(receipt, now);
   if (done) done = take_back(receipt, context_->listener.note);
   if (done && now.exists && is_handed_over(context_->folders, environment_.path)) {
+    const std::int64_t began = os::now().time_since_epoch().count();
     const Snapshot after = scan_again(*context_, receipt.before, Depth::Load);
-    hand_over(context_->folders, {.scans = {{after, os::now().time_since_epoch().count()}},
+    hand_over(context_->folders, {.scans = {{after, began, os::now().time_since_epoch().count()}},
                                   .act = Act::Undo,
                                   .since_ms = start.time_since_epoch().count()});
   }

@@ -65,7 +65,7 @@ class Parser {
     // The agent changes no environment, and an undo has to see for itself what was interrupted.
     if (!words.empty() && !has(Strings{"run", "prompt", "service", "relay", "completion"}, words[0]) &&
         !arguments_.undo) {
-      for (const Message& line : recover_if_needed(Folders::locate()))
+      for (const Message& line : recover_if_needed(Folders::locate()).told)
         os::write_text(os::Stream::Error, printable(line.str()) + "\n");
     }
     // A command is declared before its own subcommands, so the last one that was named is meant.

@@ -31,12 +31,12 @@ Exit undo_last_fix(const Arguments& arguments, const Context& context) {
   const Strings named = named_or_active(arguments.environments);
   if (named.size() > 1) return Error{"fix --undo takes one --env"};
   // What was interrupted is what the user means, and not the change before it.
-  const Messages recovered = recover_if_needed(context.folders, std::chrono::seconds(3));
-  for (const Message& line : recovered) context.listener.note(line);
-  if (!recovered.empty()) return 0;
+  const auto path = named.empty() ? std::nullopt : std::optional(environment_key(named[0]));
+  const Recovery recovery = recover_before_undo(context.folders, path);
+  for (const Message& line : recovery.told) context.listener.note(line);
+  if (!recovery.told.empty()) return recovery.is_whole ? 0 : 1;
   upgrade_receipts(context.folders.receipts());
-  auto receipts = Receipt::latest(context.folders.receipts(),
-                                  named.empty() ? std::nullopt : std::optional(environment_key(named[0])));
+  auto receipts = Receipt::latest(context.folders.receipts(), path);
   if (!receipts) return receipts.error();
   if (receipts->empty())
     return Error{named.empty() ? msg("apply.undo.none") : msg("apply.undo.none-here", {named[0]})};

@@ -113,6 +113,7 @@ Checkup Examiner::examine(const Environment& environment, Depth depth, const Var
   request.only = only;
   apply_choices(context_.choices, request);
   forget_failures(reference.memory);
+  reference.began = os::now();
   auto seen = scan_elsewhere ? scan_elsewhere(request) : scan_here(reference);
   if (!seen) {
     reference.snapshot = {.environment = environment};

@@ -43,8 +43,11 @@ void recover_receipt(const std::string& folder, Recovery& recovery) {
     recovery.told.push_back(overtaken ? msg("recovery.overtaken", {given_up}) : msg("recovery.reversed"));
   }
   const Receipt place{.folder = folder};
-  if (os::exists(place.file()) && os::exists(place.unchecked_mark()))
-    recovery.told.push_back(take_back_unchecked(folder));
+  if (os::exists(place.file()) && os::exists(place.unchecked_mark())) {
+    const auto done = take_back_unchecked(folder);
+    os::remove_tree(place.unchecked_mark());
+    recovery.told.push_back(done ? msg("recovery.unchecked") : msg("recovery.stays", {done.error().message}));
+  }
   if (!os::exists(place.file()) && !os::exists(given_up)) discard_receipt(folder);
 }
 
@@ -64,6 +67,20 @@ Result<std::unique_ptr<os::FileLock>> await_lock(const std::string& notes, Durat
     auto lock = os::try_lock(paths::join(notes, "lock"));
     if (!lock || *lock != nullptr || os::monotonic() >= end) return lock;
   }
+}
+
+Recovery recover_each(const Folders& folders, const Strings& places, Duration patience) {
+  Recovery all;
+  for (const std::string& notes : places) {
+    if (!os::exists(holder_note(notes)) && !os::exists(untold_note(notes))) continue;
+    const auto lock = await_lock(notes, patience);
+    if (!lock || *lock == nullptr) continue;
+    Recovery one;
+    if (os::exists(holder_note(notes))) one = recover(folders, os::real_disk().text(holder_note(notes)));
+    all.is_whole = all.is_whole && one.is_whole;
+    append(all.told, with_untold(one, notes).told);
+  }
+  return all;
 }
 
 }  // namespace
@@ -94,19 +111,15 @@ Result<std::unique_ptr<ChangeLock>> ChangeLock::take(const Folders& folders, con
   return held;
 }
 
-Messages recover_if_needed(const Folders& folders, Duration patience) {
-  Messages told;
-  for (const std::string& notes : os::real_disk().glob(folders.state, "unfinished*/")) {
-    if (!os::exists(holder_note(notes)) && !os::exists(untold_note(notes))) continue;
-    const auto lock = await_lock(notes, patience);
-    if (!lock || *lock == nullptr) continue;
-    const bool was_held = os::exists(holder_note(notes));
-    append(
-        told,
-        with_untold(was_held ? recover(folders, os::real_disk().text(holder_note(notes))) : Recovery(), notes)
-            .told);
-  }
-  return told;
+Recovery recover_if_needed(const Folders& folders) {
+  return recover_each(folders, os::real_disk().glob(folders.state, "unfinished*/"), {});
+}
+
+Recovery recover_before_undo(const Folders& folders, const std::optional<std::string>& environment) {
+  return recover_each(folders,
+                      environment ? Strings{folders.unfinished(*environment), folders.unfinished("")}
+                                  : os::real_disk().glob(folders.state, "unfinished*/"),
+                      lock_patience);
 }
 
 void remove_change_locks(const Folders& folders) {
@@ -116,12 +129,9 @@ void remove_change_locks(const Folders& folders) {
   }
 }
 
-Message take_back_unchecked(const std::string& receipt_folder) {
+Result<Done> take_back_unchecked(const std::string& receipt_folder) {
   auto receipt = Receipt::read(receipt_folder);
-  const auto done = receipt ? take_back(*receipt, [](const std::string&) {}) : receipt.error();
-  if (done) return msg("recovery.unchecked");
-  os::remove_tree(Receipt{.folder = receipt_folder}.unchecked_mark());
-  return msg("recovery.stays", {done.error().message});
+  return receipt ? take_back(*receipt, [](const std::string&) {}) : receipt.error();
 }
 
 void recover_after(int process_id, const Folders& folders, const std::string& environment) {

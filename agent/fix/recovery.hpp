@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
-#include "base/time.hpp"
 #include "messages/result.hpp"
 #include "os/files.hpp"
 #include "settings/folders.hpp"
@@ -35,13 +35,16 @@ class ChangeLock {
   Recovery recovery_;
 };
 
-/// Clears up after each process that was killed, and says what became of its change. It waits for `patience`
-/// where another process is at work. With nothing to do, it costs one look at a folder.
-Messages recover_if_needed(const Folders& folders, Duration patience = {});
+/// Clears up after each process that was killed, unless another is at work there. With nothing to do, it
+/// costs one look at a folder.
+Recovery recover_if_needed(const Folders& folders);
+/// The same for one environment and the machine, or for all, with some patience for a process that is at
+/// work.
+Recovery recover_before_undo(const Folders& folders, const std::optional<std::string>& environment);
 /// Removes the locks that nobody holds.
 void remove_change_locks(const Folders& folders);
-/// Takes back a change whose check was cut short, and says what became of it.
-Message take_back_unchecked(const std::string& receipt_folder);
+/// Takes back a change whose check was cut short, which stays marked as such if that fails.
+Result<Done> take_back_unchecked(const std::string& receipt_folder);
 /// `gpuvigil internal recover`: does so in that environment, once that process has ended.
 void recover_after(int process_id, const Folders& folders, const std::string& environment);
 

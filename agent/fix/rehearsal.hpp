@@ -14,6 +14,7 @@ struct Reference {
   ScanRequest request;
   Snapshot snapshot;
   SweepMemory memory;  ///< It spares the next scan the targets that a change cannot have touched.
+  Time began;
 };
 
 /// A change that has been made on a stage, and what a scan saw there.

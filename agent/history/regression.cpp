@@ -37,8 +37,7 @@ std::map<std::string, Baseline> absent_targets(const Baselines& before, const Sw
   for (const Target& target : remembered_sweep(before).targets) {
     const Baseline* held = before.where_worked(target.statement);
     const bool is_of_package = target.kind == TargetKind::Framework || target.kind == TargetKind::Package;
-    if (held == nullptr || !is_of_package || now.target(target.statement) != nullptr)
-      continue;
+    if (held == nullptr || !is_of_package || now.target(target.statement) != nullptr) continue;
     absent.emplace(target.statement, *held);
     removals.insert(held->at);
   }

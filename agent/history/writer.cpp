@@ -127,7 +127,7 @@ void HistoryWriter::save_snapshot_of(const Entry& entry) {
   if (is_new && !path.empty()) changes.insert(changes.begin(), {ChangeKind::Environment, path, "", path});
   std::optional<Time> made_at;
   if (const std::optional<Baseline>& last = entry.past.at(Depth::Read).last;
-      last && !is_new && !entry.was_watching)
+      last && !is_new && entry.witnessed == Witnessed::No)
     made_at = install_time(changes, entry.snapshot, last->at, entry.at);
   if (is_new || !entry.changes.empty()) save_scan(path, entry.at, scan.id, changes, made_at);
 
@@ -312,12 +312,11 @@ std::vector<std::int64_t> HistoryWriter::record_gone(const std::string& environm
   });
 }
 
-bool HistoryWriter::credit(const std::string& environment, Act act, Time since) {
+void HistoryWriter::credit(const std::string& environment, Act act, Time since) {
   database_.run(
       "UPDATE scans SET act = ?, made_at = NULL WHERE at >= ? AND id = (SELECT max(id) FROM scans WHERE "
       "environment = ?)",
       {name_of(act), stored(since), environment});
-  return database_.run("SELECT changes()").at(0).number(0) > 0;
 }
 
 void HistoryWriter::record_rehearsals(const std::string& environment, const Json& outcomes, Time at) {

@@ -12,6 +12,9 @@
 
 namespace gpuvigil {
 
+/// Whether the changes of a scan were seen being made, or may have been made long before.
+enum class Witnessed { Yes, No };
+
 /// One scan, ready to be written.
 struct Entry {
   const Snapshot& snapshot;
@@ -23,7 +26,7 @@ struct Entry {
   /// When the change behind this scan was noticed. A regression joins an incident with the same
   /// cause that was opened since then, in whatever environment.
   Time since;
-  bool was_watching = true;  ///< Otherwise the changes may have been made long before.
+  Witnessed witnessed = Witnessed::Yes;
 };
 
 struct Recorded {
@@ -43,7 +46,7 @@ class HistoryWriter {
   /// Its baselines and findings are kept, so that a new one in the same place is compared with it.
   std::vector<std::int64_t> record_gone(const std::string& environment, Time at);
   /// Says what was behind the environment's last change, if that has been recorded since then.
-  bool credit(const std::string& environment, Act act, Time since);
+  void credit(const std::string& environment, Act act, Time since);
   /// For the environment as its last scan left it. Each is as `GET mending` gives it.
   void record_rehearsals(const std::string& environment, const Json& outcomes, Time at);
   void set_watched(const Strings& environments, Time at);

@@ -66,14 +66,18 @@ void read_notes(const std::string& text, const TestJob& job, Conduct& conduct) {
 }
 
 Result<Done> write_installer_script(const std::string& folder, const std::string& name,
-                                    const std::string& program) {
-  const Command command = {os::program_for_users(), "internal", "installer", program};
-  if (os::platform() == Platform::Windows)
-    return os::write_file(paths::join(folder, name + ".cmd"),
-                          "@" + shell_line(command, Shell::Cmd) + " %*\r\n");
-  return os::write_file(paths::join(folder, name),
-                        "#!/bin/sh\nexec " + shell_line(command, Shell::Posix) + " \"$@\"\n",
-                        os::Readers::OwnerWhoRunsIt);
+                                    const std::string& program, StringMap& variables) {
+  const std::string script = paths::join(folder, name);
+  if (os::platform() == Platform::Linux) {
+    const Command command = {os::program_for_users(), "internal", "installer", program};
+    return os::write_file(script, "#!/bin/sh\nexec " + shell_line(command, Shell::Posix) + " \"$@\"\n",
+                          os::Readers::OwnerWhoRunsIt);
+  }
+  // cmd would read a path in the script by the console's code page.
+  variables["GPUVIGIL_SELF"] = os::program_for_users();
+  variables["GPUVIGIL_REAL_" + name] = program;
+  return os::write_file(script + ".cmd",
+                        R"(@"%GPUVIGIL_SELF%" internal installer "%GPUVIGIL_REAL_)" + name + "%\" %*\r\n");
 }
 
 void put_first(const std::string& folder, std::string& search_path) {
@@ -94,7 +98,7 @@ Result<Done> prepare_watch(const std::string& folder, const TestJob& job, String
   if (os::can_guard()) return done;
   for (const std::string& name : job.installers) {
     const std::string program = os::real_disk().find_program(name, variables["PATH"]);
-    if (done && !program.empty()) done = write_installer_script(folder, name, program);
+    if (done && !program.empty()) done = write_installer_script(folder, name, program, variables);
   }
   put_first(folder, variables["PATH"]);
   variables[guarded_prefix_variable] = paths::join_list({job.prefix, job.real_prefix}, os::platform());

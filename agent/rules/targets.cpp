@@ -199,15 +199,14 @@ Finding finding_of(const FailedTargets& failed, const Snapshot& snapshot) {
 void name_targets(Finding& finding) {
   const Message lead = in_code_quotes({finding.targets.front()}, 1);
   const size_t more = finding.targets.size() - 1;
-  finding.affected = finding.code != Code::TestFailed && more > 0 ? msg("target.and-more", {lead, std::to_string(more)})
-                                                      : lead;
+  finding.affected = finding.code != Code::TestFailed && more > 0
+                         ? msg("target.and-more", {lead, std::to_string(more)})
+                         : lead;
   if (finding.subject == "project" && finding.code == Code::NeverImported) {
     finding.summary = msg("target.never-installed", {in_code_quotes(finding.targets, 3)});
   } else {
-    finding.summary = finding.code == Code::NeverImported
-                          ? msg("target.never", {lead, finding.summary})
-                          : msg("target.fails", {lead,
-                                                 finding.summary});
+    finding.summary = finding.code == Code::NeverImported ? msg("target.never", {lead, finding.summary})
+                                                          : msg("target.fails", {lead, finding.summary});
   }
   if (more > 0)
     finding.evidence.push_back(

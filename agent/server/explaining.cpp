@@ -14,7 +14,7 @@ namespace gpuvigil {
 namespace {
 
 /// In a child, as the agent's own scans are, and with the same care for a GPU that is in use.
-Result<Snapshot> scan_in_child(const Folders& folders, const ScanRequest& request) {
+Result<Snapshot> scan_in_child(const Folders& folders, const ScanRequest& request, const Asker& asker) {
   static std::mutex one_at_a_time;
   const std::lock_guard turn(one_at_a_time);
   const os::ScratchFolder scratch(folders.scratch());
@@ -24,8 +24,13 @@ Result<Snapshot> scan_in_child(const Folders& folders, const ScanRequest& reques
   job.scan.scratch = folders.scratch();
   JobResult result{.error = msg("notice.scan-hung")};
   os::Loop loop;
-  const auto deadline = os::make_timer(loop, [&] { loop.stop(); });
-  deadline->start(std::chrono::seconds(2 * request.run_timeout_seconds));
+  const Duration deadline = os::monotonic() + std::chrono::seconds(2 * request.run_timeout_seconds);
+  std::unique_ptr<os::Timer> patience;
+  patience = os::make_timer(loop, [&] {
+    asker.is_waiting() && os::monotonic() < deadline ? patience->start(std::chrono::milliseconds(200))
+                                                     : loop.stop();
+  });
+  patience->start({});
   const auto child = LoopEvents(loop).start_job(job, [&](JobResult done) {
     result = std::move(done);
     loop.stop();
@@ -47,11 +52,12 @@ bool would_be_swept(const Target& target, const Snapshot& snapshot, const Settin
 }
 
 /// With the variables that the agent has.
-Checkup try_targets(const Context& context, const Scene& scene, std::vector<Target> targets, Asker asker) {
+Checkup try_targets(const Context& context, const Scene& scene, std::vector<Target> targets,
+                    const Asker& asker) {
   const Checkup& known = scene.checkups.back();
   const Environment& environment = known.snapshot.environment;
   std::erase_if(targets, [&](const Target& each) {
-    return asker == Asker::Anyone &&
+    return !asker.has_token &&
            !(context.settings.run_probes && would_be_swept(each, known.snapshot, context.settings));
   });
   if (targets.empty() || !environment.trusted || has(context.choices.untrusted, environment.path))
@@ -61,7 +67,7 @@ Checkup try_targets(const Context& context, const Scene& scene, std::vector<Targ
     variables = {.values = context.choices.captured.at(environment.path)};
   Examiner examiner(context, known.snapshot.assume_gpu);
   examiner.scan_elsewhere = [&](const ScanRequest& request) {
-    return scan_in_child(context.folders, request);
+    return scan_in_child(context.folders, request, asker);
   };
   return examiner.examine(environment, Depth::Run, variables, targets);
 }
@@ -69,7 +75,7 @@ Checkup try_targets(const Context& context, const Scene& scene, std::vector<Targ
 }  // namespace
 
 Reply explain_for_page(const Folders& folders, const std::string& log_bytes, const std::string& environment,
-                       Asker asker) {
+                       const Asker& asker) {
   const auto log = Log::read(log_bytes);
   if (!log) return error_reply(400, log.error().message);
   auto database = Database::open(folders.history_file(), Access::Read);

@@ -136,7 +136,8 @@ class HttpServer final : public Server {
         [&](const char* bytes, size_t count) { return log.append(bytes, count).size() <= Log::size_limit; });
     if (log.size() > Log::size_limit) return error_reply(413, Log::too_large());
     if (!whole) return error_reply(400, "The log did not arrive whole.");
-    const Asker asker = is_right(token_in(request), routes_.token()) ? Asker::WithToken : Asker::Anyone;
+    const Asker asker{is_right(token_in(request), routes_.token()),
+                      [this] { return published_.await(0, {}).has_value(); }};
     return guarded(
         [&] { return routes_.explain(log, {request.params.begin(), request.params.end()}, asker); });
   }

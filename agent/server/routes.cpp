@@ -92,7 +92,7 @@ Reply Routes::get(const std::string& path, const StringMap& query, int port) con
   return answer_from_history(folders_, route, query).value_or(not_found());
 }
 
-Reply Routes::explain(const std::string& log, const StringMap& query, Asker asker) const {
+Reply Routes::explain(const std::string& log, const StringMap& query, const Asker& asker) const {
   return explain_for_page(folders_, log, value_of(query, "path"), asker);
 }
 

@@ -27,7 +27,7 @@ class Routes {
   const std::string& token() const { return token_; }
   Reply get(const std::string& path, const StringMap& query, int port) const;
   Reply post(const std::string& path, const StringMap& query) const;
-  Reply explain(const std::string& log, const StringMap& query, Asker asker) const;
+  Reply explain(const std::string& log, const StringMap& query, const Asker& asker) const;
 
  private:
   /// Passes the request on to the agent of the host that `query` names.

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -147,3 +148,25 @@ def test_each_environment_has_a_lock_of_its_own(lab):
     for venv in other, one:
         venv.cli("fix", "--undo", "--yes")
         assert venv.versions() == {"app": "1.0", "base": "1.0"}
+
+
+def test_an_install_after_a_commit_that_waits_for_the_agent_is_not_the_commits(lab):
+    venv = Venv(lab).break_app()
+    venv.cli("fix", "--apply", "--yes")
+    venv.run(*venv.installer("uninstall", "app"))
+    mended, removed = lab.watch(venv).events("changed")[-2:]
+    assert (mended["summary"], mended["noticed"], removed["noticed"]) == ("base 2.0 → 1.0", False, True)
+
+
+def test_an_agent_stops_although_explain_is_waiting_for_an_import(lab):
+    venv = Venv(lab, prefix="home/.virtualenvs/work")
+    agent = lab.start("--inherit-variables")
+    log = traceback_of(venv, "from base import absent")
+    (venv.site / "base/__init__.py").unlink()
+    (venv.site / "base/__init__.py").write_text("import time; time.sleep(3000)")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(agent.post, "explain", log.encode())
+        probe = ["pgrep", "-f", f"^{venv.python} -B import_probe"]
+        wait_for(lambda: subprocess.run(probe, capture_output=True).returncode == 0, "the import")
+        lab.cli("stop")
+        assert agent.process.wait(60) == 0

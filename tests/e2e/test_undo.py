@@ -69,6 +69,7 @@ def test_a_change_whose_check_is_cut_short_is_taken_back(lab, ending):
         process.send_signal(ending)
         said = process.stdout.read()
     if ending == signal.SIGKILL:
+        assert "no applied fix" in lab.cli("fix", "--undo", "--yes", "--env", lab.home, status=2).stderr
         said = wait_for(lambda: lab.cli("envs").stderr, "the news of it")
     assert "before it had been checked, and has been taken back" in said
     lab.cli("envs")

@@ -85,8 +85,8 @@ TEST_CASE_FIXTURE(Incidents,
   SUBCASE("a rollback") {
     remedy = "`gpuvigil rollback` (kernels 2 → 1)";
     with_kernels("1", Ending::Ok);
-    CHECK_FALSE(HistoryWriter(database).credit("/env", Act::Fix, time + Duration(1)));
-    CHECK(HistoryWriter(database).credit("/env", Act::Rollback, time));
+    HistoryWriter(database).credit("/env", Act::Rollback, time);
+    HistoryWriter(database).credit("/env", Act::Fix, time + Duration(1));  // That one has changed nothing.
   }
   CHECK(History(database).incident(1).value().mended_by.value().describe().str() == remedy);
   CHECK(History(database).incident(1).value().came_back_as == 0);
