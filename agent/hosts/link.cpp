@@ -6,7 +6,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration greeting_patience = 1min;
-constexpr Duration longest_silence = 20s;
+constexpr Duration silence_before_nudge = 20s;
 constexpr Duration answer_patience = 20s;
 constexpr Duration longest_pause = 2min;
 constexpr Duration stopped_pause = 20s;    // Between two looks at a WSL distribution that is not running.
@@ -109,7 +109,7 @@ void HostLink::start_relay() {
 void HostLink::take(RelayLine line) {
   answered_ = true;
   was_nudged_ = false;
-  timer_->start(longest_silence);
+  timer_->start(silence_before_nudge);
   if (line.state == LineState::Newer)
     return hang_up({msg("host.newer"), msg("host.newer.advice")}, longest_pause);
   // What was lost may have been the news of a fault, and a new connection starts with the whole report.

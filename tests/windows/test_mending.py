@@ -65,6 +65,23 @@ def test_try_with_a_real_pip_and_a_file_in_use(lab, cuda, vision):
     assert "base 1.0" in lab.wine(vision.python.with_name("base.exe"))
 
 
+def test_a_test_changes_nothing_and_runs_against_the_stage(lab, cuda, vision):
+    with_real_pip(lab, vision)
+    lab.wine(vision.python, "-m", "pip", "install", "numpy==1.26.4")
+    project = lab.drive / "project"
+    project.mkdir()
+    (project / "check.py").write_text(
+        "import numpy.version, os\n"
+        "try: os.remove(numpy.version.__file__)\nexcept OSError: pass\n"
+        "assert numpy.version.version == '1.26.4'\n"
+    )
+    lab.cli("envs", "project", vision, project)
+    lab.cli("envs", "test", vision, f'pip install numpy==1.24.0 & "{lab.spelled(vision.python)}" check.py')
+    before = contents(vision.prefix.parent)
+    said = lab.cli("try", "--env", vision, "--no-proposal", "--", "numpy==1.24.0", status=1).stdout
+    assert "the test command fails: AssertionError" in said and contents(vision.prefix.parent) == before
+
+
 def test_an_undo_leaves_an_entry_of_path_that_the_fix_did_not_add(lab, cuda, vision):
     whole = lab.registered(USER_VARIABLES, "Path")
     lab.watch(vision).stop()
