@@ -89,7 +89,7 @@ def test_an_incident_says_what_mended_it_and_that_the_fault_is_back(lab, page):
     expect(page.locator(".story")).to_contain_text("Still open")
     click(page, "Timeline", "link")
     expect(page.locator(".timeline")).to_contain_text("passed on a copy")
-    page.screenshot(path=SCREENSHOTS / "timeline.png", full_page=True)
+    page.screenshot(path=SCREENSHOTS / "timeline-whole.png", full_page=True)
 
 
 def test_the_environment(lab, vision, cuda, driver, page):

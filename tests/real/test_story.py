@@ -50,7 +50,9 @@ def test_pip_under_a_real_panel_and_in_a_real_browser(lab, prefix, real_desktop,
     assert not imports(prefix, "tensorflow")
     report = agent.settled()
     assert "Seen when it was run" in text_of(tensorflow_finding(report))
-    assert problems(report) == problems(lab.check(prefix)) == [("numpy-abi", "tensorflow", "error")]
+    assert not imports(prefix, "tensorboard.main")  # It is the second fault.
+    expected = [("import-broken", "numpy", "error"), ("numpy-abi", "tensorflow", "error")]
+    assert problems(report) == problems(lab.check(prefix)) == expected
     expect(page.locator("#activity")).to_have_text("Watching")
     page.screenshot(path=SCREENSHOTS / "overview.png")
 

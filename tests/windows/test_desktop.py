@@ -52,7 +52,7 @@ def test_a_toast_that_windows_keeps_opens_its_incident(lab, screen, cuda):
     toast = ElementTree.fromstring(document)
     assert toast.attrib == {
         "activationType": "protocol",
-        "launch": f"http://localhost:{agent.port}/#/incidents/1",
+        "launch": f"http://localhost:{agent.port}/?token={agent.token}#/incidents/1",
     }
     title, body = (each.text for each in toast.iter("text"))
     assert "R&D 视觉" in title and body.splitlines()[1].startswith("Undo: & ")
