@@ -58,7 +58,9 @@ def test_pip_under_a_real_panel_and_in_a_real_browser(lab, prefix, real_desktop,
 
     desktop.click(on_toast)
     page.goto(opened())
-    expect(page.locator("h1")).to_have_text("numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 in vision")
+    expect(page.locator("h1")).to_have_text(
+        "numpy 1.26.4 → 2.1.3 broke TensorFlow 2.10.0 and `import tensorboard.main` in vision"
+    )
     page.screenshot(path=SCREENSHOTS / "incident.png")
     desktop.click(icon, button=3)
     run("sleep", 1)  # Only for the picture.
@@ -74,7 +76,7 @@ def test_pip_under_a_real_panel_and_in_a_real_browser(lab, prefix, real_desktop,
     assert len(desktop.toasts) == 1
 
     page.get_by_role("button", name="Copy").first.click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    expect(page.get_by_role("button", name="Copied").first).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == undo
     apply({"shell": undo})
     assert desktop.toast(2).title == "TensorFlow works again in vision"
