@@ -54,7 +54,7 @@ def tensorflow_from_pip(prefix):
 
 def tensorflow_from_conda():
     return packages.conda_environment(
-        "tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip"
+        "tensorflow-2.10.0", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip", "setuptools<82"
     )
 
 

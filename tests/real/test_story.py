@@ -134,7 +134,7 @@ def test_harmless_installs_raise_no_alarm_and_uv_is_blamed(lab, prefix, desktop)
 
 def test_micromamba(lab, desktop):
     source = packages.conda_environment(
-        "tensorflow-2.10", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip"
+        "tensorflow-2.10.0", "python=3.10", "tensorflow=2.10.0", "numpy=1.26.4", "pip", "setuptools<82"
     )
     prefix = packages.clone(source, lab.home / "vision")
     agent = lab.watch(prefix)
