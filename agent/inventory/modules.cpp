@@ -154,6 +154,21 @@ bool is_stray_module(const std::string& name) {
   return has(names, lower(name));
 }
 
+bool awaits_extra(os::Disk& disk, const Snapshot& snapshot, const Target& target) {
+  if (!target.failure) return false;
+  const bool declines = target.failure->type == "SystemExit";  // With advice, and no error to go by.
+  if (!declines && target.failure->lack != Lack::Module) return false;
+  const std::string wanted = normalise_name(top_module(target.failure->module));
+  const auto would_bring_it = [&](const Dependency& each) {
+    return contains(each.marker, "extra") && (declines || contains(each.name, wanted)) &&
+           snapshot.package(each.name) == nullptr;
+  };
+  return std::ranges::any_of(snapshot.owners_of(target.module), [&](const std::string& owner) {
+    const Package* package = snapshot.package(owner);
+    return package != nullptr && std::ranges::any_of(dependencies_of(disk, *package), would_bring_it);
+  });
+}
+
 InstalledModules read_modules(os::Disk& disk, const Snapshot& snapshot) {
   return ModuleReader(disk, snapshot).read();
 }

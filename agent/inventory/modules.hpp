@@ -15,6 +15,10 @@ struct InstalledModules {
 };
 
 InstalledModules read_modules(os::Disk& disk, const Snapshot& snapshot);
+/// Whether the target fails only for want of a package that its own offers as an extra, as `httpx` does
+/// without `httpx[cli]`. What is not installed is known only by name, so "yaml" is taken to be in "pyyaml".
+bool awaits_extra(os::Disk& disk, const Snapshot& snapshot, const Target& target);
+
 /// Whether a top-level name is one that packages install by mistake, such as `tests`.
 bool is_stray_module(const std::string& name);
 

@@ -244,6 +244,7 @@ class Observer {
         target.set({.doubt = snapshot_.variables.doubt});
       if (target.failure) target.failure->uses = memory_.packages_used_by(*target.failure);
       if (!target.is_pending()) memory_.results[target.statement] = target;
+      target.is_command = target.is_command && !awaits_extra(observation_.disk, snapshot_, target);
       sweep_.unfinished = sweep_.unfinished || target.is_pending();
     }
     sweep_.unfinished =

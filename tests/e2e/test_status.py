@@ -33,13 +33,22 @@ def test_a_scan_without_a_package_does_not_erase_that_it_worked(lab, gap):
     assert venv.works()
 
 
-def test_a_command_that_is_seen_to_be_dead_is_a_warning(lab):
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import pkg_resources", [("never-imported", "pkg-resources", "warning")]),
+        ("import yaml.loader", []),
+        ("try: import yaml\nexcept ImportError: raise SystemExit('Install board[cli]')", []),
+    ],
+)
+def test_a_command_that_is_seen_to_be_dead_is_a_warning_unless_it_is_an_extra(lab, code, expected):
     venv = Venv(lab)
-    files = {"board/__init__.py": "", "board/main.py": "import pkg_resources"}
+    files = {"board/__init__.py": "", "board/main.py": code}
     files["board-1.0.dist-info/entry_points.txt"] = "[console_scripts]\nboard = board.main:run\n"
-    wheel(venv.mirror, "board", "1.0", files)
+    wheel(venv.mirror, "board", "1.0", files, ["PyYAML; extra == 'cli'"])
     venv.install("board")
-    assert problems(lab.check(venv, "--depth", "run")) == [("never-imported", "pkg-resources", "warning")]
+    for report in lab.check(venv, "--depth", "run"), lab.watch(venv).settled(), lab.check(venv):
+        assert problems(report) == expected
 
 
 @pytest.mark.parametrize("delay", ["import", "test"])
