@@ -27,6 +27,7 @@ gpuvigil_module(frameworks)
 gpuvigil_module(probe)
 gpuvigil_module(rules)
 gpuvigil_module(scan)
+gpuvigil_module(compare)
 gpuvigil_module(history deps::sqlite)
 gpuvigil_module(fix)
 gpuvigil_module(explain)
@@ -43,7 +44,7 @@ gpuvigil_module(cli deps::cli11 deps::spdlog)
 target_compile_definitions(gpuvigil_integrations PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
 
 # Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
-foreach(module base messages model os binary loader inventory history server)
+foreach(module base messages model os binary loader inventory compare history server)
   target_compile_options(gpuvigil_${module} PRIVATE $<$<AND:$<CONFIG:MinSizeRel>,$<NOT:$<BOOL:${MSVC}>>>:-O2>)
 endforeach()
 

@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/paths.hpp"
-#include "history/blame.hpp"
+#include "compare/blame.hpp"
 #include "history/writer.hpp"
 #include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
@@ -23,7 +23,7 @@ constexpr Duration toast_gathering = 1s;  // For the other environments that one
 /// Whether the scan is worth repeating even if no file changes.
 bool may_pass(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings, [](const Finding& each) {
-    return each.depth == Depth::Load &&
+    return each.trial.depth == Depth::Load &&
            (each.inconclusive || (each.code == Code::DriverFailed && each.is_problem()));
   });
 }
@@ -234,7 +234,7 @@ void Agent::took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at, W
   const bool recorded = with_history([&] {
     hold = !ticket.held && !ticket.deep && tracker_.only_lost_packages(snapshot);
     if (hold) return;
-    if (snapshot.exists) {
+    if (snapshot.exists()) {
       outcome = tracker_.take(snapshot, ticket.since, at, witnessed);
     } else {
       tracker_.take_gone(ticket.key, at);
@@ -249,10 +249,10 @@ void Agent::took_scan(const Ticket& ticket, const Snapshot& snapshot, Time at, W
                        removal_hold);
     return;
   }
-  if (!recorded || !snapshot.exists) outcome.findings = judge(snapshot).findings;
+  if (!recorded || !snapshot.exists()) outcome.findings = judge(snapshot).findings;
   if (!recorded || may_pass(outcome.findings) || snapshot.machine.driver.deferred)
     fingerprints_.erase(ticket.key);
-  if (!snapshot.exists) scheduler_.request(discovery_key);
+  if (!snapshot.exists()) scheduler_.request(discovery_key);
 
   if (recorded) plan_deep_job(ticket, snapshot, outcome);
   update_mutes(snapshot.environment.path, outcome.findings);

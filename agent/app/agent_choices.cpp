@@ -130,7 +130,7 @@ void Agent::update_mutes(const std::string& path, const std::vector<Finding>& fi
   const auto update = [&](Choices& choices) {
     for (Mute& mute : choices.muted) {
       // One from release 0.1.0 does not say how its finding failed.
-      if (const Finding* finding = covered_in(findings, mute)) mute.symptom = finding->symptom;
+      if (const Finding* finding = covered_in(findings, mute)) mute.symptom = finding->trial.symptom;
     }
     std::erase_if(choices.muted, [&](const Mute& mute) {
       return before != nullptr && covered_in(*before, mute) != nullptr &&
@@ -145,9 +145,9 @@ void Agent::update_mutes(const std::string& path, const std::vector<Finding>& fi
       return mute.environment == path && mute.code == name_of(finding.code) &&
              mute.subject == finding.subject;
     };
-    if (finding.regression && std::ranges::any_of(mutes, was_for_it) &&
+    if (finding.is_regression() && std::ranges::any_of(mutes, was_for_it) &&
         std::ranges::none_of(options_.choices.muted, was_for_it))
-      tracker_.announce_again(finding.incident);
+      tracker_.announce_again(finding.incident());
   }
   const auto saved = edit_choices(options_.folders, update);
   if (!saved) spdlog::warn("{}", saved.error().message.str());

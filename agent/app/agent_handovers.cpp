@@ -1,7 +1,7 @@
 // What the agent makes of the scans, commits and rehearsals of `fix`, `try` and `rollback`.
 #include "app/agent.hpp"
+#include "compare/diff.hpp"
 #include "fix/restore.hpp"
-#include "history/diff.hpp"
 #include "history/writer.hpp"
 #include "os/files.hpp"
 #include "scan/usage.hpp"
@@ -14,7 +14,7 @@ bool is_from_same_view(const Snapshot& handed, const Snapshot& own) {
   const auto is_of_view = [](const Change& each) {
     return each.kind != ChangeKind::Package && each.kind != ChangeKind::Library;
   };
-  return handed.exists && handed.is_readable() && handed.variables.doubt.empty() &&
+  return handed.exists() && handed.is_readable() && handed.variables.doubt.empty() &&
          handed.assume_gpu == own.assume_gpu && handed.usage.has_targets == own.usage.has_targets &&
          handed.usage.projects == own.usage.projects && std::ranges::none_of(diff(own, handed), is_of_view);
 }

@@ -69,7 +69,7 @@ std::string environment_details(const Snapshot& snapshot, os::Disk& disk) {
   }
   return dump({{"schema", 1},
                {"frameworks", frameworks},
-               {"runs", snapshot.runs},
+               {"runs", snapshot.probed.runs},
                {"profiling_restricted", snapshot.machine.hardware.profiling_restricted},
                {"profile_plugin", snapshot.tensorboard.plugin},
                {"packages", packages},

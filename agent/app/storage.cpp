@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "fix/receipt.hpp"
+#include "change/receipt.hpp"
 #include "messages/messages.hpp"
 #include "os/disk.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "compare/diff.hpp"
 #include "fix/plan.hpp"
-#include "history/diff.hpp"
 #include "history/writer.hpp"
 #include "rules/rules.hpp"
 
@@ -34,14 +34,9 @@ bool is_another(const Past& past, const Snapshot& snapshot) {
   return snapshot.is_readable() && !before.empty() && !now.empty() && before != now;
 }
 
-std::vector<Change> changes_since(const Past& past, Depth depth, const Snapshot& snapshot) {
-  const std::optional<Baseline>& baseline = past.at(depth).last;
-  return baseline && snapshot.is_readable() ? diff(*baseline->snapshot, snapshot) : std::vector<Change>();
-}
-
 bool needs_run(const Past& past, const Snapshot& snapshot, const std::vector<Finding>& findings) {
   const auto from_run = [](const Finding& each) {
-    return each.depth == Depth::Run && (each.is_problem() || info_of(each.code).about != About::Imports);
+    return each.trial.depth == Depth::Run && (each.is_problem() || !each.is_of_targets());
   };
   const auto is_back = [&](const Finding& each) {
     return from_run(each) && has_subject(snapshot, each.check());
@@ -57,8 +52,7 @@ bool needs_run(const Past& past, const Snapshot& snapshot, const std::vector<Fin
 bool Tracker::only_lost_packages(const Snapshot& snapshot) const {
   const auto checkup = History(database_).checkup(snapshot.environment.path);
   if (!checkup || !snapshot.is_readable()) return false;
-  std::vector<Change> changes = diff(checkup->snapshot, snapshot);
-  std::erase_if(changes, [](const Change& each) { return each.kind != ChangeKind::Package; });
+  const std::vector<Change> changes = only_packages(diff(checkup->snapshot, snapshot));
   return !changes.empty() &&
          std::ranges::all_of(changes, [](const Change& each) { return each.after.empty(); });
 }
@@ -75,12 +69,11 @@ Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now, Wit
     take_gone(path, now);
     past = History(database_).past(path);
   }
-  const Verdict verdict = judge(snapshot);
-  const std::vector<Change> changes = changes_since(past, Depth::Read, snapshot);
-  Advance advanced = advance(past, snapshot, verdict, now);
-  if (snapshot.is_readable()) complete_fixes(advanced.findings, snapshot);
-  Recorded recorded = HistoryWriter(database_).record(
-      {snapshot, verdict, past, std::move(advanced), changes, now, since, witnessed});
+  Comparison seen = compare(past, snapshot, judge(snapshot), now);
+  const std::vector<Change> changes = seen.changes;
+  if (snapshot.is_readable()) complete_fixes(seen.findings, snapshot);
+  Recorded recorded =
+      HistoryWriter(database_).record({snapshot, past, std::move(seen), now, since, witnessed});
   if (!changes.empty()) spdlog::debug("{}: {}", display_name(path), describe(changes, 8).str());
 
   append(opened_, recorded.opened);
@@ -90,19 +83,17 @@ Tracker::Taken Tracker::take(const Snapshot& snapshot, Time since, Time now, Wit
   for (const Change& change : changes) {
     if (touches_gpu_stack(snapshot, change)) harmless_[path].push_back(change);
   }
-  const auto is_regression = [](const Finding& each) { return each.regression; };
-  if (status_of(recorded.findings) != Status::Ok || std::ranges::any_of(recorded.findings, is_regression) ||
-      std::ranges::any_of(past.findings, is_regression)) {
+  if (status_of(recorded.findings) != Status::Ok ||
+      std::ranges::any_of(recorded.findings, &Finding::is_regression) ||
+      std::ranges::any_of(past.findings, &Finding::is_regression)) {
     harmless_.erase(path);
   }
 
   Taken taken{.findings = std::move(recorded.findings)};
-  const std::optional<Baseline>& last_run = past.at(Depth::Run).last;
   const std::optional<Baseline>& last = past.at(Depth::Read).last;
-  taken.targets = count_targets(standing_sweep(last_run ? &*last_run : nullptr, snapshot));
+  taken.targets = count_targets(standing_sweep(past.last(Depth::Run), snapshot));
   taken.has_changed = !changes.empty() || !snapshot.usage.has_targets;
-  taken.packages_changed =
-      std::ranges::any_of(changes, [](const Change& each) { return each.kind == ChangeKind::Package; });
+  taken.packages_changed = !only_packages(changes).empty();
   taken.has_new_inputs = last && last->snapshot->usage.digest != snapshot.usage.digest;
   taken.needs_run = needs_run(past, snapshot, taken.findings);
   return taken;

@@ -49,6 +49,11 @@ bool has(const std::vector<T>& items, const Item& item) {
 }
 
 template <class T>
+bool overlap(const std::vector<T>& some, const std::vector<T>& others) {
+  return std::ranges::find_first_of(some, others) != some.end();
+}
+
+template <class T>
 void add_once(std::vector<T>& items, const std::type_identity_t<T>& item) {
   if (!has(items, item)) items.push_back(item);
 }

@@ -2,12 +2,12 @@
 
 #include <thread>
 
+#include "change/commit.hpp"
 #include "change/handover.hpp"
 #include "change/undo_limits.hpp"
+#include "compare/diff.hpp"
 #include "examine/examiner.hpp"
-#include "fix/commit.hpp"
 #include "fix/restore.hpp"
-#include "history/diff.hpp"
 #include "inventory/permissions.hpp"
 #include "os/system.hpp"
 #include "watch/installers.hpp"
@@ -26,8 +26,7 @@ Snapshot scan_again(const Context& context, const Snapshot& earlier, Depth depth
 
 /// Whether the packages are still those that the stage was made from.
 Result<Done> is_undisturbed(const Context& context, const Snapshot& before) {
-  std::vector<Change> changes = diff(before, scan_again(context, before, Depth::Read));
-  std::erase_if(changes, [](const Change& each) { return each.kind != ChangeKind::Package; });
+  const std::vector<Change> changes = only_packages(diff(before, scan_again(context, before, Depth::Read)));
   if (changes.empty()) return Done{};
   return Error{msg("apply.overtaken", {describe(changes, 3)})};
 }
@@ -143,11 +142,15 @@ Result<Message> Transaction::commit(EnvironmentView& view, Offer& offer, Batch& 
 
 /// A receipt without kept files is undone as a rollback would do it, whatever that breaks again.
 Result<Done> Transaction::roll_back_to(const Receipt& receipt, const Snapshot& now) const {
-  Strings names;
-  for (const Change& change : changes_back(receipt, now)) names.push_back(change.name);
-  if (names.empty()) return Done{};
+  const std::vector<Change> own = changes_back(receipt, now);
+  if (own.empty()) return Done{};
+  Strings others;
+  for (const Change& change : package_changes(now, receipt.before)) {
+    if (change_of(own, change.name) == nullptr) others.push_back(change.name);
+  }
   EnvironmentView view(*context_, now.environment, false, EnvironmentView::Look::Whole);
-  auto rehearsal = rehearse(view.reference(), stage_options(), restoring_actions(receipt.before, now, names));
+  auto rehearsal = rehearse(view.reference(), stage_options(),
+                            restoring_actions(leaving_alone(others, receipt.before, now), now));
   if (!rehearsal) return rehearsal.error();
   Offer offer{.rehearsal = std::move(*rehearsal)};
   Batch batch{Act::Undo};
@@ -160,12 +163,12 @@ Result<Done> Transaction::roll_back_to(const Receipt& receipt, const Snapshot& n
 Result<Done> Transaction::undo(Receipt& receipt) const {
   if (auto waited = await_installers(); !waited) return waited;
   const Snapshot now = scan_again(*context_, receipt.before, Depth::Read);
-  if (now.exists && !now.is_readable()) return cannot_read(now);
+  if (now.exists() && !now.is_readable()) return cannot_read(now);
   if (const Message why = objection_to_undo(receipt, now); !why.empty()) return Error{why};
   const Time start = os::now();
   auto done = receipt.keeps_files ? Done{} : roll_back_to(receipt, now);
   if (done) done = take_back(receipt, context_->listener.note);
-  if (done && now.exists && is_handed_over(context_->folders, environment_.path)) {
+  if (done && now.exists() && is_handed_over(context_->folders, environment_.path)) {
     const std::int64_t began = os::now().time_since_epoch().count();
     const Snapshot after = scan_again(*context_, receipt.before, Depth::Load);
     hand_over(context_->folders, {.scans = {{after, began, os::now().time_since_epoch().count()}},

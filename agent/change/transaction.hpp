@@ -1,8 +1,8 @@
 #pragma once
 
+#include "change/receipt.hpp"
+#include "change/recovery.hpp"
 #include "examine/environment_view.hpp"
-#include "fix/receipt.hpp"
-#include "fix/recovery.hpp"
 #include "fix/search.hpp"
 
 namespace gpuvigil {

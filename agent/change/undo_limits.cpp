@@ -1,19 +1,11 @@
 #include "change/undo_limits.hpp"
 
-#include "fix/commit.hpp"
+#include "change/commit.hpp"
 #include "fix/restore.hpp"
 #include "messages/range_words.hpp"
 #include "model/release.hpp"
 
 namespace gpuvigil {
-namespace {
-
-bool has_change_of(const std::vector<Change>& changes, const std::string& name) {
-  return std::ranges::find(changes, name, &Change::name) != changes.end();
-}
-
-}  // namespace
-
 std::vector<Change> changes_back(const Receipt& receipt, const Snapshot& now) {
   if (!receipt.after && receipt.keeps_files) return {};
   std::vector<Change> changes = package_changes(receipt.after.value_or(now), receipt.before);
@@ -24,18 +16,18 @@ std::vector<Change> changes_back(const Receipt& receipt, const Snapshot& now) {
 
 Message objection_to_undo(const Receipt& receipt, const Snapshot& now) {
   const std::vector<Change> own = changes_back(receipt, now);
-  if (!now.exists)
+  if (!now.exists())
     return own.empty() && receipt.replaced.empty() ? Message()
                                                    : msg("apply.undo.absent", {now.environment.path});
   const std::vector<Change> later = package_changes(receipt.after.value_or(now), now);
   for (const Change& change : own) {
-    if (has_change_of(later, change.name)) return msg("apply.undo.later", {change.name});
+    if (change_of(later, change.name) != nullptr) return msg("apply.undo.later", {change.name});
   }
   if (const Strings files = later_changes(receipt); !files.empty())
     return msg("apply.undo.later", {listed(files, 3)});
   for (const Change& change : own) {
-    const Bound* bound = first_where(now.bounds, [&](const Bound& each) {
-      return each.dependency == change.name && has_change_of(later, each.package) &&
+    const Bound* bound = first_where(now.requirements.bounds, [&](const Bound& each) {
+      return each.dependency == change.name && change_of(later, each.package) != nullptr &&
              (change.after.empty() || !satisfies(change.after, each.range));
     });
     if (bound != nullptr)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fix/receipt.hpp"
+#include "change/receipt.hpp"
 #include "model/change.hpp"
 
 namespace gpuvigil {

@@ -1,9 +1,9 @@
 #include "cli/change_output.hpp"
 
 #include "base/redact.hpp"
+#include "change/users.hpp"
 #include "cli/output.hpp"
 #include "fix/text_diff.hpp"
-#include "fix/users.hpp"
 
 namespace gpuvigil {
 

@@ -4,12 +4,12 @@
 #include <sstream>
 
 #include "app/storage.hpp"
+#include "change/recovery.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/help.hpp"
 #include "cli/internal.hpp"
 #include "cli/output.hpp"
-#include "fix/recovery.hpp"
 #include "model/names.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"

@@ -5,6 +5,7 @@
 #include "cli/dialogue.hpp"
 #include "cli/fix_undo.hpp"
 #include "cli/output.hpp"
+#include "fix/candidates.hpp"
 #include "inventory/permissions.hpp"
 #include "model/json.hpp"
 
@@ -17,7 +18,7 @@ bool has_problem_like(const std::vector<Finding>& findings, const Finding& model
 }
 
 bool can_try(const Step& step, const EnvironmentView& target) {
-  return !candidates_for(step.findings.front(), target.checkup().snapshot).empty();
+  return !mending(step.findings.front(), target.checkup().snapshot).candidates.empty();
 }
 
 bool can_try_any(const EnvironmentView& target) {
@@ -65,7 +66,7 @@ Json step_as_json(const Step& step, const Fix& fix, Json rehearsal) {
 }
 
 /// One run of the command.
-struct Mending {
+struct FixRun {
   const Context& context;
   const Arguments& arguments;
   Dialogue dialogue{context, arguments};
@@ -76,14 +77,14 @@ struct Mending {
 /// Goes through the faults of one environment, or of the machine.
 class Mender {
  public:
-  Mender(Mending& mending, EnvironmentView& target)
-      : mending_(mending), arguments_(mending.arguments), dialogue_(mending.dialogue), target_(target) {}
+  Mender(FixRun& run, EnvironmentView& target)
+      : run_(run), arguments_(run.arguments), dialogue_(run.dialogue), target_(target) {}
 
   enum class Ending { Mended, NotMended, Declined };
 
-  Result<Ending> run() {
-    if (mending_.rehearses && can_try_any(target_)) {
-      auto begun = Transaction::begin(mending_.context, target_.environment());
+  Result<Ending> mend() {
+    if (run_.rehearses && can_try_any(target_)) {
+      auto begun = Transaction::begin(run_.context, target_.environment());
       if (!begun && arguments_.apply) return begun.error();
       if (begun) transaction_ = std::move(*begun);
       if (begun) target_.look_again(Depth::Run);
@@ -130,17 +131,13 @@ class Mender {
     const Finding& fault = step.findings.front();
 
     const Reference reference = target_.reference();
-    FixSearch search(
-        reference, fault, transaction_.value().stage_options(),
-        {[&](const Fix& fix) { dialogue_.tell("   " + say("apply.rehearsing", {fix.summary})); },
-         [&](const FailedFix& each) { dialogue_.tell("   " + say("apply.rejected", {each.reason})); }});
+    Search search(reference, mending(fault, reference.snapshot), transaction_.value().stage_options());
     while (std::optional<Offer> offer = search.next()) {
       if (const auto shown = show(step, *offer, search.failures()); !shown) return shown.error();
       if (!arguments_.apply) return true;
       if (!dialogue_.is_allowed(target_.environment())) return false;
       const auto objection = transaction_.value().commit(
-          target_, *offer, mending_.batch,
-          [&](const Snapshot& old, const Snapshot& now, const Assessment& seen) {
+          target_, *offer, run_.batch, [&](const Snapshot& old, const Snapshot& now, const Assessment& seen) {
             return seen.is_harmless() ? why_not_mended(fault, old, now, seen) : harm_in(seen);
           });
       if (!objection) print(say("apply.stopped", {objection.error().message}), Style::Red);
@@ -171,7 +168,7 @@ class Mender {
       covered.findings.push_back(each);
       if (!arguments_.apply) add_once(seen_, each.check());
     }
-    hand_over_rehearsal(mending_.context.folders, target_, covered.findings, &offer, failures);
+    hand_over_rehearsal(run_.context.folders, target_, covered.findings, &offer, failures);
     steps_.push_back(step_as_json(covered, offer.fix, rehearsal_as_json(&offer, failures)));
     if (arguments_.json) return Done{};
     print_offer(offer, step);
@@ -183,9 +180,10 @@ class Mender {
 
   void give_up(const Step& step, const std::vector<FailedFix>& failures) {
     for (const Finding& finding : step.findings) add_once(seen_, finding.check());
-    hand_over_rehearsal(mending_.context.folders, target_, step.findings, nullptr, failures);
+    hand_over_rehearsal(run_.context.folders, target_, step.findings, nullptr, failures);
     Fix rejected = step.fix;
-    rejected.automatic = rejected.proven = false;
+    rejected.automatic = false;
+    rejected.undo = std::min(rejected.undo, Undo::Untried);
     steps_.push_back(step_as_json(step, rejected, rehearsal_as_json(nullptr, failures)));
     if (arguments_.json) return;
     print("   " + say("apply.none-passed"), Style::Red);
@@ -193,7 +191,7 @@ class Mender {
       print("    - " + say("apply.tried", {each.fix.summary, each.reason}));
       print("      " + each.fix.line(), Style::Dim);
     }
-    if (step.findings.front().regression && !target_.environment().is_machine())
+    if (step.findings.front().is_regression() && !target_.environment().is_machine())
       print("   " + say("apply.or-rollback"));
     if (const Fix* manual =
             first_where(step.findings.front().fixes, [](const Fix& each) { return !each.automatic; }))
@@ -219,7 +217,7 @@ class Mender {
     return worked;
   }
 
-  Mending& mending_;
+  FixRun& run_;
   const Arguments& arguments_;
   Dialogue& dialogue_;
   EnvironmentView& target_;
@@ -256,14 +254,14 @@ void print_how_to_apply(const EnvironmentView& target, const Arguments& argument
   print(say("apply.how", {shell_line(command)}));
 }
 
-Exit go_through(std::vector<EnvironmentView>& targets, Mending& mending) {
-  const Arguments& arguments = mending.arguments;
+Exit go_through(std::vector<EnvironmentView>& targets, FixRun& run) {
+  const Arguments& arguments = run.arguments;
   Json plans = Json::array();
   const EnvironmentView* first_with_offer = nullptr;
   bool all_worked = true;
   for (EnvironmentView& target : targets) {
-    Mender mender(mending, target);
-    const auto ending = mender.run();
+    Mender mender(run, target);
+    const auto ending = mender.mend();
     if (!ending) return ending.error();
     if (*ending == Mender::Ending::Declined) return 1;
     all_worked = all_worked && *ending == Mender::Ending::Mended;
@@ -274,11 +272,11 @@ Exit go_through(std::vector<EnvironmentView>& targets, Mending& mending) {
     print_json(dump({{"schema", 1}, {"plans", plans}}, 2));
   } else if (!arguments.apply) {
     if (first_with_offer != nullptr) print_how_to_apply(*first_with_offer, arguments);
-  } else if (mending.batch.id.empty()) {
-    print(mending.rehearses ? say("apply.nothing-changed") : say("apply.nothing-automatic"));
+  } else if (run.batch.id.empty()) {
+    print(run.rehearses ? say("apply.nothing-changed") : say("apply.nothing-automatic"));
     return 1;
   } else {
-    if (mending.batch.needs_new_terminal) print(say("toast.restart"));
+    if (run.batch.needs_new_terminal) print(say("toast.restart"));
     print(say("apply.can-undo"), Style::Dim);
   }
   return all_worked ? 0 : 1;
@@ -304,10 +302,10 @@ Exit fix(const Arguments& arguments) {
   });
   const bool has_too_many = count > 1 && arguments.environments.empty();
   if (has_too_many && arguments.apply) return Error{"several environments can be mended; choose with --env"};
-  Mending mending{*context, arguments};
-  mending.rehearses = !has_too_many && !arguments.no_rehearsal && std::ranges::any_of(*targets, can_try_any);
-  mending.batch.followers = &*targets;
-  return go_through(*targets, mending);
+  FixRun run{*context, arguments};
+  run.rehearses = !has_too_many && !arguments.no_rehearsal && std::ranges::any_of(*targets, can_try_any);
+  run.batch.followers = &*targets;
+  return go_through(*targets, run);
 }
 
 }  // namespace gpuvigil

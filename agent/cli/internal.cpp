@@ -6,7 +6,7 @@
 #include "app/job.hpp"
 #include "app/process_watch.hpp"
 #include "base/version.hpp"
-#include "fix/recovery.hpp"
+#include "change/recovery.hpp"
 #include "inventory/shell.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"

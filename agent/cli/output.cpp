@@ -48,9 +48,9 @@ std::string to_minute(Time time) { return os::local_time(time, "%Y-%m-%d %H:%M")
 void print_cause(const Cause& cause) {
   const Messages words = {cause.when(to_minute(cause.at)), describe(cause.changes, 8)};
   const bool certain = cause.narrowed || cause.changes.size() == 1;
-  print("    " + (cause.likely ? say("text.cause.likely", words)
-                  : certain    ? say("text.cause", words)
-                               : say("text.cause.one-of", words)),
+  print("    " + (cause.is_guess() ? say("text.cause.likely", words)
+                  : certain        ? say("text.cause", words)
+                                   : say("text.cause.one-of", words)),
         Style::Bold);
 }
 
@@ -154,8 +154,9 @@ Progress::~Progress() {
 
 void print_commands(const Fix& fix, const Finding& finding) {
   print("      " + fix.line(), Style::Bold);
-  if (fix.proven) {
-    print("      " + say("text.proven", {to_minute(*finding.cause->last_good)}), Style::Dim);
+  if (const auto good = finding.cause ? finding.cause->last_good() : std::nullopt;
+      good && fix.undo == Undo::Proven) {
+    print("      " + say("text.proven", {to_minute(good->at)}), Style::Dim);
   } else if (fix.automatic) {
     print("      " + say("text.untried"), Style::Dim);
   }
@@ -181,7 +182,7 @@ void print_finding(const Finding& finding, Detail detail, const Finding* above) 
     }
     const Messages what = {fix.summary};
     print("    " + (&fix != finding.fixes.data() ? say("text.or", what)
-                    : fix.undo                   ? say("toast.undo", what)
+                    : fix.is_undo()              ? say("toast.undo", what)
                                                  : say("toast.fix", what)));
     print_commands(fix, finding);
   }

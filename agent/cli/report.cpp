@@ -60,7 +60,7 @@ Strings finding_lines(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     lines.push_back(name_of(finding.severity) + " [" + name_of(finding.code) + "] " + finding.summary.str());
     if (finding.cause)
-      lines.push_back(std::string(finding.cause->likely ? "  likely cause: " : "  cause: ") +
+      lines.push_back(std::string(finding.cause->is_guess() ? "  likely cause: " : "  cause: ") +
                       describe(finding.cause->changes, 8).str());
     for (const Message& line : finding.evidence) lines.push_back("  - " + line.str());
   }

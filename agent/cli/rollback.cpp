@@ -16,7 +16,7 @@ namespace {
 
 bool has_problem(const std::vector<Finding>& findings) {
   return std::ranges::any_of(findings, [](const Finding& each) {
-    return each.is_problem() && (each.severity == Severity::Error || each.regression);
+    return each.is_problem() && (each.severity == Severity::Error || each.is_regression());
   });
 }
 
@@ -36,17 +36,6 @@ Message describe_scan(const StoredScan& scan) {
   return msg("rollback.scan", {std::to_string(scan.id), os::local_time(scan.at, "%Y-%m-%d %H:%M")});
 }
 
-Strings names_to_restore(const Snapshot& wanted, const Snapshot& now, const Strings& left_out) {
-  Strings names;
-  for (const Snapshot* side : {&wanted, &now}) {
-    for (const auto* list : {&side->packages, &side->conda_packages}) {
-      for (const Package& package : *list) add_once(names, package.name);
-    }
-  }
-  std::erase_if(names, [&](const std::string& name) { return has(left_out, name); });
-  return names;
-}
-
 /// A return to the last good state must mend what is broken. One to a state that the user has chosen must
 /// only do no harm.
 Message why_not_restored(const std::vector<Finding>& faults, const Snapshot& wanted, const Snapshot& before,
@@ -56,7 +45,7 @@ Message why_not_restored(const std::vector<Finding>& faults, const Snapshot& wan
     if (wanted.package(package.name) == nullptr) later.push_back(package.name);
   }
   for (const Finding& fault : faults) {
-    if (!fault.regression || fault.muted) continue;
+    if (!fault.is_regression() || fault.muted) continue;
     if (Message why = why_not_mended(fault, before, after, assessment, later); !why.empty()) return why;
   }
   return {};
@@ -70,9 +59,8 @@ Exit roll_back(EnvironmentView& target, const StoredScan& scan, const Transactio
   print(target.environment().path + ": " + summary.str(), Style::Bold);
   if (!limits.reasons.empty()) print(say("rollback.limits"), Style::Yellow);
   for (const Message& reason : limits.reasons) print("  - " + reason.str(), Style::Yellow);
-  const Actions actions =
-      restoring_actions(scan.snapshot, reference.snapshot,
-                        names_to_restore(scan.snapshot, reference.snapshot, limits.packages));
+  const Actions actions = restoring_actions(leaving_alone(limits.packages, scan.snapshot, reference.snapshot),
+                                            reference.snapshot);
   if (actions.empty()) {
     print(say("rollback.same"));
     return arguments.apply && has_problem(target.checkup().findings) ? 1 : 0;
@@ -185,7 +173,7 @@ Exit export_state(const Arguments& arguments) {
                                                                   : wheel_installer_of(state, ""));
   const Message when =
       wants_present ? Message(os::local_time(scan->at, "%Y-%m-%d %H:%M")) : describe_scan(*scan);
-  print("# " + say("export.heading", {display_name(state.environment.path), state.python_version, when}));
+  print("# " + say("export.heading", {display_name(state.environment.path), state.python.version, when}));
   for (const Package& package : state.packages) {
     if (contains(package.version, "+") && !package.origin.is_direct() && !package.is_conda())
       print("# " + say("export.variant", {package.name + " " + package.version}));

@@ -2,11 +2,11 @@
 #include <thread>
 #include <tuple>
 
+#include "change/recovery.hpp"
 #include "cli/commands.hpp"
 #include "cli/context.hpp"
 #include "cli/control.hpp"
 #include "cli/output.hpp"
-#include "fix/recovery.hpp"
 #include "model/json.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"

@@ -16,7 +16,7 @@ constexpr int would_break = 1;
 constexpr int cannot_tell = 2;
 
 int status_of(const Assessment& assessment) {
-  return !assessment.broken.empty() ? would_break : assessment.is_harmless() ? 0 : cannot_tell;
+  return !assessment.with(Effect::Broke).empty() ? would_break : assessment.is_harmless() ? 0 : cannot_tell;
 }
 
 bool is_beyond_limits(const Message& left_out) {
@@ -24,9 +24,9 @@ bool is_beyond_limits(const Message& left_out) {
 }
 
 std::vector<Finding> new_findings(const Assessment& assessment) {
-  std::vector<Finding> findings = assessment.broken;
-  append(findings, assessment.revealed);
-  append(findings, assessment.notes);
+  std::vector<Finding> findings = assessment.with(Effect::Broke);
+  append(findings, assessment.with(Effect::Revealed));
+  append(findings, assessment.with(Effect::Noted));
   return findings;
 }
 
@@ -56,11 +56,11 @@ void print_prediction(const Rehearsal& rehearsal) {
   print(seen.changes.empty() ? say("try.no-changes") : say("try.changes"), Style::Bold);
   print_changes(seen.changes);
   print_edits(*rehearsal.stage);
-  if (!seen.broken.empty()) print(say("try.breaks"), Style::Red);
-  print_findings(seen.broken);
-  if (!seen.revealed.empty()) print(say("try.revealed"), Style::Yellow);
-  print_findings(seen.revealed);
-  print_findings(seen.notes);
+  if (!seen.with(Effect::Broke).empty()) print(say("try.breaks"), Style::Red);
+  print_findings(seen.with(Effect::Broke));
+  if (!seen.with(Effect::Revealed).empty()) print(say("try.revealed"), Style::Yellow);
+  print_findings(seen.with(Effect::Revealed));
+  print_findings(seen.with(Effect::Noted));
   if (status_of(seen) == cannot_tell) print(say("try.cannot-tell", {harm_in(seen)}), Style::Yellow);
   if (seen.is_harmless()) print(say("try.harmless", {describe_targets(rehearsal.after)}), Style::Green);
 }
@@ -118,7 +118,7 @@ Exit try_on(EnvironmentView& target, const Transaction& transaction, Dialogue& d
         !loose.empty() && needs_locking)
       dialogue.tell(say("try.loose", {listed(loose, 3)}));
     if (const Target* failing = failing_newcomer(reference.snapshot, rehearsal->after, arguments.words)) {
-      dialogue.tell(say("try.newcomer-fails", {failing->statement, failing->failure->text()}));
+      dialogue.tell(say("try.newcomer-fails", {failing->statement, failing->failure()->text()}));
       return arguments.apply ? would_break : 0;
     }
     if (arguments.apply) return commit_install(target, transaction, dialogue, std::move(*rehearsal));
@@ -128,25 +128,23 @@ Exit try_on(EnvironmentView& target, const Transaction& transaction, Dialogue& d
   }
 
   rehearsal->stage.reset();
-  const auto proposal =
-      arguments.no_proposal
-          ? std::nullopt
-          : nearest_harmless_install(
-                reference, transaction.stage_options(), arguments.words, seen, [&](const Strings& words) {
-                  dialogue.tell(say("apply.rehearsing", {shell_line(words, Shell::Posix)}));
-                });
+  const Goal goal =
+      arguments.no_proposal ? Goal() : harmless_install(arguments.words, reference.snapshot, seen);
+  const std::optional<Offer> proposal = Search(reference, goal, transaction.stage_options()).next();
+  const std::vector<Change> instead =
+      proposal ? proposal->rehearsal.value().assessment.changes : std::vector<Change>();
   if (proposal)
-    document["proposal"] = {{"arguments", shown(proposal->arguments)}, {"changes", proposal->changes}};
+    document["proposal"] = {{"arguments", shown(proposal->found.arguments)}, {"changes", instead}};
   if (arguments.json) return status_of(seen);
   if (proposal) {
     print(say("try.proposal"), Style::Green);
-    print_changes(proposal->changes);
-    print("      " + shell_line(own_command(target, arguments, proposal->arguments)), Style::Bold);
-  } else if (!seen.broken.empty() && !arguments.no_proposal) {
+    print_changes(instead);
+    print("      " + shell_line(own_command(target, arguments, proposal->found.arguments)), Style::Bold);
+  } else if (!seen.with(Effect::Broke).empty() && !arguments.no_proposal) {
     print(say("try.no-proposal"));
   }
-  print(seen.broken.empty() ? say("apply.nothing-changed")
-                            : say("try.refused", {seen.broken.front().summary}));
+  print(seen.with(Effect::Broke).empty() ? say("apply.nothing-changed")
+                                         : say("try.refused", {seen.with(Effect::Broke).front().summary}));
   return status_of(seen);
 }
 

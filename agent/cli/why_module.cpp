@@ -34,7 +34,7 @@ std::string source_of(const std::string& folder, const Snapshot& snapshot) {
       paths::same(os::real_disk().real_path(folder), snapshot.tools.user_site))
     return "user site";
   if (paths::name(folder).ends_with("-packages")) return "site-packages";
-  return paths::among(snapshot.site_folders, folder) ? ".pth file" : "Python";
+  return paths::among(snapshot.python.site_folders, folder) ? ".pth file" : "Python";
 }
 
 Messages module_remarks(const ModuleExplanation& explanation, const Checkup& checkup) {
@@ -51,13 +51,14 @@ Messages module_remarks(const ModuleExplanation& explanation, const Checkup& che
   }
   const Target* target = snapshot.sweep.target(import_statement(explanation.module));
   for (const Finding& finding : checkup.findings) {
-    if (target == nullptr || !has(finding.targets, target->statement) || finding.subject == "project")
+    if (target == nullptr || !has(finding.trial.targets, target->statement) || finding.subject == "project")
       continue;
     remarks.push_back(msg("sentence", {finding.summary}));
     if (finding.cause)
-      remarks.push_back(finding.cause->likely ? msg("why.cause.likely", {describe(finding.cause->changes, 3)})
-                                              : msg("why.cause", {describe(finding.cause->changes, 3)}));
-    if (finding.code == Code::ImportNotTried) remarks.push_back(target->doubt);
+      remarks.push_back(finding.cause->is_guess()
+                            ? msg("why.cause.likely", {describe(finding.cause->changes, 3)})
+                            : msg("why.cause", {describe(finding.cause->changes, 3)}));
+    if (finding.code == Code::ImportNotTried) remarks.push_back(target->doubt());
   }
   const bool is_installed = copies.size() == 1 && !installed_part(copies.front()->file).empty();
   if (target != nullptr && target->works() && is_installed) remarks.push_back(msg("why.imports"));

@@ -53,7 +53,7 @@ Signal signal_of(const Report& report) {
   const auto weigh = [&signal](const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
       const bool red =
-          finding.severity == Severity::Error && (finding.regression || is_driver_fault(finding.code));
+          finding.severity == Severity::Error && (finding.is_regression() || is_driver_fault(finding.code));
       if (finding.needs_attention()) signal = std::max(signal, red ? Signal::Red : Signal::Amber);
     }
   };

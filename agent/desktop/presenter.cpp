@@ -33,7 +33,7 @@ std::vector<os::MenuItem> problems_in(const Report& report, const DesktopActions
                        const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
       if (!finding.needs_attention()) continue;
-      const std::string page = finding.regression ? incident_page(finding.incident, host) : "/";
+      const std::string page = finding.is_regression() ? incident_page(finding.incident(), host) : "/";
       items.push_back({shortened(say("tray.problem", {place_on(host, path), finding.summary}), 100),
                        [open = actions.open, page] { open(page); }});
     }
@@ -81,9 +81,9 @@ void describe_incident(const Incident& incident, os::Toast& toast) {
     const std::string command = fix.line();
     const bool fits =
         command.size() <= std::min<size_t>(400, capacity - (incident.host.empty() ? 90 : 140)) &&
-        (fix.undo || fix.commands.front().size() > 1);
+        (fix.is_undo() || fix.commands.front().size() > 1);
     const Messages what = {fits ? command : shortened(fix.summary, capacity / 2)};
-    advice = fix.undo ? say("toast.undo", what) : say("toast.fix", what);
+    advice = fix.is_undo() ? say("toast.undo", what) : say("toast.fix", what);
     if (!incident.host.empty()) advice = say("toast.there", {advice, shortened(incident.host, 30)});
   }
   const size_t room = capacity - advice.size() - 16;
@@ -91,7 +91,7 @@ void describe_incident(const Incident& incident, os::Toast& toast) {
                                        incident.cause().when(os::local_time(incident.cause().at, "%H:%M"))})};
   const bool speaks_for_itself = error && first.cause &&
                                  first.cause->changes.front().kind == ChangeKind::Package &&
-                                 !first.fixes.empty() && first.fixes[0].undo;
+                                 !first.fixes.empty() && first.fixes[0].is_undo();
   const std::string summary = shortened(first.summary, 200) + ".";
   if (!speaks_for_itself && lines[0].size() + summary.size() < room) lines.push_back(summary);
   if (!advice.empty()) lines.push_back(advice);

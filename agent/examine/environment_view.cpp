@@ -36,7 +36,8 @@ EnvironmentView::EnvironmentView(const Context& context, Environment environment
     }
   }
   const bool seen_only_running = std::ranges::any_of(known_steps, [](const Step& step) {
-    return std::ranges::find(step.findings, Depth::Run, &Finding::depth) != step.findings.end();
+    return std::ranges::any_of(step.findings,
+                               [](const Finding& each) { return each.trial.depth == Depth::Run; });
   });
   if (look == Look::AsKnown)
     reference_.memory =

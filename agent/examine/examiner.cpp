@@ -1,7 +1,7 @@
 #include "examine/examiner.hpp"
 
+#include "compare/blame.hpp"
 #include "fix/plan.hpp"
-#include "history/blame.hpp"
 #include "inventory/terminal.hpp"
 #include "os/hangs.hpp"
 #include "rules/rules.hpp"
@@ -21,7 +21,7 @@ void align_variables(Past& past, const Snapshot& snapshot) {
       auto copy = std::make_shared<Snapshot>(*baseline.snapshot);
       if (!copy->variables.agrees_with(snapshot.variables, "PATH")) {  // These are found through it.
         copy->machine.toolkits = snapshot.machine.toolkits;
-        copy->build_tools = snapshot.build_tools;
+        copy->outside.build_tools = snapshot.outside.build_tools;
       }
       copy->variables = snapshot.variables;
       aligned[baseline.id] = copy;
@@ -31,11 +31,9 @@ void align_variables(Past& past, const Snapshot& snapshot) {
   };
   for (Baselines& baselines : past.baselines) {
     if (baselines.last && !align(*baselines.last)) baselines.last.reset();
-    for (auto& [check, held] : baselines.skipped) {
-      if (held && !align(*held)) held.reset();
+    for (auto& [question, held] : baselines.held) {
+      if (held && !align(*held) && !question.is_of_target() && !question.is_of_package()) held.reset();
     }
-    for (auto& [subject, held] : baselines.removed) align(held);
-    for (auto& [statement, held] : baselines.worked) align(held);
   }
 }
 
@@ -59,18 +57,17 @@ std::string link_to(const Environment& environment, const Past& past) {
 std::vector<Finding> findings_of(Snapshot& snapshot, Past past) {
   const Verdict verdict = judge(snapshot);
   align_variables(past, snapshot);
-  std::erase_if(past.dormant, [&](const Finding& old) { return old.depth > snapshot.depth; });
+  std::erase_if(past.dormant, [&](const Finding& old) { return old.trial.depth > snapshot.depth; });
   std::erase_if(past.findings, [&](const Finding& old) {
-    return old.depth > snapshot.depth && (old.stale || !still_holds(old, past, snapshot));
+    return old.trial.depth > snapshot.depth && (old.stale || !still_holds(old, past, snapshot));
   });
-  std::vector<Finding> findings = advance(past, snapshot, verdict, os::now()).findings;
+  std::vector<Finding> findings = compare(past, snapshot, verdict, os::now()).findings;
   // What this scan could have seen for itself is not taken from the history.
   std::erase_if(findings, [&](const Finding& kept) {
-    return kept.depth <= snapshot.depth && finding_for(verdict.findings, kept.check()) == nullptr;
+    return kept.trial.depth <= snapshot.depth && finding_for(verdict.findings, kept.check()) == nullptr;
   });
   complete_fixes(findings, snapshot);
-  const std::optional<Baseline>& last_run = past.at(Depth::Run).last;
-  snapshot.sweep = standing_sweep(last_run ? &*last_run : nullptr, snapshot);
+  snapshot.sweep = standing_sweep(past.last(Depth::Run), snapshot);
   return findings;
 }
 

@@ -1,7 +1,7 @@
 #include "explain/diagnosis.hpp"
 
 #include "base/paths.hpp"
-#include "history/failure_blame.hpp"
+#include "compare/guess.hpp"
 #include "installers/spelling.hpp"
 #include "model/dependency.hpp"
 #include "os/disk.hpp"
@@ -68,11 +68,10 @@ void tell_what_was_tried(const std::optional<Target>& wanted, const Snapshot& sn
     return;
   }
   const Messages words = {wanted->statement, display_name(path),
-                          tried != nullptr && tried->failure ? Message(tried->failure->text())
-                          : tried != nullptr                 ? tried->doubt
-                          : snapshot.environment.trusted     ? Message()
-                                                             : msg("log.untrusted")};
-  finding.evidence.push_back(tried == nullptr || tried->ending == Ending::Skipped
+                          tried != nullptr               ? tried->detail()
+                          : snapshot.environment.trusted ? Message()
+                                                         : msg("log.untrusted")};
+  finding.evidence.push_back(tried == nullptr || (!tried->works() && !tried->fails())
                                  ? msg("log.not-tried", words)
                              : tried->works() ? msg("log.works-now", words)
                                               : msg("log.fails-otherwise", words));
@@ -113,38 +112,21 @@ const Finding* finding_with(const Failure& failure, const Checkup& checkup) {
     if (each.code == Code::NeverImported && each.subject == "project") return false;
     // The wrong file fails in whatever way it happens to.
     const Shadow* shadow =
-        each.code == Code::ModuleShadowed ? snapshot.shadow_of(each.inputs.at(0).name) : nullptr;
+        each.code == Code::ModuleShadowed ? snapshot.shadow_of(each.trial.inputs.at(0).name) : nullptr;
     if (shadow != nullptr && shadow->source == ShadowSource::Project)
       return shadow->module == top_module(failure.module) ||
              std::ranges::any_of(failure.frames, [&](const Frame& frame) {
                return &frame != failure.frames.data() && paths::same(frame.file, shadow->file);
              });
-    return each.symptom == failure.signature() ||
-           std::ranges::any_of(each.targets, [&](const std::string& statement) {
+    return each.trial.symptom == failure.signature() ||
+           std::ranges::any_of(each.trial.targets, [&](const std::string& statement) {
              const Target* target = snapshot.sweep.target(statement);
-             return target != nullptr && target->failure &&
-                    (is_same(*target->failure) || (target->failure->lack == Lack::Shadowed &&
-                                                   target->failure->module == top_module(failure.module)));
+             return target != nullptr && target->fails() &&
+                    (is_same(*target->failure()) ||
+                     (target->failure()->lack == Lack::Shadowed &&
+                      target->failure()->module == top_module(failure.module)));
            });
   });
-}
-
-std::optional<Cause> recorded_cause(const Failure& failure, const Snapshot& snapshot,
-                                    const std::vector<Event>& events) {
-  const Parties parties = parties_of(failure, "", snapshot);
-  Strings suspects = parties.others();
-  suspects.push_back(parties.victim);
-  append(suspects, parties.later);
-  if (failure.lack == Lack::Module) suspects.push_back(normalise_name(top_module(failure.module)));
-  for (const Event& event : events) {
-    Cause cause{.at = event.at, .likely = true};
-    for (const Change& change : event.kind == EventKind::Changed ? event.changes : std::vector<Change>()) {
-      if (change.kind == ChangeKind::Package && has(suspects, change.name) && !change.is_reinstall())
-        cause.changes.push_back(change);
-    }
-    if (!cause.changes.empty()) return cause;
-  }
-  return std::nullopt;
 }
 
 Finding diagnose(const Reading& reading, const Checkup* checkup, const Scene& scene) {
@@ -176,10 +158,10 @@ Finding diagnose(const Reading& reading, const Checkup* checkup, const Scene& sc
     if (checkup != nullptr) tell_what_was_tried(wanted, snapshot, finding);
   }
   if (checkup != nullptr && !works_now) {
-    finding.cause = recorded_cause(failure, snapshot, scene.events_of(snapshot.environment.path));
+    finding.cause = guess_from_events(failure, snapshot, scene.events_of(snapshot.environment.path));
     // An error within one package may well be the user's own, so only what came after it is a suspect.
     if (!finding.cause && (!parties.later.empty() || finding.code == Code::ImportFailed))
-      finding.cause = likely_cause_of_failure({.failure = failure}, snapshot);
+      finding.cause = guess_from_installs({.trial = {.failure = failure}}, snapshot);
   }
   if (!scene.unknown_origin.empty()) finding.evidence.push_back(msg("log.elsewhere", {scene.unknown_origin}));
   for (Fix& fix : finding.fixes) spell_out(fix, {});

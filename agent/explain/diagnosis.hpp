@@ -15,8 +15,4 @@ const Finding* finding_with(const Failure& failure, const Checkup& checkup);
 /// is that of the one environment that it can come from, if there is just one.
 Finding diagnose(const Reading& reading, const Checkup* checkup, const Scene& scene);
 
-/// The latest recorded change of a package that the failure points to, as its likely cause.
-std::optional<Cause> recorded_cause(const Failure& failure, const Snapshot& snapshot,
-                                    const std::vector<Event>& events);
-
 }  // namespace gpuvigil

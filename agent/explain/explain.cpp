@@ -2,6 +2,7 @@
 
 #include <span>
 #include "base/paths.hpp"
+#include "compare/guess.hpp"
 #include "explain/diagnosis.hpp"
 #include "explain/reading.hpp"
 #include "fix/plan.hpp"
@@ -24,8 +25,8 @@ bool accounts_for(const Finding& finding, const Reading& reading) {
   const std::string told = Log(text_of_finding).squeezed();
   const auto is_told = [&](const std::string& text) { return contains(told, lower(text)); };
   if (reading.finding.code == Code::HarmlessMessage) return false;
-  if (finding.depth == Depth::Run && info_of(finding.code).about != About::Imports &&
-      !reading.is_only_traceback && std::ranges::any_of(reading.lines, is_told))
+  if (finding.trial.depth == Depth::Run && !finding.is_of_targets() && !reading.is_only_traceback &&
+      std::ranges::any_of(reading.lines, is_told))
     return true;
   if (!has(reading.related, finding.code)) return false;
   // The driver's findings do not depend on the name that it was asked for by.
@@ -42,7 +43,7 @@ std::vector<Tie> ties_of(const Reading& reading, std::span<const Checkup> checku
     }
   }
   std::ranges::stable_sort(ties, std::greater(), [](const Tie& each) {
-    return std::tuple(each.finding->regression, each.finding->severity, each.finding->depth);
+    return std::tuple(each.finding->is_regression(), each.finding->severity, each.finding->trial.depth);
   });
   return ties;
 }
@@ -53,7 +54,7 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties, const Scene& 
   Finding finding = here;
   finding.muted = false;
   finding.severity = std::max(here.severity, reading.finding.severity);
-  if (!reading.finding.inconclusive && !reading.is_only_traceback && here.depth < Depth::Run &&
+  if (!reading.finding.inconclusive && !reading.is_only_traceback && here.trial.depth < Depth::Run &&
       here.code != Code::FilesMissing)
     finding.summary = reading.finding.summary;
   finding.evidence = reading.finding.evidence;
@@ -63,8 +64,8 @@ Finding tied(const Reading& reading, const std::vector<Tie>& ties, const Scene& 
   append(finding.evidence, here.evidence);
   // The history may know the change, even if it never saw that very import work.
   const Snapshot& snapshot = ties.front().checkup->snapshot;
-  if (const auto cause = reading.failure && !here.regression && here.depth == Depth::Run
-                             ? recorded_cause(*reading.failure, snapshot, scene.events_of(path))
+  if (const auto cause = reading.failure && !here.is_regression() && here.trial.depth == Depth::Run
+                             ? guess_from_events(*reading.failure, snapshot, scene.events_of(path))
                              : std::nullopt) {
     std::vector<Finding> blamed = {finding};
     blamed[0].cause = cause;
@@ -92,7 +93,7 @@ Message whereabouts_of(const std::string& name, const std::vector<Checkup>& chec
       }
     }
     Strings files;
-    for (const Copy& copy : snapshot.copies) files.push_back(copy.path);
+    for (const Copy& copy : snapshot.search.copies) files.push_back(copy.path);
     for (const Toolkit& toolkit : snapshot.machine.toolkits) files.push_back(toolkit.cupti);
     for (const std::string& file : files) {
       if (lower(paths::name(file)) == lower(name)) elsewhere = msg("log.lies-at", {name, file});
@@ -203,7 +204,7 @@ std::vector<Finding> explain(const Log& log, const Scene& known) {
       !targets.empty()) {
     Checkup tried = scene.try_now(sole->snapshot.environment, targets);
     for (const Finding& finding : sole->findings) {
-      if (finding_for(tried.findings, finding.check()) == nullptr && finding.depth == Depth::Run)
+      if (finding_for(tried.findings, finding.check()) == nullptr && finding.trial.depth == Depth::Run)
         tried.findings.push_back(finding);
     }
     *sole = std::move(tried);

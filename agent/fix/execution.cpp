@@ -75,7 +75,7 @@ bool may_run(const Action& action, const Snapshot& snapshot) {
       [&](const CorrectEntry& it) { return own(it.script); },
       [&](const EditDllPath& it) {
         return it.environment.empty() ||
-               own(snapshot.windows_python.packaged ? snapshot.tools.user_site : environment.prefix);
+               own(snapshot.python.windows.packaged ? snapshot.tools.user_site : environment.prefix);
       },
       [&](const ManualStep&) { return false; }, [&](const auto& it) { return own(it.path); }};
   return (environment.trusted || environment.is_machine()) && std::visit(cases, action);

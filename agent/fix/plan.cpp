@@ -11,7 +11,7 @@ namespace gpuvigil {
 void complete_fixes(std::vector<Finding>& findings, const Snapshot& snapshot) {
   for (Finding& finding : findings) {
     // A finding that was carried over from a deeper scan has its undo already.
-    if (finding.fixes.empty() || !finding.fixes.front().undo) {
+    if (finding.fixes.empty() || !finding.fixes.front().is_undo()) {
       if (auto undo = undo_for(finding, snapshot)) {
         spell_out(*undo, snapshot);
         std::erase_if(finding.fixes, [&](const Fix& each) { return each.commands == undo->commands; });

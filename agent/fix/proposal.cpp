@@ -1,7 +1,7 @@
 #include "fix/proposal.hpp"
 
+#include "base/redact.hpp"
 #include "base/version.hpp"
-#include "fix/candidates.hpp"
 #include "model/dependency.hpp"
 
 namespace gpuvigil {
@@ -25,7 +25,7 @@ Strings with_range(Strings arguments, const std::string& package, const std::str
 /// Only a package that is there on both sides can be held back.
 std::vector<Change> culprits_in(const Assessment& assessment) {
   std::vector<Change> culprits;
-  for (const Finding& finding : assessment.broken) {
+  for (const Finding& finding : assessment.with(Effect::Broke)) {
     for (const Change& change : finding.cause ? finding.cause->changes : std::vector<Change>()) {
       if (change.kind == ChangeKind::Package && !change.before.empty() && !change.after.empty() &&
           !change.is_reinstall())
@@ -35,19 +35,15 @@ std::vector<Change> culprits_in(const Assessment& assessment) {
   return culprits;
 }
 
-/// A new major version is the likeliest to have dropped something.
-std::string range_short_of(const Change& change) {
-  const Version old(change.before);
-  const Version now(change.after);
-  if (now <= old) return "==" + before(change.before, "=");
-  if (now[0] != old[0]) return "<" + now.text(1);
-  return now[1] != old[1] ? below_series_of(change.after) : "<" + before(change.after, "=");
+std::string range_holding_back(const Change& change) {
+  const std::string old = before(change.before, "=");
+  return Version(change.after) <= Version(old) ? "==" + old : range_short_of(before(change.after, "="), old);
 }
 
 Strings victims_in(const Assessment& assessment, const Snapshot& before) {
   Strings victims;
-  for (const Finding& finding : assessment.broken) {
-    for (const std::string& statement : finding.targets) {
+  for (const Finding& finding : assessment.with(Effect::Broke)) {
+    for (const std::string& statement : finding.trial.targets) {
       const Target* target = before.sweep.target(statement);
       for (const std::string& owner : target != nullptr ? before.owners_of(target->module) : Strings())
         add_once(victims, owner);
@@ -56,7 +52,7 @@ Strings victims_in(const Assessment& assessment, const Snapshot& before) {
   std::erase_if(victims, [&](const std::string& name) {
     const Package* package = before.package(name);
     return package == nullptr || package->origin.is_direct() ||
-           std::ranges::find(assessment.changes, name, &Change::name) != assessment.changes.end();
+           change_of(assessment.changes, name) != nullptr;
   });
   // To replace a framework is no small change to an install.
   const bool has_framework = std::ranges::any_of(
@@ -64,46 +60,46 @@ Strings victims_in(const Assessment& assessment, const Snapshot& before) {
   return has_framework || victims.size() > 3 ? Strings() : victims;
 }
 
-}  // namespace
+bool only_installs(const Strings& arguments, const Snapshot& before) {
+  const auto command = user_command_for(before, arguments);
+  return command && !overlap(command->words, {"uninstall", "remove", "sync"});
+}
 
-std::vector<Strings> nearby_installs(const Strings& arguments, const Snapshot& before,
-                                     const Assessment& assessment) {
+/// The nearest first.
+std::vector<Candidate> nearby_installs(const Strings& arguments, const Snapshot& before,
+                                       const Assessment& assessment) {
   Strings held_back = arguments;
   bool changes_request = false;
   for (const Change& culprit : culprits_in(assessment)) {
     changes_request = changes_request || std::ranges::any_of(arguments, [&](const std::string& word) {
                         return names_package(word, culprit.name);
                       });
-    held_back = with_range(held_back, culprit.name, range_short_of(culprit));
+    held_back = with_range(held_back, culprit.name, range_holding_back(culprit));
   }
   Strings moved_along = arguments;
   for (const std::string& victim : victims_in(assessment, before))
     moved_along = with_range(moved_along, victim, "!=" + before.package(victim)->version);
-  std::vector<Strings> nearby =
-      changes_request ? std::vector{moved_along, held_back} : std::vector{held_back, moved_along};
-  std::erase(nearby, arguments);
+  std::vector<Candidate> nearby;
+  for (const Strings& each :
+       changes_request ? std::array{moved_along, held_back} : std::array{held_back, moved_along}) {
+    if (each == arguments || !only_installs(each, before)) continue;
+    nearby.push_back(
+        {{.summary = without_credentials(shell_line(each, Shell::Posix)), .commands = {each}}, each});
+  }
   return nearby;
 }
 
-std::optional<Proposal> nearest_harmless_install(const Reference& reference, const StageOptions& options,
-                                                 const Strings& arguments, const Assessment& assessment,
-                                                 const std::function<void(const Strings&)>& trying) {
-  std::vector<Strings> queue = nearby_installs(arguments, reference.snapshot, assessment);
-  for (size_t i = 0; i < std::min(queue.size(), most_proposals); ++i) {
-    const Strings nearby = queue[i];
-    const auto command = user_command_for(reference.snapshot, nearby);
-    if (!command || std::ranges::any_of(Strings{"uninstall", "remove", "sync"},
-                                        [&](const std::string& verb) { return has(command->words, verb); }))
-      break;
-    trying(nearby);
-    const auto rehearsal = rehearse(reference, options, [&](Stage& stage) { return stage.run(*command); });
-    if (!rehearsal && is_failed_download(rehearsal.error().message)) break;
-    if (!rehearsal) continue;
-    const Assessment& seen = rehearsal->assessment;
-    if (seen.is_harmless() && !seen.changes.empty()) return Proposal{nearby, seen.changes};
-    for (const Strings& further : nearby_installs(nearby, reference.snapshot, seen)) add_once(queue, further);
-  }
-  return std::nullopt;
+Message objection_to_proposal(const Offer& offer) {
+  return offer.rehearsal.value().assessment.changes.empty() ? msg("try.changes-nothing") : Message();
+}
+
+}  // namespace
+
+Goal harmless_install(const Strings& arguments, const Snapshot& before, const Assessment& seen) {
+  return {nearby_installs(arguments, before, seen), most_proposals, objection_to_proposal,
+          [&before](const Candidate& failed, const Rehearsal& rehearsal) {
+            return nearby_installs(failed.arguments, before, rehearsal.assessment);
+          }};
 }
 
 }  // namespace gpuvigil

@@ -1,6 +1,7 @@
 #include "fix/rehearsal.hpp"
 
 #include "base/paths.hpp"
+#include "fix/plan.hpp"
 #include "fix/stage_layout.hpp"
 #include "os/system.hpp"
 #include "scan/memo.hpp"
@@ -39,9 +40,9 @@ Result<Snapshot> scan_stage(const Reference& reference, const Relocation& reloca
           request, [&] { seen = scan(request, memo, memory, os::real_world(), {}).snapshot; });
       !ended)
     return ended.error();
-  if (!seen.exists || !seen.has_interpreter) return Error{msg("rehearsal.no-python")};
+  if (!seen.exists() || !seen.has_interpreter()) return Error{msg("rehearsal.no-python")};
   // The search for a lost library finds the real environment's copy, which the change would take away.
-  std::erase_if(seen.copies, [&](const Copy& each) {
+  std::erase_if(seen.search.copies, [&](const Copy& each) {
     return each.borrowed && paths::is_within(each.path, reference.snapshot.environment.prefix);
   });
   seen = relocated(seen, relocation.back());
@@ -65,6 +66,7 @@ Result<Rehearsal> rehearse(const Reference& reference, const StageOptions& optio
                                [&] { return scan_stage(reference, (*stage)->relocation(), activate); });
   if (!after) return after.error();
   Assessment assessment = assess(reference.snapshot, *after, os::now());
+  complete_fixes(assessment.findings, *after);
   return Rehearsal{std::move(*stage), std::move(*after), std::move(assessment)};
 }
 

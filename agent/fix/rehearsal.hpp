@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "fix/assessment.hpp"
+#include "compare/assessment.hpp"
 #include "fix/stage.hpp"
 #include "scan/scan.hpp"
 #include "scan/sweep_memory.hpp"

@@ -10,8 +10,17 @@ namespace gpuvigil {
 
 /// The changes of packages between two snapshots, without those that were only installed again.
 std::vector<Change> package_changes(const Snapshot& before, const Snapshot& after);
-/// The actions that make the packages as they were `before`, each from where it came. If there are `names`,
-/// no other package is touched.
-Actions restoring_actions(const Snapshot& before, const Snapshot& now, const Strings& names = {});
+
+/// The packages as they would be without those changes.
+Snapshot state_before(const std::vector<Change>& changes, Snapshot now);
+
+/// Whether the installer may also change what a restored package requires.
+enum class Resolver { Off, On };
+
+/// The actions that make the packages as they were `before`, each from where it came.
+Actions restoring_actions(const Snapshot& before, const Snapshot& now, Resolver resolver = Resolver::Off);
+
+/// The state `wanted`, except that the packages with those names stay as they are `now`.
+Snapshot leaving_alone(const Strings& names, Snapshot wanted, const Snapshot& now);
 
 }  // namespace gpuvigil

@@ -1,7 +1,7 @@
 #include "fix/rollback_limits.hpp"
 
+#include "compare/diff.hpp"
 #include "fix/restore.hpp"
-#include "history/diff.hpp"
 #include "installers/adapter.hpp"
 #include "installers/origin.hpp"
 #include "installers/wheel_options.hpp"

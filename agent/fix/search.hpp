@@ -2,18 +2,32 @@
 
 #include <deque>
 
-#include "fix/candidates.hpp"
 #include "fix/rehearsal.hpp"
 
 namespace gpuvigil {
 
-/// A fix that may be offered.
+/// A search among the releases of one package, from the newest down.
+struct ReleaseWalk {
+  std::string package;
+  std::string range;
+};
+
+/// One change that may be the one sought.
+struct Candidate {
+  Fix fix;
+  Strings arguments;  ///< For an installer, as the user would give them. They take the place of actions.
+  std::optional<ReleaseWalk> walk;
+  int generation = 0;  ///< How many candidates had to fail to lead to this one.
+};
+
+/// A candidate that may be offered.
 struct Offer {
   Fix fix;
   std::optional<Rehearsal> rehearsal;  ///< Of all that stays within the environment, if anything does.
   Actions outside;                     ///< What no stage can hold, such as an edit of a start-up file.
+  Candidate found;
 
-  /// Whether it was seen to mend the fault.
+  /// Whether it was seen to do what was wanted.
   bool is_rehearsed() const { return outside.empty(); }
 };
 
@@ -22,38 +36,46 @@ struct FailedFix {
   Message reason;
 };
 
-/// Rehearses the candidates for one fault in turn.
-class FixSearch {
+/// What is searched for. A change that does harm never is.
+struct Goal {
+  std::vector<Candidate> candidates;
+  size_t most_failures = 0;
+  /// Why a harmless offer is not the one; empty if it is.
+  std::function<Message(const Offer&)> objection;
+  /// What else is worth trying, now that a candidate has come out like that.
+  std::function<std::vector<Candidate>(const Candidate&, const Rehearsal&)> follow_up;
+};
+
+/// Rehearses candidates in turn, and tells the listener of each.
+class Search {
  public:
-  /// Is told of each candidate before it is rehearsed, and of each that has failed.
-  struct Watcher {
-    std::function<void(const Fix&)> trying;
-    std::function<void(const FailedFix&)> failed;
-  };
+  Search(const Reference& reference, Goal goal, StageOptions options);
 
-  FixSearch(const Reference& reference, Finding fault, StageOptions options, Watcher watcher);
-
-  /// The next that mends the fault and breaks nothing; nothing once the candidates or the patience have run
-  /// out.
+  /// The next that meets the goal; nothing once the candidates or the patience have run out.
   std::optional<Offer> next();
-  /// Notes that an offer has failed in the real environment.
+  /// Notes that an offer has failed, as it may in the real environment.
   void reject(const Fix& fix, const Message& reason);
+
   const std::vector<FailedFix>& failures() const { return failures_; }
   /// Whether candidates were left out because a download has failed.
   bool is_offline() const { return is_offline_; }
 
  private:
+  void add(std::vector<Candidate> candidates);
   Result<Offer> attempt(const Candidate& candidate);
-  void follow_up(const Candidate& candidate, const Rehearsal& rehearsal);
 
   const Reference& reference_;
-  Finding fault_;
+  Goal goal_;
   StageOptions options_;
-  Watcher watcher_;
   std::deque<Candidate> queue_;
+  std::vector<std::vector<Command>> known_;
   std::vector<FailedFix> failures_;
   bool is_offline_ = false;
-  size_t installed_ = 0;  ///< How many candidates came as far as a scan.
+  bool has_installed_ = false;
 };
+
+/// The range in which to look for a release once `failed` has done harm: as near to it as is likely to help.
+/// A new major version is the likeliest to have dropped something.
+std::string range_short_of(const std::string& failed, const std::string& installed);
 
 }  // namespace gpuvigil

@@ -99,7 +99,7 @@ std::string Stage::in_real_terms(const std::string& text) const {
 }
 
 void Stage::list_packages_again() {
-  staged_.packages = list_packages(os::real_disk(), staged_.site_folders);
+  staged_.packages = list_packages(os::real_disk(), staged_.python.site_folders);
   if (staged_.environment.kind == EnvironmentKind::Conda)
     staged_.conda_packages = list_conda_packages(os::real_disk(), staged_.environment.prefix);
 }
@@ -238,7 +238,7 @@ Result<std::vector<Difference>> Stage::finish() {
     const auto overlaps = [&](const Difference& other) {
       return holds_it(other.path) || paths::is_within(other.path, each.path);
     };
-    return installed_ && std::ranges::any_of(real_.site_folders, holds_it) &&
+    return installed_ && std::ranges::any_of(real_.python.site_folders, holds_it) &&
            std::ranges::none_of(*installed_, overlaps);
   });
   std::vector<Relocation> stand_ins = {relocation()};

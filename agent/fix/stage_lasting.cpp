@@ -14,7 +14,7 @@ namespace {
 constexpr const char* pin_heading = "# Pinned by gpuvigil:";
 
 bool is_required_by(const std::string& package, const Strings& others, const Snapshot& snapshot) {
-  return std::ranges::any_of(snapshot.bounds, [&](const Bound& each) {
+  return std::ranges::any_of(snapshot.requirements.bounds, [&](const Bound& each) {
     return each.dependency == package && has(others, each.package);
   });
 }

@@ -36,7 +36,7 @@ CloneSource prefix_of(const Snapshot& snapshot) {
         "bin Scripts lib lib64 Lib include Include etc share conda-meta pyvenv.cfg pip.conf pip.ini "
         "gpuvigil-pins.txt");
   append(source.left_out, os::real_disk().glob(root, ".gpuvigil-*"));
-  std::ranges::copy_if(snapshot.site_folders, std::back_inserter(source.sites),
+  std::ranges::copy_if(snapshot.python.site_folders, std::back_inserter(source.sites),
                        [&](const std::string& site) { return paths::is_within(site, root); });
   append(source.written, source.sites);
   return source;

@@ -1,6 +1,7 @@
 #include "fix/undo.hpp"
 
 #include "base/paths.hpp"
+#include "fix/restore.hpp"
 #include "frameworks/profile.hpp"
 #include "installers/origin.hpp"
 #include "installers/spelling.hpp"
@@ -19,139 +20,64 @@ std::string title_of(const Snapshot& snapshot, const std::string& package) {
   return package == "numpy" ? "NumPy" : package;
 }
 
-/// A package goes back in the format in which it had been, since the other's build of that version is another
-/// build. One that was not there goes by the tool that brought it.
-Installer installer_behind(const Snapshot& snapshot, const Change& change, const std::string& subject) {
-  if (change.installer.empty() ? change.by_conda() : change.installer == "conda")
-    return conda_installer(snapshot);
-  if (change.after.empty() && change.installer == uv_adapter().id().name && uv_adapter().can_run(snapshot))
-    return uv_adapter().id();
-  return wheel_installer_of(snapshot, change.after.empty() ? subject : change.name);
-}
-
-/// Whether the package is now installed in another format than the one that `installer` would bring back.
-bool has_changed_format(const Snapshot& snapshot, const Change& change, const Installer& installer) {
-  return !change.before.empty() && !change.after.empty() &&
-         installer_of(snapshot, change.name).format != installer.format;
-}
-
-bool changed_origin(const Snapshot& snapshot, const Change& change) {
-  const Package* package = snapshot.package(change.name);
-  return package != nullptr && (package->origin.is_direct() || change.origin.is_direct()) &&
-         package->origin != change.origin;
-}
-
-/// Whether the tool would find the old version on record and do nothing.
-bool needs_force(const Snapshot& snapshot, const Change& change) {
-  const Package* package = snapshot.package(change.name);
-  const Package* record = snapshot.conda_package(change.name);
-  return (package != nullptr && package->duplicated) || change.is_reinstall() ||
-         change.after.starts_with(change.before + "+") ||
-         (change.by_conda() && record != nullptr && record->version == change.before);
-}
-
 /// A package that took another's files along when it went is not wanted back: those files are.
 bool gutted_another(const Snapshot& snapshot, const Finding& finding, const Change& change) {
-  return change.after.empty() && std::ranges::any_of(snapshot.lost_files, [&](const LostFiles& lost) {
-           return std::ranges::any_of(finding.inputs,
+  return change.after.empty() &&
+         std::ranges::any_of(snapshot.integrity.lost_files, [&](const LostFiles& lost) {
+           return std::ranges::any_of(finding.trial.inputs,
                                       [&](const Input& input) { return input.name == lost.package; });
          });
 }
 
 bool shares_files(const Snapshot& snapshot, const std::string& package) {
   return package == "xprof" ||
-         std::ranges::any_of(snapshot.shared_files,
+         std::ranges::any_of(snapshot.integrity.shared_files,
                              [&](const SharedFiles& each) { return has(each.packages, package); }) ||
          std::ranges::any_of(snapshot.frameworks,
                              [&](const Framework& each) { return has(each.owners, package); });
 }
 
-/// A package takes with it the files that it has overwritten, so their owner is installed again.
-Actions remove_newcomers(const Snapshot& snapshot, const Installer& installer, const Strings& names,
-                         const std::vector<Change>& undone) {
-  Actions actions = uninstall(installer, names);
-  Strings owners;
-  for (const SharedFiles& shared : snapshot.shared_files) {
-    if (std::ranges::find_first_of(shared.packages, names) == shared.packages.end()) continue;
-    for (const std::string& owner : shared.packages) {
-      if (std::ranges::find(undone, owner, &Change::name) == undone.end()) add_once(owners, owner);
-    }
-  }
-  for (const std::string& owner : owners) append(actions, reinstall(snapshot, *snapshot.package(owner)));
-  return actions;
+/// A copy on PYTHONPATH wins whatever is installed, and a reinstall has changed nothing, unless it came from
+/// another place or tool.
+bool is_beside_the_point(const Snapshot& snapshot, const Change& change) {
+  const Shadow* shadow = snapshot.shadow_of(replace_all(change.name, "-", "_"));
+  return (shadow != nullptr && shadow->source == ShadowSource::PythonPath) ||
+         (change.is_reinstall() &&
+          restoring_actions(state_before({change}, snapshot), snapshot, Resolver::On).empty());
 }
 
 std::optional<Fix> undo_packages(const Snapshot& snapshot, const Finding& finding) {
-  std::vector<Change> changes = finding.cause->changes;
-  Messages caveats;
-  const bool is_of_targets = info_of(finding.code).about == About::Imports;
+  Fix fix;
+  std::vector<Change> changes = only_packages(finding.cause->changes);
   for (const Change& dependant : finding.cause->dependants) {
     if (dependant.before.empty()) {
-      caveats.push_back(msg("caveat.dependant", {dependant.name + " " + dependant.after}));
+      fix.caveats.push_back(msg("caveat.dependant", {dependant.name + " " + dependant.after}));
     } else {
       add_once(changes, dependant);
     }
   }
-  std::map<std::pair<Installer, Install>, std::vector<Requirement>> to_restore;
-  std::map<Installer, Strings> to_remove;
+  std::erase_if(changes, [&](const Change& each) { return is_beside_the_point(snapshot, each); });
   Strings restored;
   Strings removed;
-  Actions first;
   for (const Change& change : changes) {
-    if (change.kind != ChangeKind::Package) continue;
-    const Installer installer = installer_behind(snapshot, change, finding.subject);
-    if (change.is_reinstall() && !changed_origin(snapshot, change) &&
-        !has_changed_format(snapshot, change, installer))
-      continue;
-    if (gutted_another(snapshot, finding, change)) return std::nullopt;
-    if (const Shadow* shadow = snapshot.shadow_of(replace_all(change.name, "-", "_"));
-        shadow != nullptr && shadow->source == ShadowSource::PythonPath)
-      continue;
-    if (change.origin.is_direct()) {
-      to_restore[{wheel_installer_of(snapshot, change.name), way_to_install(change.origin)}].push_back(
-          requirement_for({.name = change.name, .origin = change.origin}));
-      restored.push_back(title_of(snapshot, change.name) + " " + change.before);
-    } else if (contains(change.before, "+") && !installer.is_conda() && is_framework_module(change.name) &&
-               !build_variants(change.name).empty()) {
-      append(first, install_variant(snapshot, change.name, "==" + before(change.before, "+"),
-                                    after(change.before, "+")));
-      restored.push_back(title_of(snapshot, change.name) + " " + change.before);
-    } else if (!change.before.empty()) {
-      // Neither tool knows the other's files, and would leave those that it does not overwrite.
-      const bool is_replaced = has_changed_format(snapshot, change, installer);
-      if (is_replaced)
-        first.emplace_back(RemovePackages{installer_of(snapshot, change.name), {change.name}, true});
-      const Install how = is_replaced || needs_force(snapshot, change) ? Install::Again : Install::Exact;
-      to_restore[{installer, how}].push_back(
-          {change.name, (contains(change.before, "=") ? "=" : "==") + change.before});
+    const bool never_worked =
+        change.before.empty() && change.name == finding.subject && !finding.is_of_targets();
+    if (never_worked || gutted_another(snapshot, finding, change)) return std::nullopt;
+    if (change.before.empty()) removed.push_back(change.name);
+    if (!change.before.empty())
       restored.push_back(title_of(snapshot, change.name) + " " + before(change.before, "="));
-    } else if (change.name == finding.subject && !is_of_targets) {
-      return std::nullopt;  // It has only just been installed, and never worked here.
-    } else {
-      to_remove[installer].push_back(change.name);
-      removed.push_back(change.name);
-    }
   }
-
-  Fix fix{.caveats = std::move(caveats)};
-  if (!restored.empty()) {
-    fix.summary = msg("undo.packages", {listed(restored, 3)});
-    // What came in beside it and shares its files, such as tensorflow-intel, has to go first.
-    for (auto [installer, names] : to_remove) {
-      std::erase_if(names, [&](const std::string& name) { return !shares_files(snapshot, name); });
-      if (!names.empty()) append(fix.actions, remove_newcomers(snapshot, installer, names, changes));
-    }
-    append(fix.actions, first);
-    for (const auto& [way, wanted] : to_restore)
-      append(fix.actions, install(snapshot, way.first, wanted, way.second));
-  } else if (!removed.empty() && (finding.inputs.empty() || is_of_targets) && finding.regression) {
-    fix.summary = msg("undo.added", {listed(removed, 3)});
-    for (const auto& [installer, names] : to_remove)
-      append(fix.actions, remove_newcomers(snapshot, installer, names, changes));
-  } else {
-    return std::nullopt;
-  }
-  return fix;
+  const bool may_only_remove =
+      finding.is_regression() && (finding.trial.inputs.empty() || finding.is_of_targets());
+  if (restored.empty() && (removed.empty() || !may_only_remove)) return std::nullopt;
+  // What came in beside a restored package stays, unless it shares its files, as tensorflow-intel does.
+  std::erase_if(changes, [&](const Change& each) {
+    return !restored.empty() && each.before.empty() && !shares_files(snapshot, each.name);
+  });
+  fix.summary = restored.empty() ? msg("undo.added", {listed(removed, 3)})
+                                 : msg("undo.packages", {listed(restored, 3)});
+  fix.actions = restoring_actions(state_before(changes, snapshot), snapshot, Resolver::On);
+  return fix.actions.empty() ? std::nullopt : std::optional(fix);
 }
 
 /// A search path is never set as a whole, since the value that was seen holds what activation has added.
@@ -211,7 +137,7 @@ std::optional<Fix> undo_on_windows(const Snapshot& snapshot, const Change& chang
   const auto with_libraries = [&](Strings entries) {
     std::erase_if(entries, [&](const std::string& entry) {
       const auto is_there = [&](const std::string& file) { return paths::same(paths::parent(file), entry); };
-      return std::ranges::none_of(snapshot.copies, is_there, &Copy::path) &&
+      return std::ranges::none_of(snapshot.search.copies, is_there, &Copy::path) &&
              std::ranges::none_of(snapshot.frameworks, [&](const Framework& each) {
                return std::ranges::any_of(
                    each.libraries, [&](const Library& library) { return is_there(library.result().path); });
@@ -249,7 +175,7 @@ std::optional<Fix> undo_other(const Snapshot& snapshot, const Change& change) {
 
 std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot) {
   // A guess among several suspects is not enough to change packages on.
-  if (!finding.cause || (finding.cause->likely && !finding.cause->narrowed)) return std::nullopt;
+  if (!finding.cause || (finding.cause->is_guess() && !finding.cause->narrowed)) return std::nullopt;
   if (finding.code == Code::PipLeftovers) return std::nullopt;  // They outlive any change of version.
   std::optional<Fix> undo = undo_packages(snapshot, finding);
   const bool packages_undone = undo.has_value();
@@ -268,8 +194,8 @@ std::optional<Fix> undo_for(const Finding& finding, const Snapshot& snapshot) {
     }
   }
   if (!undo) return std::nullopt;
-  undo->undo = true;
-  undo->proven = complete && finding.cause->last_good && finding.cause->seen_to_work;
+  const bool was_run = finding.cause->last_good().value_or(GoodState()).was_run;
+  undo->undo = complete && was_run ? Undo::Proven : Undo::Untried;
   return undo;
 }
 

@@ -54,7 +54,7 @@ class ExtensionFinder {
                                 return !component_of(paths::name(file)).empty();
                               });
       // What is left of a package that has lost its module says nothing about what it needs.
-      const bool is_gutted = std::ranges::any_of(snapshot_.lost_files, [&](const LostFiles& each) {
+      const bool is_gutted = std::ranges::any_of(snapshot_.integrity.lost_files, [&](const LostFiles& each) {
         return each.package == package.name && !each.module.empty();
       });
       if (is_toolkit || is_gutted || std::ranges::any_of(snapshot_.frameworks, is_part)) continue;

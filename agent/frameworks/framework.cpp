@@ -13,7 +13,7 @@ Loader& Inspection::start(const std::string& module) {
 std::optional<Framework> Inspection::find(const FrameworkProfile& profile) const {
   const std::string& module = profile.module;
   const std::string file = module + "/__init__.py";
-  const std::string* site = first_where(snapshot.site_folders, [&](const std::string& folder) {
+  const std::string* site = first_where(snapshot.python.site_folders, [&](const std::string& folder) {
     return disk.is_file(paths::join(folder, file));
   });
   if (site == nullptr) return std::nullopt;
@@ -36,7 +36,7 @@ std::optional<Framework> Inspection::find(const FrameworkProfile& profile) const
 std::string Inspection::native_module(const std::string& folder, const std::string& name) const {
   const std::string ending = snapshot.on_windows() ? ".pyd" : ".so";
   const std::string tag = (snapshot.on_windows() ? ".cp" : ".cpython-") +
-                          replace_all(Version(snapshot.python_version).text(2), ".", "");
+                          replace_all(Version(snapshot.python.version).text(2), ".", "");
   for (const std::string& pattern : {name + tag + "*" + ending, name + ".abi3" + ending, name + ending}) {
     if (const Strings found = disk.glob(folder, pattern); !found.empty()) return found.front();
   }
@@ -47,7 +47,7 @@ std::string Inspection::wheel_library(const std::string& component, int cuda_maj
   const NvidiaWheel wheel = nvidia_wheel(component, cuda_major, snapshot.platform);
   const std::string pattern =
       snapshot.on_windows() ? "*.dll" : library_file(snapshot.platform, component, "*");
-  for (const std::string& site : snapshot.site_folders) {
+  for (const std::string& site : snapshot.python.site_folders) {
     for (const std::string& path : disk.glob(paths::join(site, wheel.folder), pattern)) {
       if (component_of(paths::name(path)) == component && !contains(paths::name(path), ".alt.")) return path;
     }

@@ -17,7 +17,7 @@ void preload_for_plugin(const Inspection& inspection, Replay& replay, const std:
   for (const std::string& line : lines_of(inspection.details.text(plugin + "/__init__.py"))) {
     const Strings quoted = split(line.starts_with("_load(\"") ? line : "", '"');
     for (size_t i = 3; i < quoted.size(); i += 2) {
-      for (const std::string& site : inspection.snapshot.site_folders) {
+      for (const std::string& site : inspection.snapshot.python.site_folders) {
         if (replay.preload(paths::join(site, "nvidia/" + quoted[1] + "/lib/" + quoted[i]))) break;
       }
     }
@@ -27,7 +27,7 @@ void preload_for_plugin(const Inspection& inspection, Replay& replay, const std:
 /// The folders of those names on the import path.
 Strings find_folders(const Inspection& inspection, const std::string& parent, const std::string& pattern) {
   Strings found;
-  for (const std::string& site : inspection.snapshot.site_folders)
+  for (const std::string& site : inspection.snapshot.python.site_folders)
     append(found, inspection.disk.glob(paths::join(site, parent), pattern + "/"));
   return found;
 }

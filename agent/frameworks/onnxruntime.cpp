@@ -23,7 +23,7 @@ void find_overwriting(const Inspection& inspection, Framework& onnx) {
       first_where(onnx.owners, [](const std::string& name) { return name.ends_with("-gpu"); });
   const std::string module =
       paths::name(inspection.native_module(onnx.folder + "/capi", "onnxruntime_pybind11_state"));
-  for (const SharedFiles& shared : inspection.snapshot.shared_files) {
+  for (const SharedFiles& shared : inspection.snapshot.integrity.shared_files) {
     if (for_gpu == nullptr || !has(shared.packages, *for_gpu) ||
         !has(shared.files, "onnxruntime/capi/" + module))
       continue;

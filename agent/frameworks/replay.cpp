@@ -145,7 +145,7 @@ void Replay::finish(const std::string& caller, Need parts) {
   const auto is_own = [&](const std::string& folder) {
     if (!snapshot.on_windows()) return folder == framework_.folder;
     return paths::is_within(folder, snapshot.environment.prefix) &&
-           !contains(paths::folded(folder), "/nvidia/") && !snapshot.windows_python.packaged &&
+           !contains(paths::folded(folder), "/nvidia/") && !snapshot.python.windows.packaged &&
            inspection_.disk.is_folder(folder);
   };
   if (const std::string* own = first_where(framework_.search_folders, is_own)) framework_.link_folder = *own;

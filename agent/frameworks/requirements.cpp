@@ -13,7 +13,7 @@ namespace {
 StringMap marker_values(os::Disk& disk, const Snapshot& snapshot) {
   const bool windows = snapshot.on_windows();
   const bool arm = has(std::vector{183, 0xaa64}, machine_of(disk, snapshot.environment.python).value_or(0));
-  const std::string full = Version(snapshot.python_version).text(3);
+  const std::string full = Version(snapshot.python.version).text(3);
   return {{"os_name", windows ? "nt" : "posix"},
           {"sys_platform", windows ? "win32" : "linux"},
           {"platform_system", windows ? "Windows" : "Linux"},

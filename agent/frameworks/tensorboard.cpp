@@ -25,7 +25,7 @@ void inspect_plugin(os::Disk& disk, const Snapshot& snapshot, const Framework& t
   std::string converter;
   for (const std::string folder : {"xprof", "tensorboard_plugin_profile"}) {
     if (converter.empty())
-      converter = find_file(disk, snapshot.site_folders, folder + "/convert/raw_to_tool_data.py");
+      converter = find_file(disk, snapshot.python.site_folders, folder + "/convert/raw_to_tool_data.py");
   }
   const std::string code = disk.text(converter);
   if (!contains(code, "import " + std::string(native_module))) return;
@@ -80,10 +80,11 @@ TensorBoard inspect_tensorboard(os::Disk& disk, const Snapshot& snapshot, const 
   const Framework* tensorflow = snapshot.framework("tensorflow");
   if (tensorflow == nullptr) return tensorboard;
   tensorboard.host = tensorflow->module;
-  const Strings lines = lines_of(disk.text(find_file(disk, snapshot.site_folders, "tensorboard/default.py")));
+  const Strings lines =
+      lines_of(disk.text(find_file(disk, snapshot.python.site_folders, "tensorboard/default.py")));
   tensorboard.lacks_pkg_resources =
       has(lines, "import pkg_resources") &&
-      find_file(disk, snapshot.site_folders, "pkg_resources/__init__.py").empty();
+      find_file(disk, snapshot.python.site_folders, "pkg_resources/__init__.py").empty();
   inspect_plugin(disk, snapshot, *tensorflow, tensorboard);
   inspect_command(disk, snapshot, terminal, tensorboard);
   return tensorboard;

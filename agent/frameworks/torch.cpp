@@ -18,7 +18,7 @@ void preload_wheels(const Inspection& inspection, Replay& replay, const std::str
     const Strings quoted = split(replace_all(line, "'", "\""), '"');
     if (quoted.size() != 5 || !matches("lib*.so.*[0-9]", quoted[3])) continue;
     Strings found;
-    for (const std::string& site : inspection.snapshot.site_folders) {
+    for (const std::string& site : inspection.snapshot.python.site_folders) {
       for (const std::string& wheel : {quoted[1], "cu" + std::to_string(cuda_major)}) {
         append(found,
                inspection.disk.glob(paths::join(site, "nvidia/" + wheel + "/lib"), before(quoted[3], "[")));
@@ -55,7 +55,7 @@ void import_on_windows(const Inspection& inspection, Replay& replay, const Frame
       replay.preload(dll);
   }
   Strings folders = {own, paths::join(snapshot.environment.prefix, "Library/bin"),
-                     paths::join(paths::parent(snapshot.windows_python.program), "Library/bin")};
+                     paths::join(paths::parent(snapshot.python.windows.program), "Library/bin")};
   const bool has_runtime = std::ranges::any_of(folders, [&](const std::string& folder) {
     return !inspection.disk.glob(folder, "cudart64*.dll").empty();
   });

@@ -52,15 +52,8 @@ Past History::past(const std::string& environment) const {
   for (const auto& row :
        database_.run("SELECT depth, snapshot, at, code, subject FROM held_baselines WHERE environment = ?",
                      {environment})) {
-    Baselines& baselines = past.baselines.at(static_cast<size_t>(row.number(0)));
-    if (const auto code = from_name<Code>(row.text(3))) {
-      baselines.skipped[{*code, row.text(4)}] =
-          row.number(1) != 0 ? std::optional(baseline_in(row)) : std::nullopt;
-    } else if (row.text(3) == held_for_target) {
-      baselines.worked[row.text(4)] = baseline_in(row);
-    } else {
-      baselines.removed[row.text(4)] = baseline_in(row);
-    }
+    past.baselines.at(static_cast<size_t>(row.number(0))).held[{row.text(3), row.text(4)}] =
+        row.number(1) != 0 ? std::optional(baseline_in(row)) : std::nullopt;
   }
   return past;
 }
@@ -121,12 +114,13 @@ Report History::report() const {
   for (const auto& row : database_.run(
            "SELECT path, present, checked_at, findings FROM environments WHERE watched AND path != ''")) {
     // There is no snapshot of one that is gone, or that could never be read.
-    const Snapshot bare{.environment = {.path = row.text(0), .trusted = true}, .exists = row.number(1) != 0};
+    const Snapshot bare{.environment = {.path = row.text(0), .trusted = true},
+                        .presence = row.number(1) != 0 ? Presence::Whole : Presence::Gone};
     const Checkup each =
         checkup(row.text(0))
-            .value_or(Checkup{bare,
-                              bare.exists ? decode<std::vector<Finding>>(row.text(3)) : judge(bare).findings,
-                              time_at(row, 2)});
+            .value_or(Checkup{
+                bare, bare.exists() ? decode<std::vector<Finding>>(row.text(3)) : judge(bare).findings,
+                time_at(row, 2)});
     report.environments.push_back(report_environment(each.snapshot, each.findings, each.checked_at));
   }
   report.sort();

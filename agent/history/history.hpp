@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "compare/compare.hpp"
 #include "history/database.hpp"
-#include "history/regression.hpp"
 #include "model/incident.hpp"
 #include "model/report.hpp"
 
@@ -42,9 +42,6 @@ struct HealthChange {
 
 /// The oldest first.
 using Health = std::vector<HealthChange>;
-
-/// Stands for the code in a row of `held_baselines` whose subject is a target's statement.
-constexpr const char* held_for_target = "target";
 
 enum class Events { All, Changes, Incidents };
 

@@ -17,7 +17,8 @@ struct BadSpell {
   std::optional<Time> end;
 
   bool covers(const History& history, const ScanEntry& scan) const {
-    const Time start = std::chrono::floor<std::chrono::seconds>(cause.last_good.value_or(cause.at));
+    const Time start =
+        std::chrono::floor<std::chrono::seconds>(cause.last_good().value_or(GoodState{cause.at}).at);
     if (scan.at < start || (end && scan.at >= *end)) return false;
     if (scan.at >= start + std::chrono::seconds(1)) return true;
     // Causes are stored to the second, so a scan of that second may be the last good one or the first bad
@@ -69,7 +70,7 @@ std::optional<StoredScan> last_good_scan(const History& history, const std::stri
                                          const std::vector<Finding>& findings) {
   std::vector<BadSpell> spells;
   for (const Finding& finding : findings) {
-    if (finding.regression && !finding.muted) spells.push_back({*finding.cause});
+    if (finding.is_regression() && !finding.muted) spells.push_back({*finding.cause});
   }
   const std::optional<Time> limit = spells.empty() ? end_of_health(history, environment) : Time::max();
   const std::vector<ScanEntry> scans =
@@ -79,7 +80,7 @@ std::optional<StoredScan> last_good_scan(const History& history, const std::stri
     if (entry.at > *limit ||
         std::ranges::any_of(spells, [&](const BadSpell& each) { return each.covers(history, entry); }))
       continue;
-    if (auto scan = history.scan(entry.id); scan && scan->snapshot.exists && scan->snapshot.is_readable())
+    if (auto scan = history.scan(entry.id); scan && scan->snapshot.exists() && scan->snapshot.is_readable())
       return scan;
   }
   return std::nullopt;
@@ -105,7 +106,7 @@ Result<StoredScan> chosen_scan(const History& history, const std::string& enviro
   } else {
     return Error{msg("rollback.not-a-scan", {text})};
   }
-  if (!scan->snapshot.exists || !scan->snapshot.is_readable())
+  if (!scan->snapshot.exists() || !scan->snapshot.is_readable())
     return Error{msg("rollback.empty-scan", {std::to_string(scan->id)})};
   return std::move(*scan);
 }

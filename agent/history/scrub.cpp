@@ -149,7 +149,7 @@ void scrub_history(Database& database, const std::string& folder) {
       for_each_cell(database, [&](std::string& text) { text = cleaned(text, scrubber); });
       for (const std::string& command : scrubber.commands())
         database.run("UPDATE held_baselines SET subject = ? WHERE code = ? AND subject = ?",
-                     {test_label(command), std::string(held_for_target), command});
+                     {test_label(command), Question::works(command).kind, command});
       return Done{};
     });
   }

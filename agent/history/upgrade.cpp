@@ -96,8 +96,8 @@ void upgrade(Change& change) {
 
 void upgrade(Finding& finding) {
   // Only a refuted prediction had no items.
-  if (finding.depth == Depth::Run && finding.items.empty() && !finding.regression)
-    finding.observed = Observed::Refuted;
+  if (finding.trial.depth == Depth::Run && finding.trial.items.empty() && !finding.is_regression())
+    finding.trial.observed = Observed::Refuted;
   upgrade(finding.summary);
   upgrade(finding.affected);
   for (Message& line : finding.evidence) upgrade(line);

@@ -1,9 +1,9 @@
 #include "history/writer.hpp"
 
 #include "base/paths.hpp"
+#include "compare/weight.hpp"
 #include "history/history.hpp"
 #include "history/snapshot_store.hpp"
-#include "history/weight.hpp"
 #include "model/json.hpp"
 #include "rules/rules.hpp"
 
@@ -62,7 +62,7 @@ Time install_time(const std::vector<Change>& changes, const Snapshot& snapshot, 
              : Time();
 }
 
-bool overlap(const std::vector<Change>& some, const std::vector<Change>& others) {
+bool share_a_change(const std::vector<Change>& some, const std::vector<Change>& others) {
   return std::ranges::any_of(some, [&](const Change& a) {
     return std::ranges::any_of(others, [&](const Change& b) {
       return a.kind == b.kind && a.name == b.name && (a.kind != ChangeKind::Package || a.after == b.after);
@@ -106,14 +106,10 @@ void HistoryWriter::save_baselines(const std::string& environment, std::int64_t 
       "INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?, ?)",
       {environment, depth, baselines.last->id, stored(baselines.last->at), join(baselines.known_codes, " ")});
   database_.run("DELETE FROM held_baselines WHERE environment = ? AND depth = ?", {environment, depth});
-  const auto hold = [&](const std::string& code, const std::string& subject, const Baseline& held) {
+  for (const auto& [question, held] : baselines.held)
     database_.run("INSERT INTO held_baselines VALUES (?, ?, ?, ?, nullif(?, 0), ?)",
-                  {environment, depth, code, subject, held.id, stored(held.at)});
-  };
-  for (const auto& [check, held] : baselines.skipped)
-    hold(name_of(check.code), check.subject, held.value_or(Baseline()));
-  for (const auto& [subject, held] : baselines.removed) hold("", subject, held);
-  for (const auto& [statement, held] : baselines.worked) hold(held_for_target, statement, held);
+                  {environment, depth, question.kind, question.subject, held ? held->id : 0,
+                   stored(held ? held->at : Time())});
 }
 
 void HistoryWriter::save_snapshot_of(const Entry& entry) {
@@ -123,13 +119,13 @@ void HistoryWriter::save_snapshot_of(const Entry& entry) {
   const bool is_new = !entry.past.at(Depth::Read).last ||
                       database_.run("SELECT 1 FROM environments WHERE path = ? AND present", {path}).empty();
   std::vector<Change> changes =
-      by_weight(own_changes(entry.snapshot, entry.changes), entry.snapshot, entry.advanced.findings);
+      by_weight(own_changes(entry.snapshot, entry.seen.changes), entry.snapshot, entry.seen.findings);
   if (is_new && !path.empty()) changes.insert(changes.begin(), {ChangeKind::Environment, path, "", path});
   std::optional<Time> made_at;
   if (const std::optional<Baseline>& last = entry.past.at(Depth::Read).last;
       last && !is_new && entry.witnessed == Witnessed::No)
     made_at = install_time(changes, entry.snapshot, last->at, entry.at);
-  if (is_new || !entry.changes.empty()) save_scan(path, entry.at, scan.id, changes, made_at);
+  if (is_new || !entry.seen.changes.empty()) save_scan(path, entry.at, scan.id, changes, made_at);
 
   const auto replaced = database_.run(
       "SELECT snapshot FROM baselines WHERE environment = ?1 "
@@ -138,7 +134,7 @@ void HistoryWriter::save_snapshot_of(const Entry& entry) {
   for (int depth = 0; depth <= static_cast<int>(entry.snapshot.depth); ++depth)
     save_baselines(path, depth,
                    next_baselines(static_cast<Depth>(depth), entry.past.at(static_cast<Depth>(depth)), scan,
-                                  entry.verdict, entry.advanced));
+                                  entry.seen));
   for (const auto& row : replaced) release_snapshot(database_, row.number(0));
 }
 
@@ -155,14 +151,14 @@ std::int64_t HistoryWriter::incident_for(const Finding& finding, const Entry& en
       "AND opened_at >= (SELECT at FROM scans WHERE environment = ?1 ORDER BY id DESC LIMIT 1) ORDER BY id "
       "DESC",
       {entry.snapshot.environment.path});
-  if (!same_change.empty() && finding.depth == Depth::Run && finding.cause &&
+  if (!same_change.empty() && finding.trial.depth == Depth::Run && finding.cause &&
       finding.cause->changes.front().kind != ChangeKind::Library)
     return same_change[0].number(0);
   for (const auto& row :
        database_.run("SELECT id FROM incidents WHERE resolved_at IS NULL AND opened_at BETWEEN ? AND ?",
                      {stored(entry.since), stored(entry.at)})) {
     const auto incident = History(database_).incident(row.number(0));
-    if (incident && finding.cause && overlap(incident->changes(), finding.cause->changes))
+    if (incident && finding.cause && share_a_change(incident->changes(), finding.cause->changes))
       return incident->id;
   }
   database_.run("INSERT INTO incidents (opened_at) VALUES (?)", {stored(entry.at)});
@@ -170,12 +166,13 @@ std::int64_t HistoryWriter::incident_for(const Finding& finding, const Entry& en
   return recorded.opened.front();
 }
 
-std::vector<std::int64_t> HistoryWriter::close_findings(
-    const std::string& environment, const std::function<Closure(const Check&)>& closure_of, Time at) {
+std::vector<std::int64_t> HistoryWriter::close_findings(const std::string& environment,
+                                                        const std::function<Closure(const Check&)>& ending,
+                                                        Time at) {
   for (const auto& row : database_.run("SELECT rowid, code, subject FROM incident_findings WHERE "
                                        "closure = 'open' AND environment = ?",
                                        {environment})) {
-    const Closure closure = closure_of({from_name<Code>(row.text(1)).value_or(Code()), row.text(2)});
+    const Closure closure = ending({from_name<Code>(row.text(1)).value_or(Code()), row.text(2)});
     if (closure == Closure::Open) continue;
     database_.run("UPDATE incident_findings SET closure = ? WHERE rowid = ?",
                   {name_of(closure), row.number(0)});
@@ -224,7 +221,7 @@ void HistoryWriter::date_cause(Cause& cause, const Entry& entry) {
       "SELECT made_at IS NOT NULL, at FROM scans WHERE environment = ? ORDER BY id DESC LIMIT 1",
       {entry.snapshot.environment.path});
   if (scan.empty() || scan[0].number(0) == 0 || cause.at != entry.at) return;
-  const Time made = install_time(cause.changes, entry.snapshot, cause.last_good.value_or(Time()),
+  const Time made = install_time(cause.changes, entry.snapshot, cause.last_good().value_or(GoodState()).at,
                                  Time(Duration(scan[0].number(1))));
   cause.noticed = made == Time();
   if (!cause.noticed) cause.at = made;
@@ -239,57 +236,46 @@ void HistoryWriter::save_finding(const Finding& finding, const std::string& envi
                                      "AND opened_at < (SELECT max(at) FROM scans WHERE environment = ?2) "
                                      "AND NOT EXISTS (SELECT 1 FROM incident_findings WHERE incident = ?1 "
                                      "AND environment = ?2 AND outline = ?3)",
-                                     {finding.incident, environment, outline})
+                                     {finding.incident(), environment, outline})
                                  .empty();
   // The incident follows the later changes, and the event of its opening does not.
   if (has_moved_on)
     database_.run(
         "UPDATE events SET detail = ? WHERE kind = 'opened' AND subject = ? AND detail = ''",
-        {dump_stored(History(database_).outline(finding.incident).value().findings), finding.incident});
-  database_.run(
-      "INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, ?, ?, 'open')",
-      {finding.incident, environment, name_of(finding.code), finding.subject, outline, dump_stored(finding)});
+        {dump_stored(History(database_).outline(finding.incident()).value().findings), finding.incident()});
+  database_.run("INSERT OR REPLACE INTO incident_findings VALUES (?, ?, ?, ?, ?, ?, 'open')",
+                {finding.incident(), environment, name_of(finding.code), finding.subject, outline,
+                 dump_stored(finding)});
 }
 
 Recorded HistoryWriter::record(Entry entry) {
   return database_.transaction([&] {
     const std::string& path = entry.snapshot.environment.path;
     if (entry.snapshot.is_readable()) save_snapshot_of(entry);
-    Recorded recorded{.findings = std::move(entry.advanced.findings)};
-    save_health(path, name_of(status_of(recorded.findings)), entry.at);
-    for (Finding& finding : recorded.findings) {
-      if (!finding.regression) continue;
+    Recorded recorded;
+    std::vector<Finding>& findings = entry.seen.findings;
+    save_health(path, name_of(status_of(findings)), entry.at);
+    for (Finding& finding : findings) {
+      if (!finding.is_regression()) continue;
       date_cause(*finding.cause, entry);
-      if (!is_open(finding.incident)) finding.incident = incident_for(finding, entry, recorded);
+      if (!is_open(finding.incident()))
+        finding.regression().incident = incident_for(finding, entry, recorded);
       // An earlier incident under the same check was about other imports, and those work again.
-      if (info_of(finding.code).about == About::Imports) {
+      if (finding.is_of_targets()) {
         database_.run(
             "UPDATE incident_findings SET closure = 'mended' WHERE closure = 'open' AND environment = ? AND "
             "code = ? AND subject = ? AND incident != ?",
-            {path, name_of(finding.code), finding.subject, finding.incident});
+            {path, name_of(finding.code), finding.subject, finding.incident()});
       }
       save_finding(finding, path);
     }
-    database_.run(
-        "INSERT OR REPLACE INTO environments VALUES (?, 1, 1, ?, ?, ?)",
-        {path, stored(entry.at), dump_stored(recorded.findings), dump_stored(entry.advanced.dormant)});
-    const auto closure_of = [&](const Check& check) {
-      const Finding* still = finding_for(recorded.findings, check);
-      if (still != nullptr && still->regression) return Closure::Open;
-      const Finding* old = finding_for(entry.past.findings, check);
-      if (old == nullptr || info_of(check.code).about != About::Imports)
-        return has_subject(entry.snapshot, check) ? Closure::Mended : Closure::Removed;
-      const bool lives_on = std::ranges::any_of(recorded.findings, [&](const Finding& each) {
-        return each.regression && each.incident == old->incident;
-      });
-      if (lives_on || outcome_of(*old, entry.snapshot, entry.verdict) == Outcome::Passed)
-        return Closure::Mended;
-      return is_test_label(old->targets.front()) &&
-                     entry.snapshot.sweep.target(old->targets.front()) == nullptr
-                 ? Closure::Dropped
-                 : Closure::Removed;
+    database_.run("INSERT OR REPLACE INTO environments VALUES (?, 1, 1, ?, ?, ?)",
+                  {path, stored(entry.at), dump_stored(findings), dump_stored(entry.seen.dormant)});
+    const auto ending = [&](const Check& check) {
+      return closure_of(check, entry.past, entry.snapshot, entry.seen);
     };
-    recorded.resolved = close_findings(path, closure_of, entry.at);
+    recorded.resolved = close_findings(path, ending, entry.at);
+    recorded.findings = std::move(findings);
     for (const std::int64_t id : recorded.opened) save_event(EventKind::Opened, id, entry.at);
     return recorded;
   });
@@ -331,13 +317,13 @@ void HistoryWriter::record_rehearsals(const std::string& environment, const Json
           "INSERT OR REPLACE INTO rehearsals SELECT ?1, ?2, ?3, max(id), ?4 FROM scans WHERE environment = "
           "?1",
           {environment, name_of(fault->code), fault->subject, dump_stored(outcome)});
-      if (!fault->regression || has(told, fault->incident) || outcome.at("result") == "not-rehearsed")
+      if (!fault->is_regression() || has(told, fault->incident()) || outcome.at("result") == "not-rehearsed")
         continue;
       const Message summary =
           outcome.at("fix").is_null()
               ? msg("event.rehearsed.failed", {fault->affected})
               : msg("event.rehearsed", {fault->affected, outcome.at("fix").get<Fix>().summary});
-      save_event(EventKind::Rehearsed, told.emplace_back(fault->incident), at, dump_stored(summary));
+      save_event(EventKind::Rehearsed, told.emplace_back(fault->incident()), at, dump_stored(summary));
     }
     return Done{};
   });

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "compare/compare.hpp"
 #include "history/database.hpp"
-#include "history/regression.hpp"
 #include "model/finding.hpp"
 #include "model/incident.hpp"
 #include "model/json.hpp"
@@ -18,10 +18,8 @@ enum class Witnessed { Yes, No };
 /// One scan, ready to be written.
 struct Entry {
   const Snapshot& snapshot;
-  const Verdict& verdict;
   const Past& past;
-  Advance advanced;
-  std::vector<Change> changes;  ///< Since the scan before.
+  Comparison seen;
   Time at;
   /// When the change behind this scan was noticed. A regression joins an incident with the same
   /// cause that was opened since then, in whatever environment.
@@ -65,7 +63,7 @@ class HistoryWriter {
   bool is_open(std::int64_t incident);
   std::int64_t incident_for(const Finding& finding, const Entry& entry, Recorded& recorded);
   std::vector<std::int64_t> close_findings(const std::string& environment,
-                                           const std::function<Closure(const Check&)>& closure_of, Time at);
+                                           const std::function<Closure(const Check&)>& ending, Time at);
 
   Database& database_;
 };

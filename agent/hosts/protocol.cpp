@@ -25,7 +25,6 @@ RelayLine read_line(std::string_view text) {
 void make_whole(Finding& finding) {
   if (finding.cause && finding.cause->changes.empty()) finding.cause.reset();
   std::erase_if(finding.fixes, [](const Fix& fix) { return fix.commands.empty(); });
-  for (Fix& fix : finding.fixes) fix.proven = fix.proven && finding.cause && finding.cause->last_good;
 }
 
 template <class T>

@@ -51,7 +51,7 @@ class PoetryAdapter final : public InstallerAdapter {
   /// The project of an environment in Poetry's cache is one that the user has named, or is installed in it.
   std::optional<LockedProject> project(const Snapshot& snapshot, os::Disk& disk) const override {
     Strings folders = snapshot.usage.projects;
-    for (const EditableInstall& each : snapshot.editables) {
+    for (const EditableInstall& each : snapshot.outside.editables) {
       if (normalise_name(paths::name(snapshot.environment.prefix)).starts_with(each.package + "-"))
         folders.push_back(each.folder);
     }

@@ -45,10 +45,11 @@ Strings requirement_lines(const Snapshot& snapshot) {
   for (const Package& package : snapshot.packages) {
     const std::string line =
         (package.origin.kind == OriginKind::Editable ? "-e " : "") + requirement_for(package).text();
-    const auto link = std::ranges::find(snapshot.editables, package.name, &EditableInstall::package);
+    const auto link = std::ranges::find(snapshot.outside.editables, package.name, &EditableInstall::package);
     if (is_own_wheel(snapshot, package)) {
       lines.push_back(line);
-    } else if (link != snapshot.editables.end()) {  // By `setup.py develop`, whose record lies in the folder.
+    } else if (link !=
+               snapshot.outside.editables.end()) {  // By `setup.py develop`, whose record lies in the folder.
       lines.push_back("-e " + shell_quote(link->folder));
     }
   }

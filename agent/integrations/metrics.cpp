@@ -54,13 +54,12 @@ class Exposition {
 void add_findings(Exposition& metrics, const std::string& environment, const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     if (!finding.needs_attention()) continue;
-    metrics.add(
-        1, {{"environment", environment},
-            {"code", name_of(finding.code)},
-            {"subject", finding.subject},
-            {"severity", name_of(finding.severity)},
-            {"regression", finding.regression ? "true" : "false"},
-            {"cause", finding.regression && finding.cause ? describe(finding.cause->changes, 3).str() : ""}});
+    metrics.add(1, {{"environment", environment},
+                    {"code", name_of(finding.code)},
+                    {"subject", finding.subject},
+                    {"severity", name_of(finding.severity)},
+                    {"regression", finding.is_regression() ? "true" : "false"},
+                    {"cause", finding.is_regression() ? describe(finding.cause->changes, 3).str() : ""}});
   }
 }
 

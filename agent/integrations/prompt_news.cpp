@@ -33,8 +33,8 @@ Strings account_of(const Incident& incident) {
     if (finding.fixes.empty()) continue;
     const Fix& fix = finding.fixes.front();
     const std::string command = fix.line();
-    add_once(lines, fix.undo ? say("toast.undo", {command})
-                             : say("toast.fix", {fix.summary.str() + ": " + command}));
+    add_once(lines, fix.is_undo() ? say("toast.undo", {command})
+                                  : say("toast.fix", {fix.summary.str() + ": " + command}));
   }
   return lines;
 }
@@ -59,8 +59,8 @@ void refresh_news(const Folders& folders, const Report& report) {
     Incident rest;
     const auto gather = [&](const std::string& environment, const std::vector<Finding>& findings) {
       for (const Finding& each : findings) {
-        if (!each.regression || !each.is_problem() || each.stale || !each.cause ||
-            news_file(folders, each.incident) != file)
+        if (!each.is_regression() || !each.is_problem() || each.stale ||
+            news_file(folders, each.incident()) != file)
           continue;
         rest.findings.push_back({environment, each});
       }

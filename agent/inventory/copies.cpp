@@ -37,7 +37,7 @@ bool is_crowded(os::Disk& disk, const std::string& folder) {
 
 bool is_borrowed(os::Disk& disk, const Snapshot& snapshot, const std::string& folder) {
   if (paths::is_within(folder, snapshot.environment.prefix) ||
-      paths::is_within_any(folder, snapshot.site_folders))
+      paths::is_within_any(folder, snapshot.python.site_folders))
     return false;
   const std::string above = paths::parent(folder);
   return contains(paths::folded(folder), "/site-packages/") || disk.is_folder(folder + "/conda-meta") ||
@@ -130,15 +130,15 @@ Strings search_for_library_folders(os::Disk& disk, const Snapshot& snapshot, con
 
 std::vector<Copy> find_copies(os::Disk& disk, const Snapshot& snapshot, const Strings& more_folders) {
   Strings folders;
-  for (const std::string& site : snapshot.site_folders) append(folders, wheel_folders(disk, site));
+  for (const std::string& site : snapshot.python.site_folders) append(folders, wheel_folders(disk, site));
   append(folders, toolkit_library_folders(disk, snapshot.environment.prefix));
-  for (const MistypedEntry& entry : snapshot.mistyped) {
+  for (const MistypedEntry& entry : snapshot.search.mistyped) {
     if (!entry.meant.empty()) folders.push_back(entry.meant);
   }
-  append(folders, snapshot.newer_folders);
+  append(folders, snapshot.search.newer_folders);
   for (const Framework& framework : snapshot.frameworks) append(folders, framework.search_folders);
   for (const std::string& entry : paths::split_list(
-           snapshot.windows_python.packaged ? value_of(snapshot.variables.values, "PATH") : "")) {
+           snapshot.python.windows.packaged ? value_of(snapshot.variables.values, "PATH") : "")) {
     if (paths::is_absolute(entry)) folders.push_back(paths::tidy(entry));
   }
   for (const Toolkit& cudnn : snapshot.machine.cudnn) folders.push_back(cudnn.root);

@@ -144,7 +144,7 @@ Strings extent_of(const Snapshot& snapshot) {
   const Environment& environment = snapshot.environment;
   const std::string& prefix = environment.prefix;
   Strings extent;
-  std::ranges::copy_if(snapshot.site_folders, std::back_inserter(extent),
+  std::ranges::copy_if(snapshot.python.site_folders, std::back_inserter(extent),
                        [](const std::string& folder) { return folder.ends_with("-packages"); });
   if (environment.kind == EnvironmentKind::System) return extent;
   // conda's base environment also holds the others and the cache, and `python -m venv .` puts one in a

@@ -97,12 +97,13 @@ void check_integrity(os::Disk& disk, Snapshot& snapshot) {
       lost.files.push_back(file.path);
       if (file.path.ends_with(".py")) lost.module = own_module(package, file);
     }
-    if (!lost.files.empty()) snapshot.lost_files.push_back(std::move(lost));
+    if (!lost.files.empty()) snapshot.integrity.lost_files.push_back(std::move(lost));
   }
-  for (const auto& [path, claimants] : claims) note_sharing(disk, path, claimants, snapshot.shared_files);
+  for (const auto& [path, claimants] : claims)
+    note_sharing(disk, path, claimants, snapshot.integrity.shared_files);
   for (const Package& package : snapshot.conda_packages) {
     if (LostFiles lost = lost_from_conda(disk, snapshot, package); !lost.files.empty())
-      snapshot.lost_files.push_back(std::move(lost));
+      snapshot.integrity.lost_files.push_back(std::move(lost));
   }
 }
 

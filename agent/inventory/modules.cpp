@@ -77,7 +77,7 @@ class ModuleReader {
   ModuleReader(os::Disk& disk, const Snapshot& snapshot) : disk_(disk), snapshot_(snapshot) {}
 
   InstalledModules read() {
-    for (const EditableInstall& install : snapshot_.editables) {
+    for (const EditableInstall& install : snapshot_.outside.editables) {
       for (const std::string& name : editable_modules(disk_, snapshot_, install)) {
         add_once(found_.owners[name], install.package);
         add_once(found_.editable, name);
@@ -85,8 +85,8 @@ class ModuleReader {
       }
     }
     for (const Package& package : snapshot_.packages) {
-      if (std::ranges::find(snapshot_.editables, package.name, &EditableInstall::package) ==
-          snapshot_.editables.end())
+      if (std::ranges::find(snapshot_.outside.editables, package.name, &EditableInstall::package) ==
+          snapshot_.outside.editables.end())
         read_files(package);
       read_entry_points(package);
       if (!recorded_files(disk_, package, "*.pth").value_or(std::vector<RecordedFile>()).empty())
@@ -155,10 +155,10 @@ bool is_stray_module(const std::string& name) {
 }
 
 bool awaits_extra(os::Disk& disk, const Snapshot& snapshot, const Target& target) {
-  if (!target.failure) return false;
-  const bool declines = target.failure->type == "SystemExit";  // With advice, and no error to go by.
-  if (!declines && target.failure->lack != Lack::Module) return false;
-  const std::string wanted = normalise_name(top_module(target.failure->module));
+  if (!target.fails()) return false;
+  const bool declines = target.failure()->type == "SystemExit";  // With advice, and no error to go by.
+  if (!declines && target.failure()->lack != Lack::Module) return false;
+  const std::string wanted = normalise_name(top_module(target.failure()->module));
   const auto would_bring_it = [&](const Dependency& each) {
     return contains(each.marker, "extra") && (declines || contains(each.name, wanted)) &&
            snapshot.package(each.name) == nullptr;

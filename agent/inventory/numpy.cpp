@@ -21,7 +21,7 @@ void note_requirement(os::Disk& disk, const Package& package, NumpyUse& use) {
 
 std::string numpy_version(os::Disk& disk, const Snapshot& snapshot) {
   const Package* record = snapshot.package("numpy");
-  for (const std::string& folder : snapshot.site_folders) {
+  for (const std::string& folder : snapshot.python.site_folders) {
     if (!disk.is_file(folder + "/numpy/__init__.py")) continue;
     for (const std::string& version :
          {field_of(disk.text(folder + "/numpy/version.py"), "version", '='),

@@ -98,7 +98,7 @@ std::vector<Package> list_packages(os::Disk& disk, const Strings& import_path) {
 }
 
 Strings find_leftovers(os::Disk& disk, const Snapshot& snapshot) {
-  Strings folders = snapshot.site_folders;
+  Strings folders = snapshot.python.site_folders;
   for (const Framework& framework : snapshot.frameworks) {
     folders.push_back(framework.folder);
     append(folders, disk.glob(framework.folder, "*/"));
@@ -148,7 +148,7 @@ Strings binaries_of(os::Disk& disk, const Snapshot& snapshot, const Package& pac
   for (const std::string& pattern : binary_patterns(snapshot.platform))
     append(files, files_of(disk, package, pattern));
   std::erase_if(files,
-                [&](const std::string& file) { return is_for_other_python(file, snapshot.python_version); });
+                [&](const std::string& file) { return is_for_other_python(file, snapshot.python.version); });
   return files;
 }
 

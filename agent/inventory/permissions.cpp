@@ -51,11 +51,11 @@ std::vector<Unreadable> refused_package_files(os::Disk& disk, const Snapshot& sn
   Strings refused;
   for (const os::Stamps* stamps : consulted) {
     for (const auto& [query, stamp] : *stamps) {
-      if (!paths::is_within_any(query.path, snapshot.site_folders) ||
+      if (!paths::is_within_any(query.path, snapshot.python.site_folders) ||
           paths::is_within_any(query.path, refused) || !disk.is_denied(query.path))
         continue;
       std::string top = query.path;
-      while (paths::parent(top) != top && !has(snapshot.site_folders, top) &&
+      while (paths::parent(top) != top && !has(snapshot.python.site_folders, top) &&
              disk.is_denied(paths::parent(top)))
         top = paths::parent(top);
       refused.push_back(top);

@@ -12,8 +12,8 @@ std::unique_ptr<Loader> start_python(os::Disk& disk, const Snapshot& snapshot) {
     return std::make_unique<GlibcLoader>(disk, os::loader_defaults(disk), variables,
                                          snapshot.environment.python);
   }
-  const bool old = Version(snapshot.python_version) < Version("3.8");
-  return std::make_unique<WindowsLoader>(disk, variables, snapshot.windows_python,
+  const bool old = Version(snapshot.python.version) < Version("3.8");
+  return std::make_unique<WindowsLoader>(disk, variables, snapshot.python.windows,
                                          old ? Imports::SearchPath : Imports::IgnorePath);
 }
 

@@ -76,6 +76,15 @@ Change worded_change(ChangeKind kind, Wording wording) {
   return change;
 }
 
+const Change* change_of(const std::vector<Change>& changes, const std::string& name) {
+  return first_where(changes, [&](const Change& each) { return each.name == name; });
+}
+
+std::vector<Change> only_packages(std::vector<Change> changes) {
+  std::erase_if(changes, [](const Change& each) { return each.kind != ChangeKind::Package; });
+  return changes;
+}
+
 bool is_search_path(const std::string& variable) {
   return variable.ends_with("PATH") && variable != "CUDA_PATH";
 }

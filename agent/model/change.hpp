@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -61,21 +62,38 @@ struct Change {
 /// The change that is told in those words. Its own fields hold only the values in them, in no language.
 Change worded_change(ChangeKind kind, Wording wording);
 
+/// The last time at which the affected package had no error.
+struct GoodState {
+  Time at;
+  bool was_run = false;  ///< It was also seen to work then.
+};
+
+/// It worked, something changed, and now it fails.
+struct Regression {
+  std::optional<GoodState> last_good;
+  Strings new_items;          ///< Those that came with it. It is over when they are gone.
+  std::int64_t incident = 0;  ///< Zero until the history has recorded it.
+};
+
 /// The changes that a finding is blamed on.
 struct Cause {
   Time at;
   std::vector<Change> changes;
-  bool likely = false;            ///< Guessed from install times, for want of history.
-  bool narrowed = true;           ///< False if the rule could not tell which of the changes matter.
-  std::optional<Time> last_good;  ///< When the affected package was last seen without an error.
-  bool seen_to_work = false;      ///< It was also run in that state, and worked.
+  bool narrowed = true;                  ///< False if nothing tells which of the changes matter.
+  std::optional<Regression> regression;  ///< Nothing for a guess, which is made for want of an earlier scan.
   /// Packages that changed at the same time, and do not accept the versions from before `changes`.
   std::vector<Change> dependants;
   bool noticed = false;  ///< No agent was watching, and `at` is only when the change was noticed.
 
+  bool is_guess() const { return !regression; }
+  std::optional<GoodState> last_good() const { return regression ? regression->last_good : std::nullopt; }
   /// `time` is `at`, as it is to be shown.
   Message when(const std::string& time) const { return noticed ? msg("time.noticed", {time}) : time; }
 };
+
+/// The change of the thing with that name, or null.
+const Change* change_of(const std::vector<Change>& changes, const std::string& name);
+std::vector<Change> only_packages(std::vector<Change> changes);
 
 /// "numpy 1.26.4 → 2.1.3"
 Message describe(const Change& change);

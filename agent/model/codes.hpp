@@ -88,6 +88,8 @@ enum class About { Package, Imports, Other, Log };
 struct Input {
   ChangeKind kind = ChangeKind::Package;
   std::string name;
+
+  bool operator==(const Input&) const = default;
 };
 
 /// Which changes can be behind a finding, beside those that its rule adds.

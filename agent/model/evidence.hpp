@@ -10,6 +10,8 @@
 
 namespace gpuvigil {
 
+enum class Depth { Read, Load, Run };
+
 /// How one step of a probe ended. Skipped also covers a probe that was ended from outside.
 enum class Ending { Skipped, Ok, Failed, Crashed, Hung };
 
@@ -83,6 +85,12 @@ struct RunReport {
     const RunStep* found = step(name);
     return found != nullptr && found->ending == Ending::Ok;
   }
+};
+
+struct Probed {
+  Message doubt;  ///< Why the load probe could not be run, if so.
+  std::vector<LoadResult> loads;
+  std::vector<RunReport> runs;
 };
 
 }  // namespace gpuvigil

@@ -90,24 +90,61 @@ void from_json(const Json& json, Change& value) {
 }
 
 void to_json(Json& json, const Fix& value) {
-  GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, undo, proven, automatic, caveats);
+  GPUVIGIL_EACH(GPUVIGIL_PUT, summary, commands, automatic, caveats);
+  json["undo"] = value.is_undo();
+  json["proven"] = value.undo == Undo::Proven;
   json["shell"] = value.line();
   if (user_shell() == Shell::Posix) return;
   for (const Shell shell : {Shell::PowerShell, Shell::Cmd})
     json["shells"][name_of(shell)] = value.text.in(shell);
 }
 void from_json(const Json& json, Fix& value) {
-  GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, undo, proven, automatic, caveats);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, summary, commands, automatic, caveats);
+  if (json.value("undo", false)) value.undo = json.value("proven", false) ? Undo::Proven : Undo::Untried;
   const std::string line = json.value("shell", "");
   const Json shells = json.value("shells", Json::object());
   value.text = {line, shells.value("powershell", line), shells.value("cmd", line)};
 }
 
-GPUVIGIL_DEFINE_JSON(Cause, at, changes, likely, narrowed, last_good, seen_to_work, dependants, noticed);
+void to_json(Json& json, const Cause& value) {
+  GPUVIGIL_EACH(GPUVIGIL_PUT, at, changes, narrowed, dependants, noticed);
+  const std::optional<GoodState> good = value.last_good();
+  json["likely"] = value.is_guess();
+  json["last_good"] = good ? Json(to_iso(good->at)) : Json();
+  json["seen_to_work"] = good && good->was_run;
+}
+
+void from_json(const Json& json, Cause& value) {
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, at, changes, narrowed, dependants, noticed);
+  if (json.value("likely", false)) return;
+  Regression& regression = value.regression.emplace();
+  if (const Json at = json.value("last_good", Json()); at.is_string())
+    regression.last_good = {from_iso(at.get<std::string>()), json.value("seen_to_work", false)};
+}
+
 GPUVIGIL_DEFINE_JSON(Input, kind, name);
-GPUVIGIL_DEFINE_JSON(Finding, code, severity, subject, summary, evidence, fixes, regression, cause, incident,
-                     affected, framework, depth, inconclusive, items, new_items, inputs, latent, is_loss,
-                     signature, muted, observed, step, symptom, targets, stale);
+GPUVIGIL_DEFINE_JSON(Trial, depth, items, step, targets, observed, symptom, inputs);
+
+#define GPUVIGIL_FINDING_FIELDS                                                                        \
+  code, severity, subject, summary, evidence, fixes, cause, affected, framework, inconclusive, latent, \
+      is_loss, stale, signature, muted
+
+void to_json(Json& json, const Finding& value) {
+  GPUVIGIL_EACH(GPUVIGIL_PUT, GPUVIGIL_FINDING_FIELDS);
+  to_json(json, value.trial);
+  json["regression"] = value.is_regression();
+  json["incident"] = value.incident();
+  json["new_items"] = value.is_regression() ? value.regression().new_items : Strings();
+}
+
+void from_json(const Json& json, Finding& value) {
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, GPUVIGIL_FINDING_FIELDS);
+  from_json(json, value.trial);
+  if (!value.is_regression()) return;
+  take(json, "incident", value.regression().incident);
+  take(json, "new_items", value.regression().new_items);
+}
+
 GPUVIGIL_DEFINE_JSON(Mute, environment, code, subject, signature, symptom);
 GPUVIGIL_DEFINE_JSON(TargetCounts, working, failing, unchecked, pending);
 GPUVIGIL_DEFINE_JSON(LibraryReport, name, need, path, real_path, version, usable);
@@ -191,7 +228,7 @@ Json target_as_json(const Target& target) {
                          : target.fails()      ? "failing"
                          : target.is_pending() ? "pending"
                                                : "unchecked"},
-               {"detail", target.failure ? Message(target.failure->text()) : target.doubt}};
+               {"detail", target.detail()}};
   put(json, "worked_at", target.worked_at);
   return json;
 }

@@ -63,6 +63,9 @@ void take(const Json& json, const char* key, T& value) {
 
 #define GPUVIGIL_PUT(field) put(json, #field, value.field);
 #define GPUVIGIL_TAKE(field) take(json, #field, value.field);
+// For a part whose fields stand among those of the whole.
+#define GPUVIGIL_PUT_FLAT(part) to_json(json, value.part);
+#define GPUVIGIL_TAKE_FLAT(part) from_json(json, value.part);
 #define GPUVIGIL_EACH(action, ...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(action, __VA_ARGS__))(void) 0
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.

@@ -58,4 +58,33 @@ struct Bound {
   std::string range;
 };
 
+struct Requirements {
+  std::vector<UnmetRequirement> unmet;
+  std::vector<Bound> bounds;  ///< They serve the blame of this scan, and the history does not keep them.
+};
+
+struct Integrity {
+  std::vector<LostFiles> lost_files;
+  std::vector<SharedFiles> shared_files;
+  std::vector<LibraryClash> library_clashes;
+  Strings leftovers;         ///< The folders that pip set aside and could not delete.
+  Strings plugin_leftovers;  ///< Those of them that still register plugins of TensorBoard.
+};
+
+/// How the binaries of one package use NumPy's C interface. Files are relative to site-packages.
+struct NumpyUse {
+  std::string package;
+  Strings numpy1_files;    ///< Built with 1.x headers: they refuse NumPy 2.
+  Strings pybind11_files;  ///< Built with pybind11 before 2.12: they may misread NumPy 2's arrays.
+  std::string floor;       ///< The oldest NumPy that any of its binaries for NumPy 2 accepts.
+  std::string floor_file;
+  std::string declared;   ///< The versions of NumPy that its metadata asks for: "~=1.19.2".
+  bool required = false;  ///< Its metadata asks for NumPy at all.
+};
+
+struct Numpy {
+  std::string version;  ///< Empty without NumPy.
+  std::vector<NumpyUse> uses;
+};
+
 }  // namespace gpuvigil

@@ -17,13 +17,13 @@ void tell_as_past(Finding& finding, const Snapshot& snapshot) {
 }
 
 std::vector<Finding> shown(std::vector<Finding> findings, const Snapshot& snapshot) {
-  std::erase_if(findings, [](const Finding& finding) { return finding.latent && !finding.regression; });
+  std::erase_if(findings, [](const Finding& finding) { return finding.latent && !finding.is_regression(); });
   // A note about what an import has been seen to fail of would tell the same cause twice.
   Strings told;
   for (const Finding& finding : findings) {
     if (finding.code != Code::ImportBroken) continue;
     told.push_back(finding.subject);
-    for (const Input& input : finding.inputs) told.push_back(input.name);
+    for (const Input& input : finding.trial.inputs) told.push_back(input.name);
   }
   std::erase_if(findings, [&](const Finding& each) {
     return each.severity == Severity::Note && has(told, each.subject) &&
@@ -85,7 +85,7 @@ void Report::drop_offers_of(const Strings& added_hosts) {
 }
 
 Mute mute_of(const std::string& path, const Finding& finding) {
-  return {path, name_of(finding.code), finding.subject, finding.signature, finding.symptom};
+  return {path, name_of(finding.code), finding.subject, finding.signature, finding.trial.symptom};
 }
 
 void apply_mutes(std::vector<Finding>& findings, const std::string& path, const std::vector<Mute>& mutes) {
@@ -117,11 +117,11 @@ EnvironmentReport report_unscanned(const Environment& environment) {
 
 EnvironmentReport report_environment(const Snapshot& snapshot, std::vector<Finding> findings, Time at) {
   EnvironmentReport report = report_unscanned(snapshot.environment);
-  report.python_version = snapshot.python_version;
+  report.python_version = snapshot.python.version;
   report.depth = snapshot.depth;
   report.checked_at = at;
   report.package_count = snapshot.packages.size();
-  report.runs = snapshot.runs;
+  report.runs = snapshot.probed.runs;
   report.target_counts = count_targets(snapshot.sweep);
   report.findings = shown(std::move(findings), snapshot);
   for (const Framework& framework : snapshot.frameworks) {

@@ -80,7 +80,7 @@ struct Mute {
 
   bool covers(const std::string& path, const Finding& finding) const {
     return environment == path && signature == finding.signature &&
-           (symptom.empty() || symptom == finding.symptom);
+           (symptom.empty() || symptom == finding.trial.symptom);
   }
   bool operator==(const Mute&) const = default;
 };

@@ -68,17 +68,17 @@ std::vector<Package> Snapshot::all_packages() const {
 }
 
 const LoadResult* Snapshot::load_of(const std::string& path) const {
-  return first_where(loads, [&](const LoadResult& each) { return each.path == path; });
+  return first_where(probed.loads, [&](const LoadResult& each) { return each.path == path; });
 }
 
 const RunReport* Snapshot::run_of(const std::string& module) const {
-  return first_where(runs, [&](const RunReport& each) { return each.module == module; });
+  return first_where(probed.runs, [&](const RunReport& each) { return each.module == module; });
 }
 
 const Shadow* Snapshot::shadow_of(const std::string& module) const {
-  return shadows
-             ? first_where(*shadows, [&](const Shadow& each) { return each.module == top_module(module); })
-             : nullptr;
+  return outside.shadows ? first_where(*outside.shadows,
+                                       [&](const Shadow& each) { return each.module == top_module(module); })
+                         : nullptr;
 }
 
 Strings Snapshot::owners_of(const std::string& module) const {

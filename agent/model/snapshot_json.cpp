@@ -62,8 +62,27 @@ GPUVIGIL_DEFINE_JSON(LoadResult, path, ending, message, version, missing_symbols
 GPUVIGIL_DEFINE_JSON(Frame, file, function, source);
 GPUVIGIL_DEFINE_JSON(Raised, type, message, frames, caused);
 GPUVIGIL_DEFINE_JSON(Failure, type, message, wrapper, frames, lack, module, name, libraries, uses, test);
-GPUVIGIL_DEFINE_JSON(Target, statement, module, kind, place, ending, doubt, failure, worked_at, sources,
-                     was_edited, is_command);
+
+#define GPUVIGIL_TARGET_FIELDS statement, module, kind, place, worked_at, sources, was_edited, is_command
+
+void to_json(Json& json, const Target& value) {
+  GPUVIGIL_EACH(GPUVIGIL_PUT, GPUVIGIL_TARGET_FIELDS);
+  json["ending"] = value.works() ? Ending::Ok : value.fails() ? Ending::Failed : Ending::Skipped;
+  json["doubt"] = value.doubt();
+  json["failure"] = value.fails() ? Json(*value.failure()) : Json();
+}
+
+void from_json(const Json& json, Target& value) {
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, GPUVIGIL_TARGET_FIELDS);
+  if (json.value("ending", Ending::Skipped) == Ending::Ok) {
+    value.attempt = Worked();
+  } else if (const auto failure = json.find("failure"); failure != json.end() && failure->is_object()) {
+    value.attempt = failure->get<Failure>();
+  } else if (const Message why = json.value("doubt", Message()); !why.empty()) {
+    value.attempt = Doubt{why};
+  }
+}
+
 GPUVIGIL_DEFINE_JSON(Usage, has_targets, projects, test_command, sources, digest);
 GPUVIGIL_DEFINE_JSON(Sweep, targets, modules, libraries, library_owners, incomplete, left_out, unfinished,
                      has_no_past);
@@ -77,11 +96,46 @@ GPUVIGIL_DEFINE_JSON(TensorBoard, host, lacks_pkg_resources, plugin, plugin_lack
 GPUVIGIL_DEFINE_JSON(WindowsPython, program, packaged, dll_folders);
 GPUVIGIL_DEFINE_JSON(KernelSpec, name, file, program, exists, environment);
 GPUVIGIL_DEFINE_JSON(Unreadable, path, package);
-GPUVIGIL_DEFINE_JSON(Snapshot, environment, platform, depth, exists, unreadable, has_interpreter, assume_gpu,
-                     python_version, windows_python, site_folders, variables, mistyped, misrooted,
-                     newer_folders, machine, tools, packages, conda_packages, numpy_version, numpy_uses,
-                     frameworks, extensions, unmet, bounds, lost_files, shared_files, library_clashes,
-                     tensorboard, leftovers, plugin_leftovers, copies, probe_doubt, loads, runs, shadows,
-                     editables, build_tools, usage, sweep, kernels);
+GPUVIGIL_DEFINE_JSON(LibrarySearch, mistyped, misrooted, newer_folders, copies);
+GPUVIGIL_DEFINE_JSON(Outside, shadows, editables, build_tools);
+GPUVIGIL_DEFINE_JSON(Requirements, unmet, bounds);
+GPUVIGIL_DEFINE_JSON(Integrity, lost_files, shared_files, library_clashes, leftovers, plugin_leftovers);
+
+namespace {
+
+/// For the parts whose fields are stored under longer names.
+template <class Whole, class Visit>
+void each_renamed_field(Whole& snapshot, Visit visit) {
+  visit("python_version", snapshot.python.version);
+  visit("site_folders", snapshot.python.site_folders);
+  visit("windows_python", snapshot.python.windows);
+  visit("numpy_version", snapshot.numpy.version);
+  visit("numpy_uses", snapshot.numpy.uses);
+  visit("probe_doubt", snapshot.probed.doubt);
+  visit("loads", snapshot.probed.loads);
+  visit("runs", snapshot.probed.runs);
+}
+
+}  // namespace
+
+#define GPUVIGIL_SNAPSHOT_FIELDS                                                                      \
+  environment, platform, depth, unreadable, assume_gpu, machine, variables, tools, kernels, packages, \
+      conda_packages, frameworks, extensions, tensorboard, usage, sweep
+#define GPUVIGIL_SNAPSHOT_PARTS search, outside, requirements, integrity
+
+void to_json(Json& json, const Snapshot& value) {
+  json = {{"exists", value.exists()}, {"has_interpreter", value.has_interpreter()}};
+  GPUVIGIL_EACH(GPUVIGIL_PUT, GPUVIGIL_SNAPSHOT_FIELDS);
+  GPUVIGIL_EACH(GPUVIGIL_PUT_FLAT, GPUVIGIL_SNAPSHOT_PARTS);
+  each_renamed_field(value, [&](const char* key, const auto& field) { put(json, key, field); });
+}
+
+void from_json(const Json& json, Snapshot& value) {
+  if (!json.value("has_interpreter", true)) value.presence = Presence::WithoutPython;
+  if (!json.value("exists", true)) value.presence = Presence::Gone;
+  GPUVIGIL_EACH(GPUVIGIL_TAKE, GPUVIGIL_SNAPSHOT_FIELDS);
+  GPUVIGIL_EACH(GPUVIGIL_TAKE_FLAT, GPUVIGIL_SNAPSHOT_PARTS);
+  each_renamed_field(value, [&](const char* key, auto& field) { take(json, key, field); });
+}
 
 }  // namespace gpuvigil

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <variant>
 
 #include "base/time.hpp"
 #include "model/evidence.hpp"
@@ -22,12 +23,17 @@ namespace gpuvigil {
 #define GPUVIGIL_ENUMERATOR(Kind, name) Kind,
 enum class TargetKind { GPUVIGIL_TARGET_KINDS(GPUVIGIL_ENUMERATOR) };
 
-/// How one try of a target came out.
-struct Attempt {
-  Ending ending = Ending::Skipped;
-  Message doubt;  ///< Why it says nothing about the target, if so.
-  std::optional<Failure> failure;
+struct Pending {};
+struct Worked {};
+
+/// A try that says nothing about its target.
+struct Doubt {
+  Message why;
+  bool has_hung = false;
 };
+
+/// How the last try of a target came out.
+using Attempt = std::variant<Pending, Worked, Failure, Doubt>;
 
 struct Target {
   std::string
@@ -35,25 +41,23 @@ struct Target {
   std::string module;  ///< The one that the statement names. Empty if it is no import.
   TargetKind kind = TargetKind::Package;
   std::string place;  ///< Where a project has the statement.
-  Ending ending = Ending::Skipped;
-  Message doubt;  ///< Why it was skipped. Empty if its turn has not come.
-  std::optional<Failure> failure;
+  Attempt attempt;
   std::optional<Time> worked_at;  ///< When it was last seen to work.
   bool is_command = false;        ///< Its module is what the package's own command runs.
   // For the test command.
   std::string sources;      ///< A digest of the projects' files after its last run.
   bool was_edited = false;  ///< They had been edited when it began to fail, which may be why.
 
-  void set(Attempt attempt) {
-    ending = attempt.ending == Ending::Hung ? Ending::Skipped : attempt.ending;
-    doubt = std::move(attempt.doubt);
-    failure = std::move(attempt.failure);
-  }
-
   bool is_import() const { return !module.empty(); }
-  bool works() const { return ending == Ending::Ok; }
-  bool fails() const { return failure.has_value(); }
-  bool is_pending() const { return ending == Ending::Skipped && doubt.empty(); }
+  bool is_pending() const { return std::holds_alternative<Pending>(attempt); }
+  bool works() const { return std::holds_alternative<Worked>(attempt); }
+  bool fails() const { return failure() != nullptr; }
+  const Failure* failure() const { return std::get_if<Failure>(&attempt); }
+  Message doubt() const {
+    return std::holds_alternative<Doubt>(attempt) ? std::get<Doubt>(attempt).why : Message();
+  }
+  /// Its error, or why nothing is known of it.
+  Message detail() const { return fails() ? Message(failure()->text()) : doubt(); }
 };
 
 /// The distributions that install each top-level module, or each package within a namespace.
@@ -98,6 +102,12 @@ struct Sweep {
 
   const Target* target(const std::string& statement) const {
     return first_where(targets, [&](const Target& each) { return each.statement == statement; });
+  }
+  bool works(const std::string& statement) const {
+    return target(statement) != nullptr && target(statement)->works();
+  }
+  bool fails(const std::string& statement) const {
+    return target(statement) != nullptr && target(statement)->fails();
   }
 };
 

@@ -7,13 +7,13 @@ namespace {
 /// For a finding that the rules no longer make. If its targets now fail for another reason, it is not mended.
 Outcome outcome_of_targets(const Finding& finding, const Sweep& sweep) {
   const auto any = [&](auto test) {
-    return std::ranges::any_of(finding.targets, [&](const std::string& statement) {
+    return std::ranges::any_of(finding.trial.targets, [&](const std::string& statement) {
       const Target* target = sweep.target(statement);
       return target != nullptr && test(*target);
     });
   };
   if (any([&](const Target& each) {
-        return each.is_pending() || (finding.regression && each.ending == Ending::Skipped);
+        return each.is_pending() || (finding.is_regression() && !each.doubt().empty());
       }))
     return Outcome::NotChecked;
   return any(std::mem_fn(&Target::works)) && !any(std::mem_fn(&Target::fails)) ? Outcome::Passed
@@ -24,16 +24,17 @@ Outcome outcome_of_targets(const Finding& finding, const Sweep& sweep) {
 bool repeated_step(const Finding& finding, const Snapshot& snapshot) {
   const Framework* framework = snapshot.framework_of(finding.subject);
   const RunReport* run = framework != nullptr ? snapshot.run_of(framework->module) : nullptr;
-  if (!finding.step || run == nullptr || (!framework->cuda_build() && *finding.step >= ProbeStep::Compute))
+  if (!finding.trial.step || run == nullptr ||
+      (!framework->cuda_build() && *finding.trial.step >= ProbeStep::Compute))
     return true;
-  const RunStep* step = run->step(*finding.step);
+  const RunStep* step = run->step(*finding.trial.step);
   return step != nullptr && step->ending != Ending::Skipped;
 }
 
 }  // namespace
 
-void Verdict::skip(const std::vector<Code>& codes, const std::string& subject, const Message& why) {
-  for (const Code code : codes) skipped.emplace(Check{code, subject}, why);
+void Verdict::skip(const std::vector<Code>& codes, const std::string& subject) {
+  for (const Code code : codes) skipped.insert({code, subject});
 }
 
 bool has_subject(const Snapshot& snapshot, const Check& check) {
@@ -47,12 +48,13 @@ Outcome outcome_of(const Finding& finding, const Snapshot& snapshot, const Verdi
   const Finding* found = finding_for(verdict.findings, finding.check());
   if (found == nullptr && !snapshot.is_readable())
     return finding.code == Code::Unreadable ? Outcome::Passed : Outcome::NotChecked;
-  if (found == nullptr && snapshot.depth == Depth::Run && info_of(finding.code).about == About::Imports)
+  if (found == nullptr && snapshot.depth == Depth::Run && finding.is_of_targets())
     return outcome_of_targets(finding, snapshot.sweep);
   if (found == nullptr && !has_subject(snapshot, finding.check())) return Outcome::SubjectGone;
   // What a deeper scan saw outranks this one.
-  if (finding.depth > snapshot.depth) return Outcome::NotChecked;
-  if (found != nullptr) return found->observed == Observed::Refuted ? Outcome::Refuted : Outcome::Failed;
+  if (finding.trial.depth > snapshot.depth) return Outcome::NotChecked;
+  if (found != nullptr)
+    return found->trial.observed == Observed::Refuted ? Outcome::Refuted : Outcome::Failed;
   return verdict.skipped.contains(finding.check()) || !repeated_step(finding, snapshot) ? Outcome::NotChecked
                                                                                         : Outcome::Passed;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <set>
 
 #include "model/finding.hpp"
 
@@ -18,9 +18,9 @@ enum class Outcome {
 /// What the rules make of one snapshot. A check has passed unless something here says otherwise.
 struct Verdict {
   std::vector<Finding> findings;
-  std::map<Check, Message> skipped;  ///< The checks that could not be made, each with the reason.
+  std::set<Check> skipped;  ///< The checks that could not be made.
 
-  void skip(const std::vector<Code>& codes, const std::string& subject, const Message& why);
+  void skip(const std::vector<Code>& codes, const std::string& subject);
 };
 
 /// Whether the snapshot has what the check is about.

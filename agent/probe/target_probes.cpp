@@ -7,11 +7,10 @@ namespace gpuvigil {
 
 namespace {
 
-Attempt failed_attempt(const Failure& failure, Ending ending, const std::vector<Refusal>& refusals,
-                       const Strings& printed) {
+Attempt failed_attempt(const Failure& failure, const std::vector<Refusal>& refusals, const Strings& printed) {
   const Message contained = containment_behind(failure, refusals, join(printed, "\n"));
-  return contained.empty() ? Attempt{.ending = ending, .failure = failure}
-                           : Attempt{.doubt = msg("contained.with-error", {contained, failure.text()})};
+  if (contained.empty()) return failure;
+  return Doubt{msg("contained.with-error", {contained, failure.text()})};
 }
 
 Strings last_lines(const Strings& lines, size_t count) {
@@ -21,7 +20,7 @@ Strings last_lines(const Strings& lines, size_t count) {
 /// The fate of the import that the process did not come back from.
 Attempt unfinished_attempt(const Transcript& transcript, const std::vector<Refusal>& refusals) {
   if (transcript.ending != Ending::Crashed)
-    return {.ending = transcript.ending, .doubt = msg("contained.ended", {transcript.message})};
+    return Doubt{msg("contained.ended", {transcript.message}), transcript.ending == Ending::Hung};
   Raised crash{.message = transcript.message.str(Language::English)};
   for (const PrintedChain& printed : read_tracebacks(join(transcript.last_log, "\n"))) {
     if (printed.is_crash) crash.frames = printed.chain.back().frames;
@@ -29,7 +28,7 @@ Attempt unfinished_attempt(const Transcript& transcript, const std::vector<Refus
   std::erase_if(crash.frames, [](const Frame& each) { return installed_part(each.file).empty(); });
   Strings printed = transcript.last_log;
   std::erase_if(printed, [](const std::string& line) { return line.starts_with("File \""); });
-  return failed_attempt(failure_of({crash}), Ending::Crashed, refusals, last_lines(printed, 12));
+  return failed_attempt(failure_of({crash}), refusals, last_lines(printed, 12));
 }
 
 }  // namespace
@@ -53,9 +52,7 @@ ImportResults probe_imports(const ProbeSetup& setup, const ImportJob& job) {
     if (record.event == "refusal") refusals.push_back(refusal_in(record));
     if (record.event == "done" && under_way) {
       const Chain chain = record.fields.value("chain", Chain());
-      results.attempts.push_back(chain.empty()
-                                     ? Attempt{Ending::Ok}
-                                     : failed_attempt(failure_of(chain), Ending::Failed, refusals, {}));
+      results.attempts.push_back(chain.empty() ? Worked() : failed_attempt(failure_of(chain), refusals, {}));
       for (const Strings& link : record.fields.value("links", std::vector<Strings>()))
         results.links.push_back({link.at(0), link.at(1), link.at(2)});
     }
@@ -65,7 +62,7 @@ ImportResults probe_imports(const ProbeSetup& setup, const ImportJob& job) {
   if (under_way) results.attempts.push_back(unfinished_attempt(transcript, refusals));
   if (results.attempts.empty()) {
     const Message said = msg("both", {transcript.message, join(last_lines(transcript.last_log, 1), "")});
-    results.attempts.assign(job.targets.size(), {.doubt = msg("contained.ended", {said})});
+    results.attempts.assign(job.targets.size(), Doubt{msg("contained.ended", {said})});
   }
   results.attempts.resize(std::min(results.attempts.size(), job.targets.size()));
   return results;

@@ -152,7 +152,7 @@ Failure failure_in_output(const std::string& output, const Message& ending) {
 
 Attempt probe_command(const ProbeSetup& setup, const TestJob& job) {
   const os::ScratchFolder scratch(setup.scratch);
-  if (scratch.path().empty()) return {.doubt = msg("probe.no-scratch")};
+  if (scratch.path().empty()) return Doubt{msg("probe.no-scratch")};
   os::Launch launch{.command = os::in_system_shell(job.line),
                     .variables = probe_variables(setup, scratch.path()),
                     .folder = job.folder.empty() ? scratch.path() : job.folder,
@@ -167,7 +167,7 @@ Attempt probe_command(const ProbeSetup& setup, const TestJob& job) {
   const std::string watch = paths::join(scratch.path(), ".gpuvigil");
   const std::string notes = paths::join(watch, "notes");
   if (const auto ready = prepare_watch(watch, job, launch.variables); !ready)
-    return {.doubt = ready.error().message};
+    return Doubt{ready.error().message};
   const StageWitness witness(job.site, notes);
 
   Conduct conduct;
@@ -176,18 +176,15 @@ Attempt probe_command(const ProbeSetup& setup, const TestJob& job) {
       [&](os::Touch touch, const std::string& path) { return judge_touch(touch, path, job, conduct); },
       [&] { exit = os::run(launch); });
   if (exit.kind != os::ExitKind::Exited && exit.kind != os::ExitKind::Crashed)
-    return {.doubt =
-                msg("contained.ended",
-                    {read_transcript({.kind = exit.kind, .reason = exit.reason}, setup.patience).message})};
+    return Doubt{msg("contained.ended",
+                     {read_transcript({.kind = exit.kind, .reason = exit.reason}, setup.patience).message})};
   read_notes(os::real_disk().text(notes), job, conduct);
-  if (Message doubt = doubt_about(conduct, job, exit); !doubt.empty()) return {.doubt = std::move(doubt)};
-  if (exit.kind == os::ExitKind::Exited && exit.code == 0) return {Ending::Ok};
+  if (Message doubt = doubt_about(conduct, job, exit); !doubt.empty()) return Doubt{std::move(doubt)};
+  if (exit.kind == os::ExitKind::Exited && exit.code == 0) return Worked();
   const Message ending = exit.kind == os::ExitKind::Crashed
                              ? msg("probe.crashed", {exit.reason})
                              : msg("probe.exited", {std::to_string(exit.code)});
-  return {
-      .ending = Ending::Failed,
-      .failure = failure_in_output(without_credentials(without_secrets(exit.output, job.secrets)), ending)};
+  return failure_in_output(without_credentials(without_secrets(exit.output, job.secrets)), ending);
 }
 
 }  // namespace gpuvigil

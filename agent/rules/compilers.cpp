@@ -63,7 +63,7 @@ void judge_defect(const Snapshot& snapshot, const Framework& framework, const De
   if (library == nullptr) {
     finding.fixes = {install_compiler(snapshot, framework, ">=" + defect.good)};
   } else {
-    finding.depth = Depth::Load;
+    finding.trial.depth = Depth::Load;
     depend_on(snapshot, *library, finding);
     const Requirement wanted{
         nvidia_wheel(defect.component, Version(framework.cuda_version)[0], snapshot.platform).name,
@@ -80,7 +80,7 @@ void judge_defect(const Snapshot& snapshot, const Framework& framework, const De
 void judge_compilers(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
     if (!snapshot.variables.doubt.empty()) {
-      verdict.skip({Code::LibdeviceMissing, Code::KnownDefect}, framework.package, snapshot.variables.doubt);
+      verdict.skip({Code::LibdeviceMissing, Code::KnownDefect}, framework.package);
       continue;
     }
     judge_libdevice(snapshot, framework, verdict);
@@ -91,23 +91,24 @@ void judge_compilers(const Snapshot& snapshot, Verdict& verdict) {
 
 /// Many never compile a kernel, so it is a note unless it was possible before.
 void judge_build_tools(const Snapshot& snapshot, Verdict& verdict) {
-  if (!snapshot.build_tools ||
-      (!snapshot.build_tools->compiler.empty() && !snapshot.build_tools->header.empty()))
+  if (!snapshot.outside.build_tools ||
+      (!snapshot.outside.build_tools->compiler.empty() && !snapshot.outside.build_tools->header.empty()))
     return;
-  const BuildTools& tools = *snapshot.build_tools;
+  const BuildTools& tools = *snapshot.outside.build_tools;
   Finding finding = finding_about(snapshot, tools.package, Code::CompilerMissing, Severity::Note);
   finding.is_loss = snapshot.expects_gpu();
-  finding.inputs.erase(finding.inputs.begin());  // Another version of the package would need the same.
-  const std::string version = Version(snapshot.python_version).text(2);
+  finding.trial.inputs.erase(
+      finding.trial.inputs.begin());  // Another version of the package would need the same.
+  const std::string version = Version(snapshot.python.version).text(2);
   Messages lacking;
   Strings debian;
   Strings fedora;
-  finding.items.clear();
+  finding.trial.items.clear();
   const auto lacks = [&](const Message& what, const std::string& on_debian, const std::string& on_fedora) {
     lacking.push_back(what);
     debian.push_back(on_debian);
     fedora.push_back(on_fedora);
-    finding.items.push_back(on_debian);
+    finding.trial.items.push_back(on_debian);
   };
   if (tools.compiler.empty()) lacks(msg("compiler.a-compiler"), "gcc", "gcc");
   if (tools.header.empty()) lacks("Python.h", "python" + version + "-dev", "python" + version + "-devel");

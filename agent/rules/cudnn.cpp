@@ -39,7 +39,7 @@ void judge_version(const Snapshot& snapshot, const Framework& framework, const L
       loaded[0] == built[0] && framework.cudnn_from_table && (package == nullptr || package->is_conda());
   Finding finding = finding_about(snapshot, framework.package, Code::CudnnVersion,
                                   guessed ? Severity::Warning : Severity::Error);
-  finding.depth = unsuitable(from_files) ? Depth::Read : Depth::Load;
+  finding.trial.depth = unsuitable(from_files) ? Depth::Read : Depth::Load;
   depend_on(snapshot, cudnn, finding);
   const std::string has_version = loaded.text(std::min<size_t>(loaded.size(), 3));
   finding.summary =
@@ -69,9 +69,9 @@ void judge_gpu_support(const Snapshot& snapshot, const Framework& framework, con
   const Gpu& gpu = *newest_gpu(snapshot);
   if (finding_for(verdict.findings, {Code::GpuUnsupported, framework.package}) != nullptr) return;
   Finding finding = finding_about(snapshot, framework.package, Code::CudnnVersion, Severity::Error);
-  finding.depth = Depth::Load;
-  finding.refuted_by = Proof::Convolves;
-  finding.inputs.push_back({ChangeKind::Driver, "*"});
+  finding.trial.depth = Depth::Load;
+  finding.trial.refuted_by = Proof::Convolves;
+  finding.trial.inputs.push_back({ChangeKind::Driver, "*"});
   depend_on(snapshot, cudnn, finding);
   finding.summary = msg("cudnn-version.dropped", {framework.label(), loaded.text(2), gpu.name});
   finding.evidence = {msg("cudnn-version.file", {cudnn.name, cudnn.result().real_path, loaded.text(3)}),
@@ -129,7 +129,7 @@ void judge_mixing(const Snapshot& snapshot, const Framework& framework, Verdict&
 void judge_cudnn(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
     if (!snapshot.variables.doubt.empty()) {
-      verdict.skip({Code::CudnnVersion, Code::CudnnMixed}, framework.package, snapshot.variables.doubt);
+      verdict.skip({Code::CudnnVersion, Code::CudnnMixed}, framework.package);
       continue;
     }
     const Library* cudnn = framework.library("cudnn");

@@ -40,7 +40,7 @@ Finding missing(const Snapshot& snapshot, const Framework& framework, const Libr
                         : msg("cupti.off-path", {framework.label(), paths::parent(copies.front()->path)});
   // Windows' toolkits from 11 on name the file by year, so no folder on PATH would help.
   const auto is_named = [&](const Copy* copy) { return library_name_in(copy->path) == cupti.name; };
-  const Copy* other = first_where(snapshot.copies, [](const Copy& copy) {
+  const Copy* other = first_where(snapshot.search.copies, [](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == "cupti";
   });
   if (snapshot.on_windows() && other != nullptr && std::ranges::none_of(copies, is_named)) {
@@ -71,10 +71,10 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
   const bool other_major = !generation.empty() && generation[0] != Version(framework.cuda_version)[0];
   if (const Message problem = load_problem(snapshot, cupti); !problem.empty()) {
     finding.evidence = {problem};
-    if (!result.fault) finding.depth = Depth::Load;
+    if (!result.fault) finding.trial.depth = Depth::Load;
   } else if (load != nullptr && !load->missing_symbols.empty() && !other_major) {
     finding.evidence = {msg("cupti.entry-points", {result.path, listed(load->missing_symbols)})};
-    finding.depth = Depth::Load;
+    finding.trial.depth = Depth::Load;
   } else if (other_major) {
     finding.evidence = {
         msg("cupti.generation", {result.path, generation.text(1), framework.title, framework.cuda_version})};
@@ -100,7 +100,7 @@ std::optional<Finding> unusable(const Snapshot& snapshot, const Framework& frame
 
 Finding profiling_restricted(const Snapshot& snapshot, const std::string& package, const Message& message) {
   Finding finding = finding_about(snapshot, package, Code::ProfilingRestricted, Severity::Warning);
-  finding.step = ProbeStep::Profile;
+  finding.trial.step = ProbeStep::Profile;
   finding.summary = msg("profiling.restricted", {finding.affected});
   finding.evidence = {message, msg("cupti.effect")};
   if (snapshot.machine.hardware.profiling_restricted) finding.evidence.push_back(msg("profiling.setting"));
@@ -116,7 +116,7 @@ void judge_cupti(const Snapshot& snapshot, Verdict& verdict) {
                                                                   : unusable(snapshot, framework, *cupti);
     if (!finding) continue;
     if (!snapshot.variables.doubt.empty()) {
-      verdict.skip({Code::CuptiMissing, Code::CuptiUnusable}, framework.package, snapshot.variables.doubt);
+      verdict.skip({Code::CuptiMissing, Code::CuptiUnusable}, framework.package);
       if (snapshot.expects_gpu())
         add_not_checked(snapshot, verdict, framework.package, snapshot.variables.doubt, {});
       continue;

@@ -110,9 +110,7 @@ void judge_for(const Snapshot& snapshot, const std::string& subject, const std::
                Verdict& verdict) {
   const std::string least = least_driver(Version(cuda), snapshot.platform);
   const Driver& driver = snapshot.machine.driver;
-  if (driver.deferred)
-    verdict.skip({Code::DriverFailed, Code::DriverTooOld, Code::GpuUnsupported}, subject,
-                 msg("skipped.asleep"));
+  if (driver.deferred) verdict.skip({Code::DriverFailed, Code::DriverTooOld, Code::GpuUnsupported}, subject);
   const bool failed = driver.ending != Ending::Ok && driver.ending != Ending::Skipped;
   Finding finding =
       finding_about(snapshot, subject, failed ? Code::DriverFailed : Code::DriverMissing, Severity::Note);

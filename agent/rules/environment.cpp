@@ -22,7 +22,7 @@ Finding missing_interpreter(const Snapshot& snapshot) {
   // Forgotten venvs without an interpreter are common, and matter only if they were used for this work.
   Finding finding = finding_about(snapshot, "python", Code::InterpreterMissing,
                                   snapshot.frameworks.empty() ? Severity::Note : Severity::Error);
-  const std::string version = Version(snapshot.python_version).text(2);
+  const std::string version = Version(snapshot.python.version).text(2);
   finding.affected = "Python " + version;
   finding.summary = msg("interpreter-missing.summary", {version});
   finding.evidence = {msg("interpreter-missing.evidence", {environment.python})};
@@ -50,7 +50,7 @@ bool is_past_windows_support(const Snapshot& snapshot, const Framework& framewor
 Finding no_windows_gpu(const Snapshot& snapshot, const Framework& framework) {
   const TestedBuild last = tested_builds(framework.module, snapshot.platform).back();
   Finding finding = finding_about(snapshot, framework.package, Code::NoWindowsGpu, Severity::Error);
-  finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
+  finding.trial.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
   finding.summary = msg("no-windows-gpu.summary", {finding.affected, last.to});
   finding.evidence = {msg("cpu-build.evidence", {framework.folder}),
                       msg("library.effect.cpu", {framework.title})};
@@ -100,7 +100,7 @@ Finding cpu_build(const Snapshot& snapshot, const Framework& framework) {
   finding.summary = msg("cpu-build.summary", {finding.affected});
   finding.evidence = {msg("cpu-build.evidence", {framework.folder})};
   finding.is_loss = true;
-  finding.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
+  finding.trial.inputs.push_back({ChangeKind::Package, framework.module + "-*"});
   if (framework.backend != Backend::Cpu) {  // It was chosen for other hardware, so no fix replaces it.
     finding.summary = framework.backend == Backend::Rocm ? msg("cpu-build.rocm", {finding.affected})
                                                          : msg("cpu-build.other", {finding.affected});
@@ -157,16 +157,17 @@ void judge_unreadable(const Snapshot& snapshot, Verdict& verdict) {
     // real
     // run has failed too.
     std::erase_if(verdict.findings, [&](const Finding& each) {
-      return each.subject == finding.subject && !each.step && each.observed != Observed::Confirmed;
+      return each.subject == finding.subject && !each.trial.step &&
+             each.trial.observed != Observed::Confirmed;
     });
-    verdict.skip(rule_codes(), finding.subject, finding.evidence[0]);
+    verdict.skip(rule_codes(), finding.subject);
     verdict.findings.push_back(std::move(finding));
   }
 }
 
 void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
-  if (!snapshot.exists) verdict.findings.push_back(missing_environment(snapshot));
-  if (snapshot.exists && !snapshot.has_interpreter) verdict.findings.push_back(missing_interpreter(snapshot));
+  if (!snapshot.exists()) verdict.findings.push_back(missing_environment(snapshot));
+  if (snapshot.presence == Presence::WithoutPython) verdict.findings.push_back(missing_interpreter(snapshot));
   const std::vector library_codes = {Code::CudaLibraryMissing, Code::LibraryUnloadable, Code::CudnnVersion,
                                      Code::CuptiMissing,       Code::CuptiUnusable,     Code::CpuBuild};
   for (const Framework& framework : snapshot.frameworks) {
@@ -174,7 +175,7 @@ void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
       // Which back end it has matters only beside a GPU.
       if (framework.cuda_build() || snapshot.expects_gpu())
         add_not_checked(snapshot, verdict, framework.package, framework.doubt, {});
-      verdict.skip(library_codes, framework.package, framework.doubt);
+      verdict.skip(library_codes, framework.package);
     } else if (!framework.cuda_build()) {
       if (framework.mixed || (snapshot.on_windows() && !profile_of(framework.module).has_gpu_on_windows))
         continue;
@@ -183,8 +184,8 @@ void judge_environment(const Snapshot& snapshot, Verdict& verdict) {
       } else if (snapshot.expects_gpu()) {
         verdict.findings.push_back(cpu_build(snapshot, framework));
       }
-    } else if (!snapshot.probe_doubt.empty()) {
-      add_not_checked(snapshot, verdict, framework.package, snapshot.probe_doubt,
+    } else if (!snapshot.probed.doubt.empty()) {
+      add_not_checked(snapshot, verdict, framework.package, snapshot.probed.doubt,
                       {Code::LibraryUnloadable, Code::CuptiUnusable});
     }
   }

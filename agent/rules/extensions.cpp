@@ -17,9 +17,9 @@ Finding extension_finding(const Snapshot& snapshot, const Extension& extension, 
   Finding finding =
       finding_about(snapshot, extension.package, code, essential ? Severity::Error : Severity::Note);
   finding.is_loss = !essential;
-  finding.refuted_by = Proof::LoadsFile;
+  finding.trial.refuted_by = Proof::LoadsFile;
   if (const Framework* host = snapshot.framework(extension.host))
-    append(finding.inputs, inputs_of(snapshot, host->package));
+    append(finding.trial.inputs, inputs_of(snapshot, host->package));
   return finding;
 }
 
@@ -27,9 +27,10 @@ Finding extension_finding(const Snapshot& snapshot, const Extension& extension, 
 void add_matching_fixes(const Snapshot& snapshot, const Extension& extension, const Framework& host,
                         Finding& finding) {
   const Installer installer = installer_of(snapshot, extension.package);
-  const bool is_declared = std::ranges::any_of(snapshot.unmet, [&](const UnmetRequirement& each) {
-    return each.package == extension.package && each.dependency == host.module;
-  });
+  const bool is_declared =
+      std::ranges::any_of(snapshot.requirements.unmet, [&](const UnmetRequirement& each) {
+        return each.package == extension.package && each.dependency == host.module;
+      });
   if (installer.is_conda()) {
     finding.fixes.push_back({msg("fix.upgrade", {extension.package}),
                              install(snapshot, installer, {{extension.package}}, Install::Upgrade)});
@@ -89,11 +90,11 @@ Finding lacks_cuda(const Snapshot& snapshot, const Extension& extension) {
   finding.summary = msg("library.missing",
                         {finding.affected, Version(user.cuda_version).text(1), listed(extension.missing, 3)});
   finding.evidence = {describe(*extension.fault)};
-  finding.items.clear();
+  finding.trial.items.clear();
   Libraries missing;
   for (const Library& library : user.libraries) {
     missing.push_back(&library);
-    finding.items.push_back(library.component);
+    finding.trial.items.push_back(library.component);
     depend_on(snapshot, library, finding);
     append(finding.evidence, whereabouts(snapshot, library));
   }
@@ -108,7 +109,7 @@ Finding cannot_link(const Snapshot& snapshot, const Extension& extension) {
   Finding finding = extension_finding(snapshot, extension, Code::DependencyMissing);
   finding.summary = msg("dependency.unusable", {finding.affected, paths::name(extension.fault->name)});
   if (!component_of(extension.fault->name).empty())
-    finding.inputs.push_back({ChangeKind::Package, "lib:" + component_of(extension.fault->name)});
+    finding.trial.inputs.push_back({ChangeKind::Package, "lib:" + component_of(extension.fault->name)});
   explain_fault(snapshot, *extension.fault, finding);
   add_unmet_requirements(snapshot, finding);
   finding.fixes.push_back(

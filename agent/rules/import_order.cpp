@@ -60,11 +60,11 @@ void judge_terminal_only(const Snapshot& snapshot, const Framework& framework, V
 
 void judge_library_clashes(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   Finding finding = finding_about(snapshot, framework.package, Code::ImportOrder, Severity::Warning);
-  finding.items.clear();
-  for (const LibraryClash& each : snapshot.library_clashes) {
-    if (each.framework != framework.module || has(finding.items, each.package)) continue;
-    finding.items.push_back(each.package);
-    finding.inputs.push_back({ChangeKind::Package, each.package});
+  finding.trial.items.clear();
+  for (const LibraryClash& each : snapshot.integrity.library_clashes) {
+    if (each.framework != framework.module || has(finding.trial.items, each.package)) continue;
+    finding.trial.items.push_back(each.package);
+    finding.trial.inputs.push_back({ChangeKind::Package, each.package});
     if (each.fault) {
       finding.summary = msg("import-order.clash", {framework.label(), each.package, paths::name(each.path)});
       append(finding.evidence, {describe(*each.fault), msg("import-order.clash.effect")});
@@ -77,7 +77,7 @@ void judge_library_clashes(const Snapshot& snapshot, const Framework& framework,
       finding.fixes.push_back(set_aside_fix(snapshot, {each.path}));
     }
   }
-  if (!finding.items.empty()) verdict.findings.push_back(std::move(finding));
+  if (!finding.trial.items.empty()) verdict.findings.push_back(std::move(finding));
 }
 
 void judge_openmp(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {

@@ -20,7 +20,7 @@ std::vector<Finding*> consequences_of(const LostFiles& lost, Verdict& verdict) {
   std::vector<Finding*> found;
   for (Finding& finding : verdict.findings) {
     const auto is_its_item = [&](const std::string& file) {
-      return has(finding.items, component_of(paths::name(file)));
+      return has(finding.trial.items, component_of(paths::name(file)));
     };
     if (!finding.latent && std::ranges::any_of(lost.files, is_its_item)) found.push_back(&finding);
   }
@@ -32,7 +32,7 @@ void judge_lost(const Snapshot& snapshot, const LostFiles& lost, Verdict& verdic
   const std::vector<Finding*> consequences = consequences_of(lost, verdict);
   for (Finding* finding : consequences) {
     finding->evidence.insert(finding->evidence.begin(), evidence);
-    finding->inputs.push_back({ChangeKind::Package, lost.package});
+    finding->trial.inputs.push_back({ChangeKind::Package, lost.package});
   }
   if (!consequences.empty()) return;
   const bool in_use = is_in_use(snapshot, lost.package) || is_framework_module(lost.module);
@@ -41,7 +41,7 @@ void judge_lost(const Snapshot& snapshot, const LostFiles& lost, Verdict& verdic
                                   : lost.module.empty() ? Severity::Warning
                                                         : Severity::Error);
   // Whatever shared the files has taken them along.
-  finding.inputs.push_back({ChangeKind::Package, before(lost.package, "-") + "*"});
+  finding.trial.inputs.push_back({ChangeKind::Package, before(lost.package, "-") + "*"});
   finding.summary = lost.module.empty() ? msg("files-missing.summary", {finding.affected})
                                         : msg("files-missing.module", {finding.affected});
   finding.evidence = {evidence, msg("files-missing.why")};
@@ -72,7 +72,8 @@ void judge_shared(const Snapshot& snapshot, const SharedFiles& shared, Verdict& 
   const std::string& loser = shared.packages[1];
   Finding finding = finding_about(snapshot, victim != nullptr ? victim->package : loser, Code::FilesShared,
                                   victim != nullptr ? Severity::Warning : Severity::Note);
-  for (const std::string& package : shared.packages) finding.inputs.push_back({ChangeKind::Package, package});
+  for (const std::string& package : shared.packages)
+    finding.trial.inputs.push_back({ChangeKind::Package, package});
   finding.summary = msg("files-shared.summary", {shared.packages.front(), loser});
   finding.evidence = {msg("files-shared.evidence", {listed(shared.files, 3)})};
   const std::string& kept = victim != nullptr ? loser : shared.packages.front();
@@ -90,8 +91,8 @@ void judge_shared(const Snapshot& snapshot, const SharedFiles& shared, Verdict& 
 }  // namespace
 
 void judge_integrity(const Snapshot& snapshot, Verdict& verdict) {
-  for (const LostFiles& lost : snapshot.lost_files) judge_lost(snapshot, lost, verdict);
-  for (const SharedFiles& shared : snapshot.shared_files) judge_shared(snapshot, shared, verdict);
+  for (const LostFiles& lost : snapshot.integrity.lost_files) judge_lost(snapshot, lost, verdict);
+  for (const SharedFiles& shared : snapshot.integrity.shared_files) judge_shared(snapshot, shared, verdict);
 }
 
 }  // namespace gpuvigil

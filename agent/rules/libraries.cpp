@@ -24,9 +24,9 @@ Strings names_of(const Libraries& libraries) {
 Finding library_finding(const Snapshot& snapshot, const Framework& framework, const Libraries& libraries,
                         Code code) {
   Finding finding = finding_about(snapshot, framework.package, code, Severity::Error);
-  finding.items.clear();
+  finding.trial.items.clear();
   for (const Library* library : libraries) {
-    finding.items.push_back(library->component);
+    finding.trial.items.push_back(library->component);
     depend_on(snapshot, *library, finding);
   }
   return finding;
@@ -36,7 +36,7 @@ void conclude(const Snapshot& snapshot, const Framework& framework, const Librar
               Finding& finding) {
   if (any_needed_for(libraries, Need::Import)) {
     finding.evidence.push_back(msg("library.effect.import", {framework.title}));
-    finding.refuted_by = Proof::Imports;
+    finding.trial.refuted_by = Proof::Imports;
     return;
   }
   const bool falls_back = any_needed_for(libraries, Need::Gpu);
@@ -45,7 +45,7 @@ void conclude(const Snapshot& snapshot, const Framework& framework, const Librar
                                  ? msg("library.effect.abort", {framework.title})
                                  : msg("library.effect.operation", {framework.title}));
   soften_without_gpu(snapshot, finding);
-  if (!falls_back) finding.refuted_by = Proof::None;
+  if (!falls_back) finding.trial.refuted_by = Proof::None;
 }
 
 Message cudnn_summary(const Snapshot& snapshot, const Framework& framework, const Library& cudnn) {
@@ -53,7 +53,7 @@ Message cudnn_summary(const Snapshot& snapshot, const Framework& framework, cons
   if (const auto copies = usable_copies(snapshot, cudnn); !copies.empty()) {
     return msg("cudnn.off-path", {words[0], words[1], paths::parent(copies.front()->path)});
   }
-  const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
+  const Copy* other = first_where(snapshot.search.copies, [&](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == "cudnn" && copy.soname != cudnn.name;
   });
   if (other != nullptr) return msg("cudnn.other-major", {words[0], words[1], suffix_of(other->soname)});
@@ -72,7 +72,7 @@ Message missing_summary(const Snapshot& snapshot, const Framework& framework, co
       return paths::among(path, paths::parent(copy->path));
     });
   };
-  if (snapshot.windows_python.packaged && std::ranges::any_of(missing, is_on_path))
+  if (snapshot.python.windows.packaged && std::ranges::any_of(missing, is_on_path))
     return msg("library.store", {framework.label(), names});
   if (missing.size() == 1 && missing[0]->component == "cudnn")
     return cudnn_summary(snapshot, framework, *missing[0]);
@@ -87,7 +87,7 @@ Message missing_summary(const Snapshot& snapshot, const Framework& framework, co
   const std::string needed = cuda.text(cuda >= Version("11.1") ? 1 : 2);
   Strings installed;
   for (const Toolkit& toolkit : snapshot.machine.toolkits) add_once(installed, toolkit.version);
-  for (const Copy& copy : snapshot.copies) {
+  for (const Copy& copy : snapshot.search.copies) {
     const std::string major = Version(suffix_of(copy.soname)).text(1);
     const auto same = [&](const std::string& version) { return Version(version).text(1) == major; };
     if (!copy.borrowed && component_of(copy.soname) == "cudart" && first_where(installed, same) == nullptr)
@@ -103,7 +103,7 @@ void add_cusolver_fixes(const Snapshot& snapshot, const Framework& framework, co
                         Finding& finding) {
   const std::string old_name = library_file(snapshot.platform, "cusolver", "10");
   const std::string new_name = library_file(snapshot.platform, "cusolver", "11");
-  const Copy* renamed = first_where(snapshot.copies, [&](const Copy& copy) {
+  const Copy* renamed = first_where(snapshot.search.copies, [&](const Copy& copy) {
     return !copy.borrowed && copy.generation != 12 && library_name_in(copy.path) == new_name;
   });
   if (!has_tested_builds(framework) || framework.cuda_version != "11.0" || renamed == nullptr ||
@@ -139,7 +139,7 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
   }
   const std::string variable = library_variable(snapshot.platform);
   const std::string library_path = value_of(snapshot.variables.values, variable);
-  finding.evidence.push_back(snapshot.windows_python.packaged ? msg("library.store.evidence")
+  finding.evidence.push_back(snapshot.python.windows.packaged ? msg("library.store.evidence")
                              : library_path.empty()           ? msg("library.no-path", {variable})
                                                     : msg("library.path", {variable, library_path}));
 
@@ -147,8 +147,8 @@ Finding missing_finding(const Snapshot& snapshot, const Framework& framework, co
   if (installable.size() < missing.size())
     finding.fixes.push_back(
         driver_fix(snapshot, least_driver(Version(framework.cuda_version), snapshot.platform)));
-  if (snapshot.windows_python.packaged) {
-    const std::string version = Version(snapshot.python_version).text(2);
+  if (snapshot.python.windows.packaged) {
+    const std::string version = Version(snapshot.python.version).text(2);
     finding.fixes.push_back(
         {msg("fix.other-python", {version}),
          by_hand({{"winget", "install", "--exact", "--id", "Python.Python." + version}})});
@@ -164,7 +164,7 @@ Finding unloadable_finding(const Snapshot& snapshot, const Framework& framework,
   Libraries culprits;
   for (const Library* library : broken) {
     const std::optional<LinkFault>& fault = library->result().fault;
-    if (fault) finding.depth = Depth::Read;
+    if (fault) finding.trial.depth = Depth::Read;
     add_once(finding.evidence, load_problem(snapshot, *library));
     const Library* culprit = fault ? framework.library(component_of(fault->name)) : nullptr;
     add_once(culprits, culprit != nullptr && has(broken, culprit) ? culprit : library);
@@ -214,13 +214,13 @@ void judge_tensorrt(const Snapshot& snapshot, const Framework& framework, Librar
 }
 
 void judge_hangs(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
-  const LoadResult* hung = first_where(snapshot.loads, [&](const LoadResult& each) {
+  const LoadResult* hung = first_where(snapshot.probed.loads, [&](const LoadResult& each) {
     return each.ending == Ending::Hung && has(each.users, framework.module);
   });
   if (hung == nullptr) return;
   Finding finding = finding_about(snapshot, framework.package, Code::ProbeHung, Severity::Warning);
   finding.inconclusive = true;
-  verdict.skip({Code::LibraryUnloadable, Code::CuptiUnusable}, framework.package, msg("skipped.not-reached"));
+  verdict.skip({Code::LibraryUnloadable, Code::CuptiUnusable}, framework.package);
   finding.summary = msg("probe-hung.library", {framework.label(), paths::name(hung->path)});
   finding.evidence = {msg("fault.probe", {hung->path, hung->message}), msg("probe-hung.slow")};
   finding.fixes = {
@@ -261,7 +261,7 @@ void judge_libraries(const Snapshot& snapshot, Verdict& verdict) {
       if (!missing.empty() || !broken.empty() || !optional.empty()) {
         verdict.skip({Code::CudaLibraryMissing, Code::LibraryUnloadable, Code::ShadowedLibrary,
                       Code::OptionalLibraryLost, Code::TensorrtOffPath},
-                     framework.package, snapshot.variables.doubt);
+                     framework.package);
       }
       continue;
     }

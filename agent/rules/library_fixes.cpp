@@ -20,8 +20,8 @@ bool is_asked_for(const Library& library, const Copy& copy) {
 }
 
 bool ignores_path(const Snapshot& snapshot, bool on_import) {
-  return snapshot.windows_python.packaged ||
-         (snapshot.on_windows() && on_import && Version(snapshot.python_version) >= Version("3.8"));
+  return snapshot.python.windows.packaged ||
+         (snapshot.on_windows() && on_import && Version(snapshot.python.version) >= Version("3.8"));
 }
 
 /// The copies that were chosen for some libraries.
@@ -66,7 +66,7 @@ Selection select_copies(const Snapshot& snapshot, const Framework& framework, co
 /// A linked library looks for these beside the link, no longer beside its file.
 void add_helpers(const Snapshot& snapshot, const Framework& framework, std::vector<Donor>& donors) {
   for (const char* helper : {"nvJitLink", "nvrtc"}) {
-    const Copy* copy = first_where(snapshot.copies, [&](const Copy& each) {
+    const Copy* copy = first_where(snapshot.search.copies, [&](const Copy& each) {
       return !each.borrowed && component_of(each.soname) == helper &&
              Version(suffix_of(each.soname)) == Version(Version(framework.cuda_version).text(1));
     });
@@ -171,7 +171,7 @@ std::vector<Fix> replace_on_windows(const Snapshot& snapshot, const Framework& f
     const Resolution& result = library->result();
     if (result.fault && is_visual_cpp_runtime(result.fault->name)) return visual_cpp_fixes(snapshot);
     const std::string folder = paths::parent(result.path);
-    const bool ahead = paths::same(folder, paths::parent(snapshot.windows_python.program)) ||
+    const bool ahead = paths::same(folder, paths::parent(snapshot.python.windows.program)) ||
                        paths::is_within(folder, value_of(snapshot.variables.values, "SYSTEMROOT"));
     if (ahead) files.push_back(result.path);
     if (!ahead || result.shadowed.empty()) still_wanted.push_back(library);
@@ -201,7 +201,8 @@ Strings found_by_new_terminal(const Snapshot& snapshot, const Libraries& missing
   for (const Library* library : missing) {
     const std::vector<const Copy*> copies = usable_copies(snapshot, *library);
     const auto* copy = first_where(copies, [&](const Copy* each) {
-      return is_asked_for(*library, *each) && paths::among(snapshot.newer_folders, paths::parent(each->path));
+      return is_asked_for(*library, *each) &&
+             paths::among(snapshot.search.newer_folders, paths::parent(each->path));
     });
     if (copy == nullptr || ignores_path(snapshot, library->need == Need::Import) ||
         !library->result().path.empty())
@@ -220,7 +221,7 @@ std::vector<const Copy*> usable_copies(const Snapshot& snapshot, const Library& 
   const int generation = user != nullptr ? Version(user->cuda_version)[0] : 0;
   std::vector<const Copy*> exact;
   std::vector<const Copy*> equivalent;
-  for (const Copy& copy : snapshot.copies) {
+  for (const Copy& copy : snapshot.search.copies) {
     const std::string name = library_name_in(copy.path);
     const std::string soname = copy.soname.empty() ? name : copy.soname;
     if (paths::same(copy.path, library.result().path) || component_of(name) != library.component) continue;

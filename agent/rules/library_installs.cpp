@@ -22,7 +22,7 @@ bool searches_conda(const Snapshot& snapshot, const Framework& framework) {
 /// A folder for libraries that must not mix with those of the environment's other packages.
 std::string private_folder(const Snapshot& snapshot, const Framework& framework) {
   const bool shared_prefix =
-      snapshot.environment.kind == EnvironmentKind::System || snapshot.windows_python.packaged;
+      snapshot.environment.kind == EnvironmentKind::System || snapshot.python.windows.packaged;
   return paths::join(
       shared_prefix ? paths::parent(paths::parent(framework.folder)) : snapshot.environment.prefix,
       "cuda-" + framework.cuda_version);
@@ -167,9 +167,10 @@ Fix install_libraries(const Snapshot& snapshot, const Framework& framework, cons
   std::vector<Requirement> declared;
   for (const Library* library : libraries) {
     const Package* provider = failed_provider(snapshot, framework, *library);
-    const UnmetRequirement* unmet = first_where(snapshot.unmet, [&](const UnmetRequirement& each) {
-      return each.root == framework.package && provides(each.dependency, library->component);
-    });
+    const UnmetRequirement* unmet =
+        first_where(snapshot.requirements.unmet, [&](const UnmetRequirement& each) {
+          return each.root == framework.package && provides(each.dependency, library->component);
+        });
     if (unmet != nullptr) {
       if (first_where(declared, [&](const Requirement& each) { return each.name == unmet->dependency; }) ==
           nullptr)

@@ -8,7 +8,7 @@ namespace gpuvigil {
 namespace {
 
 void explain_executable_stack(const Snapshot& snapshot, Finding& finding) {
-  finding.inputs.push_back({ChangeKind::System, "glibc"});
+  finding.trial.inputs.push_back({ChangeKind::System, "glibc"});
   finding.fixes.push_back(
       {msg("fix.upgrade", {finding.subject}),
        install(snapshot, installer_of(snapshot, finding.subject), {{finding.subject}}, Install::Upgrade)});
@@ -18,7 +18,7 @@ void explain_executable_stack(const Snapshot& snapshot, Finding& finding) {
 }
 
 void explain_cpp_library(const Snapshot& snapshot, const LinkFault& fault, Finding& finding) {
-  finding.inputs.push_back({ChangeKind::Package, "libstdcxx*"});
+  finding.trial.inputs.push_back({ChangeKind::Package, "libstdcxx*"});
   if (snapshot.environment.kind != EnvironmentKind::Conda ||
       !paths::is_within(fault.path, snapshot.environment.prefix))
     return;
@@ -47,7 +47,7 @@ void explain_fault(const Snapshot& snapshot, const LinkFault& fault, Finding& fi
   if (fault.kind == FaultKind::ExecutableStack) explain_executable_stack(snapshot, finding);
   if (fault.name.starts_with("libstdc++")) explain_cpp_library(snapshot, fault, finding);
   if (!fault.hidden.empty()) {
-    finding.inputs.push_back({ChangeKind::Variable, "LD_LIBRARY_PATH"});
+    finding.trial.inputs.push_back({ChangeKind::Variable, "LD_LIBRARY_PATH"});
     finding.evidence.push_back(msg("fault.hidden", {fault.path, fault.hidden}));
     append(finding.fixes, take_off_path(snapshot, paths::parent(fault.path)));
   }

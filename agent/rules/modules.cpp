@@ -40,17 +40,17 @@ Fix unshadow_fix(const Snapshot& snapshot, const Shadow& shadow) {
 }
 
 bool concerns(const Finding& finding, const Shadow& shadow, const Strings& packages) {
-  if (finding.failure && finding.failure->lack == Lack::Shadowed)
-    return finding.failure->module == shadow.module;
+  if (finding.trial.failure && finding.trial.failure->lack == Lack::Shadowed)
+    return finding.trial.failure->module == shadow.module;
   if (shadow.source == ShadowSource::Project || finding.severity == Severity::Note) return false;
   const auto names_it = [&](const Input& input) {
     return input.kind == ChangeKind::Package && has(packages, input.name);
   };
-  if (!finding.failure) return std::ranges::any_of(finding.inputs, names_it);
+  if (!finding.trial.failure) return std::ranges::any_of(finding.trial.inputs, names_it);
   const std::string place = shadow.file.ends_with("__init__.py") ? paths::parent(shadow.file) : shadow.file;
-  return top_module(finding.failure->module) == shadow.module ||
-         contains(lower(finding.failure->message), shadow.module) ||
-         std::ranges::any_of(finding.failure->frames,
+  return top_module(finding.trial.failure->module) == shadow.module ||
+         contains(lower(finding.trial.failure->message), shadow.module) ||
+         std::ranges::any_of(finding.trial.failure->frames,
                              [&](const Frame& frame) { return paths::is_within(frame.file, place); });
 }
 
@@ -73,7 +73,7 @@ Fix relink_fix(const Snapshot& snapshot, const EditableInstall& link) {
 }
 
 void judge_modules(const Snapshot& snapshot, Verdict& verdict) {
-  for (const Shadow& shadow : snapshot.shadows.value_or(std::vector<Shadow>())) {
+  for (const Shadow& shadow : snapshot.outside.shadows.value_or(std::vector<Shadow>())) {
     // Any other copy may do just as well, and that is for the imports to show.
     const bool is_fatal = shadow.source == ShadowSource::Project && is_framework_module(shadow.module) &&
                           !shadow.file.ends_with("__init__.py");
@@ -81,16 +81,16 @@ void judge_modules(const Snapshot& snapshot, Verdict& verdict) {
     Finding finding =
         finding_about(snapshot, is_fatal && !owners.empty() ? owners.front() : normalise_name(shadow.module),
                       Code::ModuleShadowed, is_fatal ? Severity::Error : Severity::Note);
-    finding.inputs = {{ChangeKind::Module, shadow.module}};
+    finding.trial.inputs = {{ChangeKind::Module, shadow.module}};
     finding.summary = describe(shadow);
     finding.evidence = {msg("shadow.reinstall", {shadow.module})};
     finding.fixes = {unshadow_fix(snapshot, shadow)};
     verdict.findings.push_back(std::move(finding));
   }
-  for (const EditableInstall& link : snapshot.editables) {
+  for (const EditableInstall& link : snapshot.outside.editables) {
     if (link.exists) continue;
     Finding finding = finding_about(snapshot, link.package, Code::EditableMissing, Severity::Note);
-    finding.inputs = {{ChangeKind::Module, link.package}};
+    finding.trial.inputs = {{ChangeKind::Module, link.package}};
     finding.summary = msg("editable.summary", {link.package, link.folder});
     finding.evidence = {msg("editable.why")};
     finding.fixes = {relink_fix(snapshot, link)};
@@ -99,14 +99,15 @@ void judge_modules(const Snapshot& snapshot, Verdict& verdict) {
 }
 
 void account_for_shadows(const Snapshot& snapshot, Verdict& verdict) {
-  for (const Shadow& shadow : snapshot.shadows.value_or(std::vector<Shadow>())) {
+  for (const Shadow& shadow : snapshot.outside.shadows.value_or(std::vector<Shadow>())) {
     const Strings packages = snapshot.owners_of(shadow.module);
     for (Finding& finding : verdict.findings) {
       if (!concerns(finding, shadow, packages)) continue;
       finding.evidence.insert(finding.evidence.begin(), {msg("sentence", {describe(shadow)}),
                                                          msg("shadow.reinstall", {shadow.module})});
-      if (!finding.inputs.empty())
-        append(finding.inputs, {{ChangeKind::Module, shadow.module}, {ChangeKind::Variable, "PYTHON*"}});
+      if (!finding.trial.inputs.empty())
+        append(finding.trial.inputs,
+               {{ChangeKind::Module, shadow.module}, {ChangeKind::Variable, "PYTHON*"}});
       std::erase_if(finding.fixes, [&](const Fix& fix) { return installs_one_of(fix, packages); });
       finding.fixes.insert(finding.fixes.begin(), unshadow_fix(snapshot, shadow));
     }

@@ -15,7 +15,7 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
     const std::string& version = snapshot.package(owner)->version;
     const std::string name = owner == profile.implied_package ? framework.module : owner;
     labels.push_back(join({owner, version}, " "));
-    finding.inputs.push_back({ChangeKind::Package, owner});
+    finding.trial.inputs.push_back({ChangeKind::Package, owner});
     Fix fix{msg("fix.keep-one", {name, version}), uninstall_framework(snapshot, framework)};
     append(fix.actions, install(snapshot, installer_of(snapshot, owner), {{name, "==" + version}}));
     // The one that was installed last is what the user last asked for, unless it cannot use the GPU.
@@ -29,7 +29,7 @@ Finding package_clash(const Snapshot& snapshot, const Framework& framework) {
       msg("clash.evidence", {framework.folder}),
       profile.mixing_breaks_import ? msg("clash.symptom") : msg("library.effect.cpu", {framework.title})};
   if (profile.mixing_breaks_import) {
-    finding.refuted_by = Proof::PassesArray;
+    finding.trial.refuted_by = Proof::PassesArray;
   } else {
     soften_without_gpu(snapshot, finding);
   }
@@ -45,14 +45,14 @@ Finding dependency_missing(const Snapshot& snapshot, const Framework& framework,
                                                            : msg("dependency.unusable", words);
   explain_fault(snapshot, fault, finding);
   if (finding.fixes.empty() || snapshot.on_windows())
-    finding.inputs.clear();  // Any change could be the cause.
+    finding.trial.inputs.clear();  // Any change could be the cause.
   if (const Package* package = snapshot.package(framework.package);
       finding.fixes.empty() && package != nullptr) {
     add_unmet_requirements(snapshot, finding);
     finding.fixes.push_back({msg("fix.reinstall", {package->name}), reinstall(snapshot, *package)});
   }
   if (framework.fault_need != Need::Import) {
-    finding.refuted_by = Proof::Computes;
+    finding.trial.refuted_by = Proof::Computes;
     soften_without_gpu(snapshot, finding);
   }
   if (fault.name.empty()) return finding;
@@ -76,7 +76,7 @@ std::string owner_of_leftover(const Snapshot& snapshot, const std::string& path)
 
 void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
   std::map<std::string, Strings> by_owner;
-  for (const std::string& path : snapshot.leftovers)
+  for (const std::string& path : snapshot.integrity.leftovers)
     by_owner[owner_of_leftover(snapshot, path)].push_back(path);
   for (const auto& [owner, folders] : by_owner) {
     Finding finding = finding_about(snapshot, owner, Code::PipLeftovers, Severity::Note);
@@ -85,9 +85,9 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
     for (const std::string& folder : folders) {
       names.push_back(paths::name(folder));
       finding.evidence.push_back(msg("leftovers.folder", {folder}));
-      if (has(snapshot.plugin_leftovers, folder)) {
+      if (has(snapshot.integrity.plugin_leftovers, folder)) {
         finding.severity = Severity::Warning;
-        finding.items.emplace_back("plugins");
+        finding.trial.items.emplace_back("plugins");
         add_once(finding.evidence, msg("leftovers.plugins"));
       }
       fix.actions.emplace_back(RemoveFolder{folder});
@@ -104,7 +104,7 @@ void judge_leftovers(const Snapshot& snapshot, Verdict& verdict) {
 void judge_packages(const Snapshot& snapshot, Verdict& verdict) {
   for (const Framework& framework : snapshot.frameworks) {
     if (framework.mixed) verdict.findings.push_back(package_clash(snapshot, framework));
-    if (!framework.import_fault || !snapshot.has_interpreter) continue;
+    if (!framework.import_fault || !snapshot.has_interpreter()) continue;
     if (snapshot.variables.doubt.empty()) {
       verdict.findings.push_back(dependency_missing(snapshot, framework, *framework.import_fault));
     } else {

@@ -11,7 +11,7 @@ namespace {
 
 Strings packages_of_file(const std::string& file, const Snapshot& snapshot) {
   std::string relative = installed_part(file);
-  for (const std::string& folder : snapshot.site_folders) {
+  for (const std::string& folder : snapshot.python.site_folders) {
     if (relative.empty() && file.size() > folder.size() && paths::is_within(file, folder))
       relative = replace_all(file.substr(folder.size() + 1), "\\", "/");
   }
@@ -38,7 +38,7 @@ bool may_provide(const std::string& package, const std::string& module) {
 std::vector<UnmetRequirement> unmet_behind(const Failure& failure, const Parties& parties,
                                            const Snapshot& snapshot) {
   std::vector<UnmetRequirement> unmet;
-  for (const Bound& bound : snapshot.bounds) {
+  for (const Bound& bound : snapshot.requirements.bounds) {
     if (!has(parties.passed, bound.package)) continue;
     const Package* installed = snapshot.package(bound.dependency);
     if (installed != nullptr && satisfies(installed->version, bound.range)) continue;
@@ -60,14 +60,9 @@ std::vector<UnmetRequirement> unmet_behind(const Failure& failure, const Parties
 }
 
 Strings installed_later(const Parties& parties, const Snapshot& snapshot) {
-  constexpr std::int64_t together_ms = 500;
   const Package* victim = snapshot.package(parties.victim);
   if (victim == nullptr) return {};
-  Strings required = parties.passed;
-  for (size_t known = 0; known < required.size();) {
-    known = required.size();
-    for (const std::string& package : requirements_of(required, snapshot)) add_once(required, package);
-  }
+  Strings required = with_all_required(parties.passed, snapshot);
   const auto time_of = [&](const std::string& name) {
     return snapshot.package(name) != nullptr ? snapshot.package(name)->installed_ms : 0;
   };
@@ -122,7 +117,7 @@ Parties parties_of(const Failure& failure, const std::string& module, const Snap
   } else if (const Strings owners = snapshot.owners_of(module); failure.module.empty() && !owners.empty()) {
     parties.passed = {parties.victim = owners.front()};
   }
-  for (const Bound& bound : snapshot.bounds) {
+  for (const Bound& bound : snapshot.requirements.bounds) {
     const bool is_named =
         failure.module.empty() && speaks_of(stable_words(failure.message), bound.dependency);
     if (bound.package == parties.victim && is_named) add_once(parties.named, bound.dependency);
@@ -134,10 +129,18 @@ Parties parties_of(const Failure& failure, const std::string& module, const Snap
 
 Strings requirements_of(const Strings& packages, const Snapshot& snapshot) {
   Strings required;
-  for (const Bound& bound : snapshot.bounds) {
+  for (const Bound& bound : snapshot.requirements.bounds) {
     if (has(packages, bound.package)) add_once(required, bound.dependency);
   }
   return required;
+}
+
+Strings with_all_required(Strings packages, const Snapshot& snapshot) {
+  for (size_t known = 0; known < packages.size();) {
+    known = packages.size();
+    for (const std::string& package : requirements_of(packages, snapshot)) add_once(packages, package);
+  }
+  return packages;
 }
 
 std::string labelled(const Snapshot& snapshot, const std::string& package) {
@@ -146,7 +149,7 @@ std::string labelled(const Snapshot& snapshot, const std::string& package) {
 }
 
 const EditableInstall* dead_link_behind(const Failure& failure, const Snapshot& snapshot) {
-  return first_where(snapshot.editables, [&](const EditableInstall& each) {
+  return first_where(snapshot.outside.editables, [&](const EditableInstall& each) {
     return failure.lack == Lack::Module && !each.exists &&
            has(snapshot.owners_of(failure.module), each.package);
   });
@@ -163,6 +166,9 @@ Message describe(const Failure& failure, const Parties& parties, const Snapshot&
                                          : msg("sides.libraries", {victim, listed(failure.libraries, 5)});
   if (failure.lack == Lack::Module || failure.lack == Lack::Name) {
     const std::string thing = failure.name.empty() ? failure.module : failure.module + "." + failure.name;
+    const std::string namesake = normalise_name(failure.module);
+    if (parties.providers.empty() && victim.empty() && snapshot.package(namesake) != nullptr)
+      return msg("rehearsal.dropped", {labelled(snapshot, namesake), thing});
     if (parties.providers.empty() && failure.lack == Lack::Module)
       return victim.empty() ? msg("sides.absent", {before(thing, ".__init__")})
                             : msg("sides.needs-absent", {victim, thing});

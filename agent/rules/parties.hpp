@@ -4,6 +4,9 @@
 
 namespace gpuvigil {
 
+/// Packages whose records were written no further apart came with one install.
+constexpr std::int64_t together_ms = 500;
+
 /// The packages that take part in a failure, going by its traceback and by what they declare.
 struct Parties {
   std::string victim;  ///< The one that could not go on. Empty if that is the user's own code.
@@ -24,6 +27,9 @@ struct Parties {
 Parties parties_of(const Failure& failure, const std::string& module, const Snapshot& snapshot);
 
 Strings requirements_of(const Strings& packages, const Snapshot& snapshot);
+/// With what they require, however indirectly, the nearest first.
+Strings with_all_required(Strings packages, const Snapshot& snapshot);
+
 /// "diffusers 0.25.0"
 std::string labelled(const Snapshot& snapshot, const std::string& package);
 /// What is wrong, in a clause that names both parties.

@@ -24,7 +24,7 @@ Fix new_environment(const Snapshot& snapshot, const Framework& framework, const 
   Command install = {paths::join(prefix, python), "-m", "pip", "install"};
   for (const Requirement& each : requirements_of(build)) install.push_back(each.text());
   return {msg("fix.release.python", {framework.title + " " + build.to, build.oldest_python, version,
-                                     Version(snapshot.python_version).text(2)}),
+                                     Version(snapshot.python.version).text(2)}),
           {create, ManualStep{install}}};
 }
 
@@ -42,7 +42,7 @@ Actions uninstall_framework(const Snapshot& snapshot, const Framework& framework
 
 Fix move_to_release(const Snapshot& snapshot, const Framework& framework,
                     const std::vector<TestedBuild>& builds) {
-  const Version python(Version(snapshot.python_version).text(2));
+  const Version python(Version(snapshot.python.version).text(2));
   const TestedBuild* build = first_where(builds, [&](const TestedBuild& each) {
     return python >= Version(each.oldest_python) && python <= Version(each.newest_python);
   });

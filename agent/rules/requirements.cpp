@@ -42,7 +42,7 @@ void judge_plugin(const Snapshot& snapshot, const Framework& framework, Verdict&
 }  // namespace
 
 void add_unmet_requirements(const Snapshot& snapshot, Finding& finding) {
-  std::vector<UnmetRequirement> unmet = snapshot.unmet;
+  std::vector<UnmetRequirement> unmet = snapshot.requirements.unmet;
   std::erase_if(unmet, [&](const UnmetRequirement& each) { return each.root != finding.subject; });
   if (unmet.empty()) return;
   for (size_t i = 0; i < std::min<size_t>(unmet.size(), 5); ++i)
@@ -56,7 +56,7 @@ void judge_plugins(const Snapshot& snapshot, Verdict& verdict) {
 
 void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
   std::map<std::string, std::vector<UnmetRequirement>> by_package;
-  for (const UnmetRequirement& each : snapshot.unmet) {
+  for (const UnmetRequirement& each : snapshot.requirements.unmet) {
     const bool explained = std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
       return finding.subject == each.root && finding.severity == Severity::Error;
     });

@@ -22,12 +22,10 @@ Finding finding_about(const Snapshot& snapshot, const std::string& package, Code
                   .severity = severity,
                   .subject = package,
                   .affected = package,
-                  .depth = info.depth,
-                  .refuted_by = info.refuted_by,
-                  .items = {info.name}};
-  if (info.scope == Scope::Subject) finding.inputs = inputs_of(snapshot, package);
+                  .trial = {.depth = info.depth, .items = {info.name}, .refuted_by = info.refuted_by}};
+  if (info.scope == Scope::Subject) finding.trial.inputs = inputs_of(snapshot, package);
   for (const Input& input : info.inputs)
-    finding.inputs.push_back(
+    finding.trial.inputs.push_back(
         {input.kind, input.name.empty() ? library_variable(snapshot.platform) : input.name});
   if (const Package* installed = snapshot.package(package))
     finding.affected = package + " " + installed->version;
@@ -62,20 +60,20 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
     finding.fixes = {{msg("fix.trust"), by_hand({{snapshot.tools.self, "envs", "trust", path}})}};
   }
   verdict.findings.push_back(std::move(finding));
-  verdict.skip(codes, package, reason);
+  verdict.skip(codes, package);
 }
 
 void depend_on(const Snapshot& snapshot, const Library& library, Finding& finding) {
   const std::string family = family_of(library.component);
-  append(finding.inputs, {{ChangeKind::Library, "lib:" + library.component},
-                          {ChangeKind::LoaderCache, "lib:" + library.component},
-                          {ChangeKind::Variable, library_variable(snapshot.platform)},
-                          {ChangeKind::Variable, "LD_PRELOAD"},
-                          {ChangeKind::Toolkit, "*"},
-                          {ChangeKind::Package, "lib:" + family}});
+  append(finding.trial.inputs, {{ChangeKind::Library, "lib:" + library.component},
+                                {ChangeKind::LoaderCache, "lib:" + library.component},
+                                {ChangeKind::Variable, library_variable(snapshot.platform)},
+                                {ChangeKind::Variable, "LD_PRELOAD"},
+                                {ChangeKind::Toolkit, "*"},
+                                {ChangeKind::Package, "lib:" + family}});
   if (const std::optional<LinkFault>& fault = library.result().fault) {
-    finding.inputs.push_back({ChangeKind::Library, fault->name});
-    finding.inputs.push_back({ChangeKind::Package, "lib:" + component_of(fault->name)});
+    finding.trial.inputs.push_back({ChangeKind::Library, fault->name});
+    finding.trial.inputs.push_back({ChangeKind::Package, "lib:" + component_of(fault->name)});
   }
 }
 
@@ -100,7 +98,7 @@ Messages whereabouts(const Snapshot& snapshot, const Library& library) {
                            ? msg("library.elsewhere", {library.name, path})
                            : msg("library.equivalent", {library.name, path}));
   }
-  for (const MistypedEntry& entry : snapshot.mistyped) {
+  for (const MistypedEntry& entry : snapshot.search.mistyped) {
     if (std::ranges::any_of(
             copies, [&](const Copy* copy) { return paths::same(paths::parent(copy->path), entry.meant); })) {
       evidence.push_back(msg("library.mistyped", {entry.variable, entry.entry, entry.meant}));
@@ -110,8 +108,8 @@ Messages whereabouts(const Snapshot& snapshot, const Library& library) {
     evidence.push_back(msg("library.newer", {library_variable(snapshot.platform)}));
   if (!copies.empty()) return evidence;
   const Copy* same_name =
-      first_where(snapshot.copies, [&](const Copy& copy) { return copy.soname == library.name; });
-  const Copy* other = first_where(snapshot.copies, [&](const Copy& copy) {
+      first_where(snapshot.search.copies, [&](const Copy& copy) { return copy.soname == library.name; });
+  const Copy* other = first_where(snapshot.search.copies, [&](const Copy& copy) {
     return !copy.borrowed && component_of(copy.soname) == library.component;
   });
   if (same_name != nullptr && same_name->borrowed) {

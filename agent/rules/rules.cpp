@@ -10,10 +10,10 @@ namespace {
 
 std::string signature_of(const Finding& finding, const Snapshot& snapshot) {
   Strings facts = {name_of(finding.code), finding.subject, name_of(finding.severity)};
-  append(facts, finding.items);
+  append(facts, finding.trial.items);
   for (const Package& package : snapshot.packages) {
     const auto names_it = [&](const Input& input) { return input.name == package.name; };
-    if (package.name == finding.subject || std::ranges::any_of(finding.inputs, names_it))
+    if (package.name == finding.subject || std::ranges::any_of(finding.trial.inputs, names_it))
       facts.push_back(package.name + " " + package.version);
   }
   return digest(join(facts, "\n"));

@@ -88,7 +88,7 @@ class RunJudge {
         judge_failure(step);
         if (step.name == ProbeStep::Profile) continue;
         // The later steps fail for the same reason.
-        verdict_.skip({Code::CompileFailed, Code::GpuSecondaryFailed}, package_, msg("skipped.not-reached"));
+        verdict_.skip({Code::CompileFailed, Code::GpuSecondaryFailed}, package_);
         return;
       }
     }
@@ -102,7 +102,7 @@ class RunJudge {
   void skip_steps_not_taken() {
     if (framework_ == nullptr || !framework_->cuda_build()) return;
     const auto skip_unless_passed = [&](ProbeStep step, const std::vector<Code>& codes) {
-      if (!run_.passed(step)) verdict_.skip(codes, package_, msg("skipped.not-reached"));
+      if (!run_.passed(step)) verdict_.skip(codes, package_);
     };
     skip_unless_passed(ProbeStep::Devices, {Code::GpuNotListed});
     skip_unless_passed(ProbeStep::Compute, {Code::GpuOperationFailed, Code::GpuSecondaryFailed});
@@ -112,7 +112,7 @@ class RunJudge {
 
   void give_up(const Message& reason) {
     add_not_checked(snapshot_, verdict_, package_, reason, run_codes);
-    verdict_.findings.back().depth = Depth::Run;
+    verdict_.findings.back().trial.depth = Depth::Run;
   }
 
   /// The problem that the rules have found with this package, and that accounts for the symptom.
@@ -154,7 +154,7 @@ class RunJudge {
         step.ending == Ending::Skipped || step.ending == Ending::Hung || !snapshot_.variables.doubt.empty();
     if (known != nullptr && !is_unsure) confirm(*known, step);
     if (known != nullptr || is_unsure) {
-      verdict_.skip({code}, package_, step.message);
+      verdict_.skip({code}, package_);
       return;
     }
     Finding finding = failure_in(step, code, Severity::Note);
@@ -167,16 +167,16 @@ class RunJudge {
 
   static void confirm(Finding& prediction, const RunStep& step) {
     prediction.evidence.push_back(msg("run.confirmed", {msg("step." + name_of(step.name)), step.message}));
-    prediction.observed = Observed::Confirmed;
+    prediction.trial.observed = Observed::Confirmed;
   }
 
   Finding failure_in(const RunStep& step, Code code, Severity severity) const {
     Finding finding = finding_about(snapshot_, package_, code, severity);
-    finding.depth = Depth::Run;
-    finding.step = step.name;
-    finding.symptom = symptom_of(step);
+    finding.trial.depth = Depth::Run;
+    finding.trial.step = step.name;
+    finding.trial.symptom = symptom_of(step);
     finding.summary = msg("run.failed", {finding.affected, msg("step." + name_of(step.name)), step.message});
-    finding.failure = step.failure;
+    finding.trial.failure = step.failure;
     finding.evidence = step.log.empty() ? Messages{step.message} : Messages(step.log.begin(), step.log.end());
     return finding;
   }
@@ -189,12 +189,12 @@ class RunJudge {
 
   void judge_failure(const RunStep& step) {
     if (step.name <= ProbeStep::Array)
-      verdict_.skip({Code::OperationFailed, Code::DuplicateOpenmp}, package_, msg("skipped.not-reached"));
+      verdict_.skip({Code::OperationFailed, Code::DuplicateOpenmp}, package_);
     if (Finding* known = explanation_of(step)) {
       confirm(*known, step);
       // The known fault hides what else this step and the later ones would have shown.
-      if (step.name == ProbeStep::Import) verdict_.skip(run_codes, package_, known->summary);
-      verdict_.skip({code_for(step), failure_of(step.name)}, package_, known->summary);
+      if (step.name == ProbeStep::Import) verdict_.skip(run_codes, package_);
+      verdict_.skip({code_for(step), failure_of(step.name)}, package_);
       return;
     }
     if (!snapshot_.variables.doubt.empty()) {
@@ -211,16 +211,16 @@ class RunJudge {
     Finding finding = failure_in(step, code_for(step), stops_training ? Severity::Error : Severity::Warning);
     finding.inconclusive = step.ending == Ending::Hung;
     const Target* target = snapshot_.sweep.target(import_statement(run_.module));
-    if (step.name == ProbeStep::Import && target != nullptr && target->failure)
-      finding.failure = target->failure;
-    if (const Parties parties = parties_of(finding.failure.value_or(Failure()), run_.module, snapshot_);
-        !parties.others().empty() && finding.failure->lack != Lack::Nothing)
+    if (step.name == ProbeStep::Import && target != nullptr && target->fails())
+      finding.trial.failure = *target->failure();
+    if (const Parties parties = parties_of(finding.trial.failure.value_or(Failure()), run_.module, snapshot_);
+        !parties.others().empty() && finding.trial.failure->lack != Lack::Nothing)
       finding.evidence.insert(finding.evidence.begin(),
-                              msg("sentence", {describe(*finding.failure, parties, snapshot_)}));
+                              msg("sentence", {describe(*finding.trial.failure, parties, snapshot_)}));
     if (finding.inconclusive) {
       finding.evidence.push_back(msg("probe-hung.slow"));
-      verdict_.skip(step.name == ProbeStep::Import ? run_codes : std::vector{failure_of(step.name)}, package_,
-                    step.message);
+      verdict_.skip(step.name == ProbeStep::Import ? run_codes : std::vector{failure_of(step.name)},
+                    package_);
     }
     // Installing it again, as it is, brings in what its own metadata says that it needs.
     const Package* package = snapshot_.package(package_);
@@ -249,10 +249,10 @@ class RunJudge {
     const bool has_gpu = !snapshot_.machine.driver.gpus.empty();
     if (known != nullptr && has_gpu) {
       known->evidence.push_back(msg("run.confirmed.no-gpu"));
-      known->observed = Observed::Confirmed;
+      known->trial.observed = Observed::Confirmed;
     }
     if (known != nullptr || !has_gpu || !snapshot_.variables.doubt.empty()) {
-      verdict_.skip({Code::GpuNotListed}, package_, msg("skipped.not-reached"));
+      verdict_.skip({Code::GpuNotListed}, package_);
       return;
     }
     Finding finding = finding_about(snapshot_, package_, Code::GpuNotListed, Severity::Error);
@@ -290,12 +290,13 @@ class RunJudge {
 
 void refute_predictions(const Snapshot& snapshot, Verdict& verdict) {
   for (Finding& finding : verdict.findings) {
-    if (finding.observed != Observed::No || !is_proven(finding.refuted_by, snapshot, finding.subject))
+    if (finding.trial.observed != Observed::No ||
+        !is_proven(finding.trial.refuted_by, snapshot, finding.subject))
       continue;
-    finding.observed = Observed::Refuted;
+    finding.trial.observed = Observed::Refuted;
     finding.severity = Severity::Note;
-    finding.depth = Depth::Run;
-    finding.items.clear();
+    finding.trial.depth = Depth::Run;
+    finding.trial.items.clear();
     finding.evidence.insert(finding.evidence.begin(), msg("note.refuted"));
   }
 }
@@ -303,16 +304,16 @@ void refute_predictions(const Snapshot& snapshot, Verdict& verdict) {
 void judge_runs(const Snapshot& snapshot, Verdict& verdict) {
   for (const Extension& extension : snapshot.extensions) {
     if (snapshot.depth < Depth::Run || snapshot.run_of(extension.module) != nullptr) continue;
-    verdict.skip({Code::ImportFailed, Code::ProbeCrashed}, extension.package, msg("skipped.not-reached"));
+    verdict.skip({Code::ImportFailed, Code::ProbeCrashed}, extension.package);
   }
   for (const Framework& framework : snapshot.frameworks) {
     if (snapshot.depth < Depth::Run || snapshot.run_of(framework.module) != nullptr) continue;
-    verdict.skip(run_codes, framework.package, msg("skipped.not-reached"));
-    verdict.skip({Code::UnexpectedLibrary}, framework.package, msg("skipped.not-reached"));
+    verdict.skip(run_codes, framework.package);
+    verdict.skip({Code::UnexpectedLibrary}, framework.package);
   }
   if (snapshot.sweep.unfinished && snapshot.run_of("tensorboard.summary") == nullptr)
-    verdict.skip(run_codes, "tensorboard", msg("skipped.not-reached"));
-  for (const RunReport& run : snapshot.runs) RunJudge(snapshot, run, verdict).judge();
+    verdict.skip(run_codes, "tensorboard");
+  for (const RunReport& run : snapshot.probed.runs) RunJudge(snapshot, run, verdict).judge();
 }
 
 }  // namespace gpuvigil

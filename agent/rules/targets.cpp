@@ -17,16 +17,16 @@ struct FailedTargets {
   Parties parties;
 
   const Target& lead() const { return *targets.front(); }
-  const Failure& failure() const { return lead().failure.value(); }
+  const Failure& failure() const { return *lead().failure(); }
   bool has_command() const { return std::ranges::any_of(targets, &Target::is_command); }
   bool any(TargetKind kind) const { return std::ranges::find(targets, kind, &Target::kind) != targets.end(); }
 };
 
 bool is_required(const Target& target, const Snapshot& snapshot) {
   const Strings owners = snapshot.owners_of(target.module);
-  return target.kind == TargetKind::Package && std::ranges::any_of(snapshot.bounds, [&](const Bound& each) {
-           return has(owners, each.dependency);
-         });
+  return target.kind == TargetKind::Package &&
+         std::ranges::any_of(snapshot.requirements.bounds,
+                             [&](const Bound& each) { return has(owners, each.dependency); });
 }
 
 std::vector<FailedTargets> failing_by_error(const Snapshot& snapshot) {
@@ -41,8 +41,8 @@ std::vector<FailedTargets> failing_by_error(const Snapshot& snapshot) {
   std::vector<FailedTargets> all;
   std::map<std::string, size_t> places;
   for (const Target* target : failing) {
-    const auto [place, is_new] = places.emplace(target->failure->signature(), all.size());
-    if (is_new) all.push_back({.parties = parties_of(*target->failure, target->module, snapshot)});
+    const auto [place, is_new] = places.emplace(target->failure()->signature(), all.size());
+    if (is_new) all.push_back({.parties = parties_of(*target->failure(), target->module, snapshot)});
     all[place->second].targets.push_back(target);
   }
   return all;
@@ -59,11 +59,11 @@ Message in_code_quotes(const Strings& statements, size_t most) {
 Finding* known_fault_behind(const FailedTargets& failed, Verdict& verdict) {
   const Failure& failure = failed.failure();
   return first_where(verdict.findings, [&](const Finding& each) {
-    if (info_of(each.code).about == About::Imports) return false;
+    if (each.is_of_targets()) return false;
     if (each.code == Code::TensorboardBroken)
       return failure.module == "pkg_resources" && top_module(failed.lead().module) == "tensorboard" &&
              !failed.lead().worked_at;
-    if (each.failure && each.failure->signature() == failure.signature())
+    if (each.trial.failure && each.trial.failure->signature() == failure.signature())
       return each.severity != Severity::Note || !failed.lead().worked_at;
     if (each.severity != Severity::Error ||
         (!has(failed.parties.passed, each.subject) && !has(failed.parties.providers, each.subject)))
@@ -71,9 +71,9 @@ Finding* known_fault_behind(const FailedTargets& failed, Verdict& verdict) {
     if (each.code == Code::ModuleShadowed) return failure.lack == Lack::Shadowed;
     const std::vector<Symptom>& symptoms = info_of(each.code).confirmed_by;
     return failure.lack != Lack::Shadowed &&
-           (has(symptoms, Symptom::ImportFails) || each.step == ProbeStep::Import ||
+           (has(symptoms, Symptom::ImportFails) || each.trial.step == ProbeStep::Import ||
             each.code == Code::FilesMissing ||
-            (each.observed == Observed::Confirmed && has(symptoms, Symptom::LinkingFails) &&
+            (each.trial.observed == Observed::Confirmed && has(symptoms, Symptom::LinkingFails) &&
              failure.module.empty()));
   });
 }
@@ -120,7 +120,7 @@ std::vector<Fix> fixes_for(const FailedTargets& failed, const Snapshot& snapshot
   if (const EditableInstall* link = dead_link_behind(failure, snapshot))
     fixes.push_back(relink_fix(snapshot, *link));
   Strings gutted = snapshot.sweep.incomplete;
-  for (const LostFiles& lost : snapshot.lost_files) add_once(gutted, lost.package);
+  for (const LostFiles& lost : snapshot.integrity.lost_files) add_once(gutted, lost.package);
   for (const std::string& name : gutted) {
     const Package* package = snapshot.package(name);
     const bool is_involved = has(parties.providers, name) || has(parties.passed, name) ||
@@ -128,7 +128,7 @@ std::vector<Fix> fixes_for(const FailedTargets& failed, const Snapshot& snapshot
     if (package != nullptr && is_involved)
       fixes.push_back({msg("fix.reinstall", {name}), reinstall(snapshot, *package)});
   }
-  for (const SharedFiles& shared : snapshot.shared_files) {
+  for (const SharedFiles& shared : snapshot.integrity.shared_files) {
     if (!has(parties.providers, shared.packages[0]) || !has(parties.providers, shared.packages[1])) continue;
     Fix& fix =
         fixes.emplace_back(Fix{msg("fix.files-shared", {shared.packages[0], shared.packages[1]}),
@@ -180,8 +180,8 @@ Finding finding_of(const FailedTargets& failed, const Snapshot& snapshot) {
   if (is_test && (!lead.worked_at || may_be_the_edit)) finding.severity = Severity::Warning;
   if (code == Code::NeverImported && failed.has_command()) finding.severity = Severity::Warning;
   finding.framework = false;
-  finding.failure = failure;
-  finding.symptom = failure.signature();
+  finding.trial.failure = failure;
+  finding.trial.symptom = failure.signature();
   finding.summary = describe(failure, failed.parties, snapshot);
   if (!failure.test.empty()) finding.summary = msg("test.named", {failure.test, finding.summary});
   finding.evidence = evidence_for(failed);
@@ -191,40 +191,43 @@ Finding finding_of(const FailedTargets& failed, const Snapshot& snapshot) {
   for (const UnmetRequirement& unmet : failed.parties.unmet)
     append(packages, {unmet.package, unmet.dependency});
   packages.push_back(failed.parties.victim);
-  for (const std::string& package : packages) finding.inputs.push_back({ChangeKind::Package, package});
+  for (const std::string& package : packages) finding.trial.inputs.push_back({ChangeKind::Package, package});
   return finding;
 }
 
 /// Until now its summary has been only the reason.
 void name_targets(Finding& finding) {
-  const Message lead = in_code_quotes({finding.targets.front()}, 1);
-  const size_t more = finding.targets.size() - 1;
+  const Message lead = in_code_quotes({finding.trial.targets.front()}, 1);
+  const size_t more = finding.trial.targets.size() - 1;
   finding.affected = finding.code != Code::TestFailed && more > 0
                          ? msg("target.and-more", {lead, std::to_string(more)})
                          : lead;
   if (finding.subject == "project" && finding.code == Code::NeverImported) {
-    finding.summary = msg("target.never-installed", {in_code_quotes(finding.targets, 3)});
+    finding.summary = msg("target.never-installed", {in_code_quotes(finding.trial.targets, 3)});
   } else {
     finding.summary = finding.code == Code::NeverImported ? msg("target.never", {lead, finding.summary})
                                                           : msg("target.fails", {lead, finding.summary});
   }
   if (more > 0)
     finding.evidence.push_back(
-        msg("target.also", {in_code_quotes({finding.targets.begin() + 1, finding.targets.end()}, 8)}));
+        msg("target.also",
+            {in_code_quotes({finding.trial.targets.begin() + 1, finding.trial.targets.end()}, 8)}));
 }
 
 void note_what_was_not_tried(const Snapshot& snapshot, Verdict& verdict) {
   Finding finding = finding_about(snapshot, "targets", Code::ImportNotTried, Severity::Note);
   for (const Target& target : snapshot.sweep.targets) {
-    if (target.doubt.empty()) continue;
-    finding.targets.push_back(target.statement);
+    if (target.doubt().empty()) continue;
+    finding.trial.targets.push_back(target.statement);
     if (finding.evidence.size() < 20)
-      finding.evidence.push_back(msg("target.doubt", {in_code_quotes({target.statement}, 1), target.doubt}));
+      finding.evidence.push_back(
+          msg("target.doubt()", {in_code_quotes({target.statement}, 1), target.doubt()}));
   }
   append(finding.evidence, snapshot.sweep.left_out);
   if (finding.evidence.empty()) return;
-  finding.summary = finding.targets.empty() ? msg("target.project-partly")
-                                            : msg("target.not-tried", {in_code_quotes(finding.targets, 3)});
+  finding.summary = finding.trial.targets.empty()
+                        ? msg("target.project-partly")
+                        : msg("target.not-tried", {in_code_quotes(finding.trial.targets, 3)});
   finding.fixes = {{msg("fix.set-test"), by_hand({{snapshot.tools.self, "envs", "test",
                                                    snapshot.environment.path, "python -m pytest"}})}};
   verdict.findings.push_back(std::move(finding));
@@ -240,8 +243,8 @@ void judge_targets(const Snapshot& snapshot, Verdict& verdict) {
     for (const Target* target : failed.targets) statements.push_back(target->statement);
     if (Finding* known = known_fault_behind(failed, verdict)) {
       if (failed.has_command()) known->severity = std::max(known->severity, Severity::Warning);
-      append(known->targets, statements);
-      if (statements.size() > 1 || (!known->step && known->observed == Observed::No))
+      append(known->trial.targets, statements);
+      if (statements.size() > 1 || (!known->trial.step && known->trial.observed == Observed::No))
         known->evidence.push_back(msg("target.stops", {in_code_quotes(statements, 5)}));
       continue;
     }
@@ -249,7 +252,7 @@ void judge_targets(const Snapshot& snapshot, Verdict& verdict) {
     Finding* twin = finding_for(findings, finding.check());
     if (twin != nullptr && twin->evidence.size() < 12 && !finding.evidence.empty())
       add_once(twin->evidence, finding.evidence.front());
-    append((twin != nullptr ? *twin : findings.emplace_back(std::move(finding))).targets, statements);
+    append((twin != nullptr ? *twin : findings.emplace_back(std::move(finding))).trial.targets, statements);
   }
   for (Finding& finding : findings) name_targets(finding);
   append(verdict.findings, findings);

@@ -29,7 +29,7 @@ Finding plugin_mismatch(const Snapshot& snapshot, const Framework& host, const s
   const TensorBoard& tensorboard = snapshot.tensorboard;
   Finding finding =
       finding_about(snapshot, tensorboard.plugin, Code::ProfilePluginMismatch, Severity::Warning);
-  finding.inputs.push_back({ChangeKind::Package, host.package});
+  finding.trial.inputs.push_back({ChangeKind::Package, host.package});
   finding.summary = msg("plugin.mismatch", {finding.affected, host.label(), plugin_label(range)});
   finding.evidence = {msg("plugin.mismatch.symptom")};
   if (!tensorboard.unloadable_extension.empty())

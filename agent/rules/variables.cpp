@@ -24,7 +24,7 @@ Fix correction(const Snapshot& snapshot, const MistypedEntry& entry) {
 
 void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
   std::map<std::string, Finding> by_variable;
-  for (const MistypedEntry& entry : snapshot.mistyped) {
+  for (const MistypedEntry& entry : snapshot.search.mistyped) {
     // The terminal's variables are the machine's concern; an environment answers for its activation.
     if (!snapshot.environment.is_machine() && !paths::is_within(entry.file, snapshot.environment.prefix))
       continue;
@@ -32,24 +32,25 @@ void judge_variables(const Snapshot& snapshot, Verdict& verdict) {
     if (finding.subject.empty()) {
       finding = {.code = Code::BadPathEntry, .subject = lower(entry.variable), .affected = entry.variable};
       finding.summary = msg("bad-path.summary", {entry.variable, entry.entry});
-      finding.inputs = {{ChangeKind::Variable, entry.variable}};
+      finding.trial.inputs = {{ChangeKind::Variable, entry.variable}};
     }
     if (entry.holds_cuda && snapshot.expects_gpu()) finding.severity = Severity::Warning;
-    finding.items.push_back(entry.entry);
+    finding.trial.items.push_back(entry.entry);
     finding.evidence.push_back(entry.meant.empty() ? msg("bad-path.nothing", {entry.entry})
                                : entry.holds_cuda  ? msg("bad-path.cuda", {entry.entry, entry.meant})
                                                    : msg("bad-path.meant", {entry.entry, entry.meant}));
     if (!entry.file.empty()) add_once(finding.evidence, msg("bad-path.file", {entry.file}));
     finding.fixes.push_back(correction(snapshot, entry));
   }
-  for (const auto& [variable, root] : snapshot.environment.is_machine() ? snapshot.misrooted : StringMap()) {
+  for (const auto& [variable, root] :
+       snapshot.environment.is_machine() ? snapshot.search.misrooted : StringMap()) {
     Finding& finding =
         by_variable[variable] = {.code = Code::BadVariable, .subject = lower(variable), .affected = variable};
     if (snapshot.expects_gpu()) finding.severity = Severity::Warning;
     finding.summary = msg("bad-variable.summary", {variable});
     finding.evidence = {msg("bad-variable.evidence", {value_of(snapshot.variables.values, variable)})};
-    finding.items = {variable};
-    finding.inputs = {{ChangeKind::Variable, variable}};
+    finding.trial.items = {variable};
+    finding.trial.inputs = {{ChangeKind::Variable, variable}};
     finding.fixes = {
         {msg("fix.set-variable", {variable, root}), set_for_environment(snapshot, variable, root)}};
   }

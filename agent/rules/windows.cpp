@@ -30,8 +30,8 @@ const Copy* victim_of(const Snapshot& snapshot, const Resolution& winner) {
 
 void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict& verdict) {
   Finding finding = finding_about(snapshot, framework.package, Code::ShadowedLibrary, Severity::Warning);
-  finding.items.clear();
-  finding.refuted_by = Proof::None;  // The wrong copy loads, and lists the GPU.
+  finding.trial.items.clear();
+  finding.trial.refuted_by = Proof::None;  // The wrong copy loads, and lists the GPU.
   Strings files;
   for (const Library& library : framework.libraries) {
     const Resolution& winner = library.result();
@@ -39,7 +39,7 @@ void judge_shadows(const Snapshot& snapshot, const Framework& framework, Verdict
         library.need != Need::Driver && winner.loads() ? victim_of(snapshot, winner) : nullptr;
     if (victim == nullptr) continue;
     if (library.need != Need::Profiling && library.need != Need::Optional) finding.severity = Severity::Error;
-    finding.items.push_back(library.component);
+    finding.trial.items.push_back(library.component);
     depend_on(snapshot, library, finding);
     finding.evidence.push_back(msg(
         "shadowed.evidence", {winner.path, winner.soname, winner.version, victim->path, victim->version}));
@@ -81,7 +81,7 @@ void judge_windows(const Snapshot& snapshot, Verdict& verdict) {
     if (snapshot.variables.doubt.empty()) {
       judge_shadows(snapshot, framework, verdict);
     } else {
-      verdict.skip({Code::ShadowedLibrary}, framework.package, snapshot.variables.doubt);
+      verdict.skip({Code::ShadowedLibrary}, framework.package);
     }
   }
 }

@@ -20,7 +20,7 @@ void run_module(Observation& observation, const RunRequest& request) {
   const bool saw_gpus =
       !is_framework_module(request.module) || run.gpus.empty() == (request.use == GpuUse::None);
   if (went_well(run) && saw_gpus) known[request.module] = run;
-  observation.snapshot.runs.push_back(run);
+  observation.snapshot.probed.runs.push_back(run);
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ void run_frameworks(Observation& observation) {
   if (snapshot.frameworks.empty()) return;
   const GpuUse use = observation.gpu_use;
   // The steps after the import reach NumPy and libraries that the import does not.
-  const std::string key = digest(dump_stored({snapshot.frameworks, snapshot.machine, snapshot.numpy_version,
+  const std::string key = digest(dump_stored({snapshot.frameworks, snapshot.machine, snapshot.numpy.version,
                                               static_cast<int>(use), observation.world.waking_id()}));
   if (std::exchange(observation.memory.runs_key, key) != key) observation.memory.runs.clear();
 
@@ -42,7 +42,7 @@ void run_frameworks(Observation& observation) {
 
 void run_extensions(Observation& observation) {
   const Snapshot& snapshot = observation.snapshot;
-  if (snapshot.runs.empty()) return;
+  if (snapshot.probed.runs.empty()) return;
   const GpuUse use = observation.gpu_use;
   for (const Extension& extension : snapshot.extensions) {
     const RunReport* host = snapshot.run_of(extension.host);
@@ -52,7 +52,7 @@ void run_extensions(Observation& observation) {
     // Only a process of its own shows whether it loads the file that a rule doubts.
     const Target* swept = snapshot.sweep.target(import_statement(extension.module));
     if (swept != nullptr && swept->works() && !extension.fault) {
-      observation.snapshot.runs.push_back({extension.module, {{ProbeStep::Import, Ending::Ok}}});
+      observation.snapshot.probed.runs.push_back({extension.module, {{ProbeStep::Import, Ending::Ok}}});
       continue;
     }
     // Any but its host's companions may create a CUDA context as it is imported.

@@ -7,11 +7,11 @@
 #include "inventory/variables.hpp"
 #include "model/dependency.hpp"
 #include "os/recording_disk.hpp"
+#include "scan/import_runner.hpp"
 #include "scan/project_targets.hpp"
 #include "scan/sweep_order.hpp"
 #include "scan/system_libraries.hpp"
 #include "scan/target_source.hpp"
-#include "scan/trials.hpp"
 
 namespace gpuvigil {
 
@@ -32,11 +32,11 @@ SweepBasis basis_of(os::Disk& disk, const Snapshot& snapshot, const InstalledMod
   for (const Package& record : snapshot.conda_packages) {
     if (snapshot.package(normalise_name(record.name)) == nullptr) setting.push_back(record.record);
   }
-  for (const LostFiles& lost : snapshot.lost_files)
+  for (const LostFiles& lost : snapshot.integrity.lost_files)
     basis.packages[lost.package] += " " + digest(join(lost.files, " "));
-  for (const EditableInstall& install : snapshot.editables)
+  for (const EditableInstall& install : snapshot.outside.editables)
     basis.packages[install.package] += install.exists ? " there" : " gone";
-  for (const Shadow& shadow : snapshot.shadows.value_or(std::vector<Shadow>())) {
+  for (const Shadow& shadow : snapshot.outside.shadows.value_or(std::vector<Shadow>())) {
     for (const std::string& owner : owners_of(installed.owners, shadow.module))
       basis.packages[owner] += " " + shadow.file;
   }
@@ -64,24 +64,25 @@ class Observer {
         sweep_(snapshot_.sweep),
         memory_(observation.memory),
         installed_(observation.installed),
-        trials_(observation.setup, job(), observation.probes, observation.world, memory_, snapshot_) {}
+        imports_(observation.setup, job(), observation.probes, observation.world, memory_, snapshot_) {}
 
   void observe() {
     sweep_.modules = installed_.owners;
-    for (const Target& target : installed_.targets) trials_.with_code.insert(target.module);
+    for (const Target& target : installed_.targets) imports_.with_code.insert(target.module);
     sweep_.has_no_past = !request_.automatic && request_.earlier.targets.empty();
     const Impact impact =
-        memory_.advance(basis_of(observation_.disk, snapshot_, installed_), snapshot_.bounds,
+        memory_.advance(basis_of(observation_.disk, snapshot_, installed_), snapshot_.requirements.bounds,
                         have_libraries_changed(observation_.disk, memory_));
     list_targets();
     recall(impact);
-    trials_.changed = impact.changed;
+    imports_.changed = impact.changed;
     // On battery only what a change has put at risk is tried.
     on_battery_ = request_.automatic && observation_.world.on_battery();
     spares_packages_ = on_battery_ && impact.everything;
-    const auto until = request_.automatic && impact.any() ? Trials::Until::FirstLoss : Trials::Until::End;
-    bool lost = until == Trials::Until::FirstLoss &&
-                trials_.run(suspects_of(impact, pending(), memory_, snapshot_, trials_), until);
+    const auto until =
+        request_.automatic && impact.any() ? ImportRunner::Until::FirstLoss : ImportRunner::Until::End;
+    bool lost = until == ImportRunner::Until::FirstLoss &&
+                imports_.run(suspects_of(impact, pending(), memory_, snapshot_, imports_), until);
     // What goes wrong within a framework is for its own probe to tell, which also knows the GPU.
     if (!on_battery_ && (!lost || involves_a_framework())) {
       if (request_.only.empty() || std::ranges::any_of(request_.only, [&](const Target& each) {
@@ -90,14 +91,14 @@ class Observer {
         run_frameworks(observation_);
       lost = take_runs() || lost;
     }
-    lost = until == Trials::Until::FirstLoss && lost;
-    if (!lost) lost = trials_.run(in_order_of_risk(impact, pending()), until);
+    lost = until == ImportRunner::Until::FirstLoss && lost;
+    if (!lost) lost = imports_.run(in_order_of_risk(impact, pending()), until);
     if (!lost || involves_a_framework()) {
       run_extensions(observation_);
       take_runs();
     }
     for (Target& target : sweep_.targets) {
-      if (target.is_import() || !target.is_pending() || lost || on_battery_ || !trials_.has_time()) continue;
+      if (target.is_import() || !target.is_pending() || lost || on_battery_ || !imports_.has_time()) continue;
       target_sources().at(target.kind).attempt(observation_, target);
       if (target.works()) target.worked_at = observation_.world.now();
     }
@@ -109,7 +110,7 @@ class Observer {
     ImportJob job{.only_find = installed_.editable,
                   .budget = request_.automatic ? 3 * observation_.setup.patience : std::chrono::hours(24)};
     for (const auto& each : installed_.owners) add_once(job.installed, top_module(each.first));
-    for (const EditableInstall& install : snapshot_.editables) {
+    for (const EditableInstall& install : snapshot_.outside.editables) {
       const auto holds_it = [&](const std::string& project) {
         return paths::is_within(install.folder, project) || paths::is_within(project, install.folder);
       };
@@ -119,11 +120,19 @@ class Observer {
       }
     }
     // With a project on PYTHONPATH, its file would be run in the place of the package.
-    for (const Shadow& shadow : snapshot_.shadows.value_or(std::vector<Shadow>())) {
-      if (shadow.source == ShadowSource::Project && paths::among(snapshot_.site_folders, shadow.folder))
+    for (const Shadow& shadow : snapshot_.outside.shadows.value_or(std::vector<Shadow>())) {
+      if (shadow.source == ShadowSource::Project &&
+          paths::among(snapshot_.python.site_folders, shadow.folder))
         job.withheld.push_back(shadow.module);
     }
     return job;
+  }
+
+  /// The module that a package is named for stays a target while the package stays, so that its loss is seen.
+  bool is_lost_main_module(const Target& old) const {
+    return old.kind == TargetKind::Package && request_.import_sweep && old.worked_at &&
+           owners_of(installed_.owners, old.module).empty() &&
+           snapshot_.package(normalise_name(old.module)) != nullptr;
   }
 
   void list_targets() {
@@ -136,14 +145,18 @@ class Observer {
         if (listed.insert(target.statement).second) targets.push_back(std::move(target));
       }
     }
+    for (const Target& old : request_.earlier.targets) {
+      if (is_lost_main_module(old) && listed.insert(old.statement).second)
+        targets.push_back({old.statement, old.module, old.kind});
+    }
   }
 
   bool is_worth_retrying(const Target& known, const Impact& impact) const {
     if (known.works()) return false;
     if (!known.is_import()) return known.sources != snapshot_.usage.sources || !known.fails();
     // A fault may be mended by hand, in ways that nothing notices.
-    if (known.fails()) return known.worked_at || known.failure->lack == Lack::Library;
-    return known.worked_at && known.doubt.id() == "contained.ended" && impact.any();
+    if (known.fails()) return known.worked_at || known.failure()->lack == Lack::Library;
+    return known.worked_at && known.doubt().id() == "contained.ended" && impact.any();
   }
 
   void recall(const Impact& impact) {
@@ -151,13 +164,13 @@ class Observer {
       if (const Target* earlier = request_.earlier.target(target.statement)) {
         target.worked_at = earlier->worked_at;
         target.sources = earlier->sources;
-        if (earlier->fails()) trials_.expect_failure(*earlier);
+        if (earlier->fails()) imports_.expect_failure(*earlier);
       }
       const auto found = memory_.results.find(target.statement);
       if (found == memory_.results.end()) continue;
       const Target& known = found->second;
       if (is_worth_retrying(known, impact) && !request_.earlier.unfinished) continue;
-      target.set({known.ending, known.doubt, known.failure});
+      target.attempt = known.attempt;
       target.worked_at = std::max(target.worked_at, known.worked_at);
       target.sources = known.sources;
       target.was_edited = known.was_edited;
@@ -183,7 +196,7 @@ class Observer {
     return std::ranges::any_of(sweep_.targets, [&](const Target& target) {
       return target.fails() && !memory_.results.contains(target.statement) &&
              (is_run(top_module(target.module)) ||
-              std::ranges::any_of(target.failure->frames, [&](const Frame& frame) {
+              std::ranges::any_of(target.failure()->frames, [&](const Frame& frame) {
                 return is_run(before(installed_part(frame.file), "/"));
               }));
     });
@@ -192,10 +205,10 @@ class Observer {
   /// An import that has gone wrong in the `run` probe is not tried a second time. Gives whether one is new.
   bool take_runs() {
     bool lost = false;
-    for (const RunReport& run : snapshot_.runs) {
+    for (const RunReport& run : snapshot_.probed.runs) {
       const RunStep* step = run.step(ProbeStep::Import);
       if (step == nullptr || step->ending == Ending::Ok) continue;
-      if (!step->failure) trials_.withhold(run.module);
+      if (!step->failure) imports_.withhold(run.module);
       for (Target& target : sweep_.targets) {
         if (target.statement != import_statement(run.module)) continue;
         const bool fails = step->ending == Ending::Failed || step->ending == Ending::Crashed;
@@ -203,8 +216,7 @@ class Observer {
         lost = lost || (fails && earlier != nullptr && earlier->works());
         const Failure failure =
             step->failure.value_or(Failure{.message = step->message.str(Language::English)});
-        target.set(fails ? Attempt{.ending = step->ending, .failure = failure}
-                         : Attempt{.doubt = msg("contained.ended", {step->message})});
+        target.attempt = fails ? Attempt(failure) : Doubt{msg("contained.ended", {step->message})};
       }
     }
     return lost;
@@ -214,9 +226,9 @@ class Observer {
     std::set<std::string> suspects;
     for (const Target& target : sweep_.targets) {
       if (!target.fails()) continue;
-      Strings modules = {target.module, target.failure->module};
-      if (!target.failure->frames.empty())
-        modules.push_back(before(before(installed_part(target.failure->frames.back().file), "/"), "."));
+      Strings modules = {target.module, target.failure()->module};
+      if (!target.failure()->frames.empty())
+        modules.push_back(before(before(installed_part(target.failure()->frames.back().file), "/"), "."));
       for (const std::string& module : modules) {
         for (const std::string& owner : snapshot_.owners_of(module)) suspects.insert(owner);
         suspects.insert(normalise_name(top_module(module)));  // With no record it owns nothing.
@@ -235,24 +247,25 @@ class Observer {
       const RunReport* run =
           target.statement == import_statement(target.module) ? snapshot_.run_of(target.module) : nullptr;
       if (run != nullptr && run->passed(ProbeStep::Import) && !target.works() && !target.is_pending() &&
-          (!target.fails() || target.failure->lack != Lack::Module)) {
-        target.set({Ending::Ok});
+          (!target.fails() || target.failure()->lack != Lack::Module)) {
+        target.attempt = Worked();
         target.worked_at = observation_.world.now();
       }
       // A failure in activation leaves the probes with the wrong variables.
       if (target.fails() && !snapshot_.variables.doubt.empty())
-        target.set({.doubt = snapshot_.variables.doubt});
-      if (target.failure) target.failure->uses = memory_.packages_used_by(*target.failure);
+        target.attempt = Doubt{snapshot_.variables.doubt};
+      if (auto* failure = std::get_if<Failure>(&target.attempt))
+        failure->uses = memory_.packages_used_by(*failure);
       if (!target.is_pending()) memory_.results[target.statement] = target;
       target.is_command = target.is_command && !awaits_extra(observation_.disk, snapshot_, target);
       sweep_.unfinished = sweep_.unfinished || target.is_pending();
     }
     sweep_.unfinished =
-        sweep_.unfinished ||
-        (request_.only.empty() && (stopped_early || snapshot_.runs.size() < snapshot_.frameworks.size()));
+        sweep_.unfinished || (request_.only.empty() &&
+                              (stopped_early || snapshot_.probed.runs.size() < snapshot_.frameworks.size()));
     note_incomplete_packages();
     apply_project_shadows(observation_.disk, request_.earlier, memory_, snapshot_);
-    note_libraries(observation_.disk, trials_.libraries(), request_.earlier, memory_, snapshot_);
+    note_libraries(observation_.disk, imports_.libraries(), request_.earlier, memory_, snapshot_);
   }
 
   Observation& observation_;
@@ -261,7 +274,7 @@ class Observer {
   Sweep& sweep_;
   SweepMemory& memory_;
   const InstalledModules& installed_;
-  Trials trials_;
+  ImportRunner imports_;
   bool on_battery_ = false;
   bool spares_packages_ = false;
 };

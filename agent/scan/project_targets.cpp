@@ -117,13 +117,14 @@ std::vector<Target> project_targets(const ProjectFiles& project, const SweepMemo
 void apply_project_shadows(os::Disk& disk, const Sweep& earlier, const SweepMemory& memory,
                            Snapshot& snapshot) {
   std::vector<Target>& targets = snapshot.sweep.targets;
-  for (const Shadow& shadow : snapshot.shadows.value_or(std::vector<Shadow>())) {
+  for (const Shadow& shadow : snapshot.outside.shadows.value_or(std::vector<Shadow>())) {
     if (shadow.source != ShadowSource::Project) continue;
     const Strings hidden = snapshot.owners_of(shadow.module);
     const auto requires_it = [&](const Target& target) {
       // A package that can do without the hidden one may well do with the wrong one.
       const std::set<std::string> reach = memory.reach_of(target.module);
-      return reach.contains(shadow.module) && std::ranges::any_of(snapshot.bounds, [&](const Bound& bound) {
+      return reach.contains(shadow.module) &&
+             std::ranges::any_of(snapshot.requirements.bounds, [&](const Bound& bound) {
                return has(hidden, bound.dependency) &&
                       std::ranges::any_of(reach, [&](const std::string& top) {
                         return has(snapshot.owners_of(top), bound.package);
@@ -142,9 +143,7 @@ void apply_project_shadows(os::Disk& disk, const Sweep& earlier, const SweepMemo
       const bool is_broken =
           !names_it || imports_itself || (target.worked_at && !may_serve(disk, shadow, target));
       if (!is_broken) target.statement.clear();
-      target.set(
-          {.ending = Ending::Failed,
-           .failure = Failure{.message = shadow.file, .lack = Lack::Shadowed, .module = shadow.module}});
+      target.attempt = Failure{.message = shadow.file, .lack = Lack::Shadowed, .module = shadow.module};
     }
     std::erase_if(targets, [](const Target& each) { return each.statement.empty(); });
   }

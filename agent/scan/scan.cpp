@@ -56,12 +56,12 @@ class Scanner {
 
   Scan run() {
     if (!snapshot_.environment.is_machine()) read_environment();
-    if (snapshot_.exists && snapshot_.is_readable()) {
+    if (snapshot_.exists() && snapshot_.is_readable()) {
       for (const Framework& framework : snapshot_.frameworks) {
         if (snapshot_.depth < Depth::Load) break;
         const std::vector<LibraryToLoad> targets = libraries_to_load(framework);
         load_libraries(framework, targets);
-        for (LoadResult& load : snapshot_.loads) {
+        for (LoadResult& load : snapshot_.probed.loads) {
           if (std::ranges::find(targets, load.path, &LibraryToLoad::path) != targets.end())
             load.users.push_back(framework.module);
         }
@@ -83,8 +83,10 @@ class Scanner {
   void read_environment() {
     Environment& environment = snapshot_.environment;
     const auto found = identify_or_refused(disk_, environment.path);
-    snapshot_.exists = found.has_value();
-    if (!found) return;
+    if (!found) {
+      snapshot_.presence = Presence::Gone;
+      return;
+    }
     // Discovery may not have noticed yet that another has taken the place of the one that was trusted.
     const std::string identity = environment.identity.empty() ? "" : identity_of(disk_, *found);
     environment = {environment.path,
@@ -103,9 +105,10 @@ class Scanner {
     }
     // On Windows a venv's python.exe is only a launcher, which outlives the Python that it starts.
     const WindowsPython& behind = layout.windows_python;
-    snapshot_.has_interpreter = disk_.is_file(environment.python) &&
-                                (!snapshot_.on_windows() || behind.packaged || disk_.is_file(behind.program));
-    if (!environment.trusted || !snapshot_.has_interpreter) snapshot_.depth = Depth::Read;
+    if (!disk_.is_file(environment.python) ||
+        (snapshot_.on_windows() && !behind.packaged && !disk_.is_file(behind.program)))
+      snapshot_.presence = Presence::WithoutPython;
+    if (!environment.trusted || !snapshot_.has_interpreter()) snapshot_.depth = Depth::Read;
     snapshot_.packages = list_packages(details_, layout.import_path);
     activate_environment();
     probe_variables_ = snapshot_.variables.values;
@@ -114,40 +117,40 @@ class Scanner {
       layout = layout_of(disk_, environment, snapshot_.variables.values, user_.home);
       snapshot_.packages = list_packages(details_, layout.import_path);
     }
-    snapshot_.windows_python = layout.windows_python;
+    snapshot_.python.windows = layout.windows_python;
     if (snapshot_.on_windows())
-      apply_startup_folders(details_, layout.site_folders, snapshot_.windows_python, snapshot_.variables);
-    snapshot_.python_version = layout.python_version;
-    snapshot_.site_folders = layout.import_path;
+      apply_startup_folders(details_, layout.site_folders, snapshot_.python.windows, snapshot_.variables);
+    snapshot_.python.version = layout.python_version;
+    snapshot_.python.site_folders = layout.import_path;
     package_folders_ = layout.site_folders;
     if (environment.kind == EnvironmentKind::Conda) {
       snapshot_.conda_packages = list_conda_packages(details_, environment.prefix);
       package_folders_.push_back(paths::join(environment.prefix, "conda-meta"));
     }
     snapshot_.tools = find_tools(details_, snapshot_, layout, user_);
-    snapshot_.numpy_version = numpy_version(details_, snapshot_);
+    snapshot_.numpy.version = numpy_version(details_, snapshot_);
 
     check_integrity(details_, snapshot_);
     snapshot_.frameworks = inspect_frameworks(inspection_);
-    snapshot_.build_tools = find_build_tools(disk_, snapshot_, layout);
-    snapshot_.editables = find_editables(disk_, snapshot_, layout);
+    snapshot_.outside.build_tools = find_build_tools(disk_, snapshot_, layout);
+    snapshot_.outside.editables = find_editables(disk_, snapshot_, layout);
     snapshot_.usage = usage_of(details_, snapshot_, request_);
-    snapshot_.shadows = find_shadows(sources_, snapshot_, layout);
+    snapshot_.outside.shadows = find_shadows(sources_, snapshot_, layout);
   }
 
   /// The load probe needs none of this, so it is done while that runs, if it does.
   void read_other_packages() {
     if (snapshot_.environment.is_machine() || std::exchange(others_read_, true)) return;
-    snapshot_.numpy_uses = numpy_uses(details_, snapshot_);
+    snapshot_.numpy.uses = numpy_uses(details_, snapshot_);
     snapshot_.extensions = inspect_extensions(inspection_);
-    snapshot_.library_clashes = find_library_clashes(inspection_);
-    snapshot_.unmet = find_unmet_requirements(details_, snapshot_);
-    snapshot_.bounds = find_bounds(details_, snapshot_);
+    snapshot_.integrity.library_clashes = find_library_clashes(inspection_);
+    snapshot_.requirements.unmet = find_unmet_requirements(details_, snapshot_);
+    snapshot_.requirements.bounds = find_bounds(details_, snapshot_);
     snapshot_.tensorboard = inspect_tensorboard(details_, snapshot_, request_.variables.values);
-    snapshot_.leftovers = find_leftovers(details_, snapshot_);
-    for (const std::string& folder : snapshot_.leftovers) {
+    snapshot_.integrity.leftovers = find_leftovers(details_, snapshot_);
+    for (const std::string& folder : snapshot_.integrity.leftovers) {
       if (contains(details_.text(folder + "/entry_points.txt"), "[tensorboard_plugins]"))
-        snapshot_.plugin_leftovers.push_back(folder);
+        snapshot_.integrity.plugin_leftovers.push_back(folder);
     }
   }
 
@@ -206,8 +209,8 @@ class Scanner {
       machine.default_toolkit = default_toolkit(disk_);
       machine.glibc = loader->glibc_version();
     }
-    snapshot_.mistyped = mistyped_entries(disk_, snapshot_.variables, user_);
-    snapshot_.misrooted = misrooted_variables(disk_, variables);
+    snapshot_.search.mistyped = mistyped_entries(disk_, snapshot_.variables, user_);
+    snapshot_.search.misrooted = misrooted_variables(disk_, variables);
 
     const Framework* user =
         first_where(snapshot_.frameworks, [](const Framework& each) { return each.cuda_build(); });
@@ -257,7 +260,7 @@ class Scanner {
         "terminal", "", [&] { return probes_.terminal(world_.disk(), user_); },
         [](const Variables&) { return true; });
     const std::string variable = library_variable(snapshot_.platform);
-    snapshot_.newer_folders =
+    snapshot_.search.newer_folders =
         entries_only_in(value_of(fresh.values, variable), value_of(snapshot_.variables.values, variable));
   }
 
@@ -276,7 +279,7 @@ class Scanner {
         "folders", join(wanted, " ") + dump(snapshot_.variables), [&] { return search_widely(); },
         [](const Strings&) { return true; });
     folders.insert(folders.begin(), request_.known_folders.begin(), request_.known_folders.end());
-    snapshot_.copies = find_copies(details_, snapshot_, folders);
+    snapshot_.search.copies = find_copies(details_, snapshot_, folders);
   }
 
   /// The folders that a probe's open files could keep the user from renaming or deleting.
@@ -295,7 +298,7 @@ class Scanner {
     ProbeSetup setup{snapshot_.environment.python, probe_variables_, request_.scratch,
                      seconds(timeout_seconds), folders_to_yield()};
     setup.protected_folders = {user_.home, snapshot_.environment.prefix};
-    append(setup.protected_folders, snapshot_.site_folders);
+    append(setup.protected_folders, snapshot_.python.site_folders);
     append(setup.protected_folders, snapshot_.usage.projects);
     return setup;
   }
@@ -312,14 +315,14 @@ class Scanner {
       if (!snapshot_.on_windows()) setup.variables = snapshot_.variables.values;  // It reads no .pth file.
       setup.meanwhile = [this] { read_other_packages(); };
       auto results = probes_.load(setup, targets);
-      if (!results) snapshot_.probe_doubt = results.error().message;
+      if (!results) snapshot_.probed.doubt = results.error().message;
       return results ? *results : std::vector<LoadResult>();
     };
     const auto all_loaded = [](const std::vector<LoadResult>& results) {
       return !results.empty() &&
              std::ranges::all_of(results, [](const LoadResult& each) { return each.ending == Ending::Ok; });
     };
-    append(snapshot_.loads, memo_.recall("load " + framework.module, inputs, ask, all_loaded));
+    append(snapshot_.probed.loads, memo_.recall("load " + framework.module, inputs, ask, all_loaded));
   }
 
   GpuUse permitted_gpu_use() const {

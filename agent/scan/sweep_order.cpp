@@ -8,7 +8,8 @@ namespace {
 
 constexpr size_t most_borrowed = 500;
 
-std::set<std::string> borrowers_let_down(const Impact& impact, const SweepMemory& memory, Trials& trials) {
+std::set<std::string> borrowers_let_down(const Impact& impact, const SweepMemory& memory,
+                                         ImportRunner& runner) {
   std::vector<ImportRequest> requests;
   std::map<std::string, Strings> borrowers;
   for (const auto& [what, importers] : memory.borrowed) {
@@ -20,7 +21,7 @@ std::set<std::string> borrowers_let_down(const Impact& impact, const SweepMemory
     borrowers[requests.back().statement] = importers;
   }
   std::set<std::string> let_down;
-  for (const std::string& statement : trials.failing_among(requests))
+  for (const std::string& statement : runner.failing_among(requests))
     let_down.insert(borrowers[statement].begin(), borrowers[statement].end());
   return let_down;
 }
@@ -28,13 +29,13 @@ std::set<std::string> borrowers_let_down(const Impact& impact, const SweepMemory
 }  // namespace
 
 std::deque<Target*> suspects_of(const Impact& impact, const std::deque<Target*>& pending,
-                                const SweepMemory& memory, const Snapshot& snapshot, Trials& trials) {
+                                const SweepMemory& memory, const Snapshot& snapshot, ImportRunner& runner) {
   if (std::ranges::none_of(pending, [](const Target* each) { return each->worked_at.has_value(); }))
     return {};
   const std::set<std::string> let_down =
-      pending.size() > 2 ? borrowers_let_down(impact, memory, trials) : std::set<std::string>();
+      pending.size() > 2 ? borrowers_let_down(impact, memory, runner) : std::set<std::string>();
   Strings unsatisfied;
-  for (const Bound& bound : snapshot.bounds) {
+  for (const Bound& bound : snapshot.requirements.bounds) {
     if (!has(impact.changed, bound.dependency) && !has(impact.changed, bound.package)) continue;
     const Package* installed = snapshot.package(bound.dependency);
     if (installed == nullptr || !satisfies(installed->version, bound.range))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/trials.hpp"
+#include "scan/import_runner.hpp"
 
 namespace gpuvigil {
 
@@ -9,7 +9,7 @@ namespace gpuvigil {
 /// The targets that are the likeliest to have broken: those whose declared
 /// bounds the change has left, and those that take a name from a changed package which it no longer has.
 std::deque<Target*> suspects_of(const Impact& impact, const std::deque<Target*>& pending,
-                                const SweepMemory& memory, const Snapshot& snapshot, Trials& trials);
+                                const SweepMemory& memory, const Snapshot& snapshot, ImportRunner& runner);
 
 /// Those of the changed packages come first, then those that use one directly.
 std::deque<Target*> in_order_of_risk(const Impact& impact, std::deque<Target*> pending);

@@ -34,7 +34,7 @@ void note_libraries(os::Disk& disk, const Strings& loaded, const Sweep& earlier,
   if (snapshot.on_windows()) return;  // Its errors do not name the DLL that is lacking.
   Strings lacking;
   for (const Target& target : snapshot.sweep.targets) {
-    for (const std::string& name : target.failure ? target.failure->libraries : Strings())
+    for (const std::string& name : target.failure() ? target.failure()->libraries : Strings())
       add_once(lacking, library_stem(name));
   }
   Strings known;

@@ -10,8 +10,8 @@ struct TargetSource {
   /// Gives the environment's targets of that kind. Each needs a `statement`, which identifies it and is shown
   /// to the user. One with a `module` is an import statement, which the sweep tries.
   std::vector<Target> (*list)(Observation& observation);
-  /// Tries one that has no `module`, after any change of packages. It must call `Target::set`
-  /// (model/target.hpp) with `Ending::Ok`, with `Ending::Failed` and a `Failure`, or with a doubt.
+  /// Tries one that has no `module`, after any change of packages. It must set the `attempt` of the
+  /// target (model/target.hpp) to `Worked`, a `Failure` or a `Doubt`.
   void (*attempt)(Observation& observation, Target& target) = nullptr;
 };
 

@@ -41,7 +41,7 @@ void aim_at_stage(TestJob& job, const Snapshot& stage, const std::string& real_p
     const std::string real = Relocation{job.prefix, real_prefix}.apply(path);
     if (!paths::is_within(job.folder, real)) job.guarded.push_back(real);
   }
-  const std::string* site = first_where(stage.site_folders, [&](const std::string& folder) {
+  const std::string* site = first_where(stage.python.site_folders, [&](const std::string& folder) {
     return paths::is_within(folder, job.prefix) && folder.ends_with("-packages");
   });
   if (site != nullptr) job.site = *site;
@@ -79,7 +79,7 @@ void run_test_command(Observation& observation, Target& target) {
 
 void run_as_test(Observation& observation, Target& target, const std::string& line) {
   if (observation.gpu_use == GpuUse::ListOnly) {
-    target.doubt = msg("test.gpu-in-use");
+    target.attempt = Doubt{msg("test.gpu-in-use")};
     return;
   }
   const Snapshot& snapshot = observation.snapshot;
@@ -89,14 +89,13 @@ void run_as_test(Observation& observation, Target& target, const std::string& li
   const TestJob job = test_job(snapshot, observation.request, line);
   const auto run = [&] { return observation.probes.command(setup, job); };
 
-  Attempt attempt = run();
+  target.attempt = run();
   const Target* earlier = observation.request.earlier.target(target.statement);
-  if (attempt.failure && earlier != nullptr && earlier->worked_at && !earlier->fails()) attempt = run();
-  const bool fails_as_before = attempt.failure && earlier != nullptr && earlier->fails() &&
-                               earlier->failure->signature() == attempt.failure->signature();
+  if (target.fails() && earlier != nullptr && earlier->worked_at && !earlier->fails()) target.attempt = run();
+  const bool fails_as_before = target.fails() && earlier != nullptr && earlier->fails() &&
+                               earlier->failure()->signature() == target.failure()->signature();
   target.was_edited =
-      fails_as_before ? earlier->was_edited : attempt.failure && target.sources != snapshot.usage.sources;
-  target.set(std::move(attempt));
+      fails_as_before ? earlier->was_edited : target.fails() && target.sources != snapshot.usage.sources;
   // What the test itself writes is no edit, and no reason to run it again.
   target.sources = digest_of(list_sources(observation.disk, observation.disk, snapshot.usage.projects,
                                           observation.request.automatic));

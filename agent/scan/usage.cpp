@@ -23,8 +23,8 @@ Strings import_inputs(const Sweep& sweep) {
   Strings inputs;
   for (const auto& each : sweep.libraries) inputs.push_back(each.first);
   for (const Target& target : sweep.targets) {
-    if (!target.fails() || !target.worked_at || target.failure->frames.empty()) continue;
-    if (const std::string& file = target.failure->frames.back().file; !installed_part(file).empty())
+    if (!target.fails() || !target.worked_at || target.failure()->frames.empty()) continue;
+    if (const std::string& file = target.failure()->frames.back().file; !installed_part(file).empty())
       add_once(inputs, file);
   }
   return inputs;

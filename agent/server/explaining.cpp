@@ -48,7 +48,7 @@ bool would_be_swept(const Target& target, const Snapshot& snapshot, const Settin
   };
   return snapshot.sweep.target(target.statement) != nullptr ||
          (settings.import_sweep && target.statement == import_statement(top_module(target.module)) &&
-          !target.module.starts_with('_') && std::ranges::any_of(snapshot.site_folders, holds_it));
+          !target.module.starts_with('_') && std::ranges::any_of(snapshot.python.site_folders, holds_it));
 }
 
 /// With the variables that the agent has.

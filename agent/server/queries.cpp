@@ -1,9 +1,9 @@
 #include "server/queries.hpp"
 
 #include "fix/restore.hpp"
-#include "history/comparison.hpp"
-#include "history/diff.hpp"
+#include "compare/diff.hpp"
 #include "history/scan_choice.hpp"
+#include "history/scan_diff.hpp"
 #include "installers/spelling.hpp"
 #include "os/disk.hpp"
 #include "os/system.hpp"
@@ -14,7 +14,7 @@ namespace {
 constexpr int most_events = 1000;
 constexpr std::chrono::days health_span{30};
 
-struct Question {
+struct Enquiry {
   const Folders& folders;
   const History& history;
   const std::string& route;
@@ -25,8 +25,8 @@ Reply document(const char* key, Json value) {
   return {.body = dump({{"schema", 1}, {key, std::move(value)}})};
 }
 
-Reply timeline_reply(const Question& question) {
-  const StringMap& query = question.query;
+Reply timeline_reply(const Enquiry& enquiry) {
+  const StringMap& query = enquiry.query;
   const int limit = query.contains("limit") ? whole_number(query.at("limit")) : 100;
   if (limit < 1 || limit > most_events)
     return error_reply(400, "limit must be from 1 to " + std::to_string(most_events) + ".");
@@ -36,17 +36,17 @@ Reply timeline_reply(const Question& question) {
   if (kind == kinds.end()) return error_reply(400, "kind must be changes or incidents.");
   const auto environment =
       query.contains("environment") ? std::optional(query.at("environment")) : std::nullopt;
-  return document("events", question.history.timeline(limit, environment, kind->second));
+  return document("events", enquiry.history.timeline(limit, environment, kind->second));
 }
 
-Reply incident_reply(const Question& question) {
-  const auto incident = question.history.incident(whole_number(after(question.route, "/")));
+Reply incident_reply(const Enquiry& enquiry) {
+  const auto incident = enquiry.history.incident(whole_number(after(enquiry.route, "/")));
   return incident ? document("incident", *incident) : error_reply(404, msg("refusal.no-such-incident"));
 }
 
-Reply health_reply(const Question& question) {
+Reply health_reply(const Enquiry& enquiry) {
   Json health = Json::object();
-  for (const auto& [path, changes] : question.history.health(os::now() - health_span)) {
+  for (const auto& [path, changes] : enquiry.history.health(os::now() - health_span)) {
     Json& list = health[path];
     for (const auto& [at, status, gone] : changes)
       list.push_back({{"at", to_iso(at)}, {"status", status}, {"gone", gone}});
@@ -54,29 +54,29 @@ Reply health_reply(const Question& question) {
   return document("health", health);
 }
 
-Reply scans_reply(const Question& question) {
+Reply scans_reply(const Enquiry& enquiry) {
   Json scans = Json::array();
-  for (const ScanEntry& scan : question.history.scans(value_of(question.query, "environment"), most_events))
+  for (const ScanEntry& scan : enquiry.history.scans(value_of(enquiry.query, "environment"), most_events))
     scans.push_back({{"scan", scan.id}, {"at", to_iso(scan.at)}, {"summary", describe(scan.changes, 2)}});
   return document("scans", scans);
 }
 
-Reply diff_reply(const Question& question) {
-  const auto from = question.history.scan(whole_number(value_of(question.query, "from")));
-  const auto to = question.history.scan(whole_number(value_of(question.query, "to")));
+Reply diff_reply(const Enquiry& enquiry) {
+  const auto from = enquiry.history.scan(whole_number(value_of(enquiry.query, "from")));
+  const auto to = enquiry.history.scan(whole_number(value_of(enquiry.query, "to")));
   return from && to ? document("diff", comparison_as_json(*from, *to))
                     : error_reply(404, msg("refusal.no-such-scan"));
 }
 
-Reply mending_reply(const Question& question) {
-  const std::string path = value_of(question.query, "path");
-  const auto checkup = question.history.checkup(path);
+Reply mending_reply(const Enquiry& enquiry) {
+  const std::string path = value_of(enquiry.query, "path");
+  const auto checkup = enquiry.history.checkup(path);
   if (!checkup) return error_reply(404, msg("page.environment-not-checked-yet"));
   Json reply = {{"schema", 1}, {"rehearsals", Json::array()}, {"rollback", nullptr}};
-  for (const std::string& outcome : question.history.rehearsals(path))
+  for (const std::string& outcome : enquiry.history.rehearsals(path))
     reply["rehearsals"].push_back(parse_object(outcome));
-  const bool is_broken = std::ranges::any_of(checkup->findings, &Finding::regression);
-  const auto good = is_broken ? last_good_scan(question.history, path, checkup->findings) : std::nullopt;
+  const bool is_broken = std::ranges::any_of(checkup->findings, &Finding::is_regression);
+  const auto good = is_broken ? last_good_scan(enquiry.history, path, checkup->findings) : std::nullopt;
   if (good && !package_changes(good->snapshot, checkup->snapshot).empty()) {
     Fix fix{
         msg("rollback.summary",
@@ -88,15 +88,15 @@ Reply mending_reply(const Question& question) {
   return {.body = dump(reply)};
 }
 
-Reply environment_reply(const Question& question) {
-  const std::string path = value_of(question.query, "path");
-  Json details = parse_object(os::real_disk().text(question.folders.details_file(path)));
+Reply environment_reply(const Enquiry& enquiry) {
+  const std::string path = value_of(enquiry.query, "path");
+  Json details = parse_object(os::real_disk().text(enquiry.folders.details_file(path)));
   if (details.empty()) return error_reply(404, msg("page.environment-not-checked-yet"));
-  const auto checkup = question.history.checkup(path);
+  const auto checkup = enquiry.history.checkup(path);
   if (details["runs"].empty() && checkup) {
     // What an earlier run saw still counts if nothing has changed since.
-    const auto run = question.history.last_run(path);
-    if (run && diff(*run->snapshot, checkup->snapshot).empty()) details["runs"] = run->snapshot->runs;
+    const auto run = enquiry.history.last_run(path);
+    if (run && diff(*run->snapshot, checkup->snapshot).empty()) details["runs"] = run->snapshot->probed.runs;
   }
   details["targets"] = Json::array();
   for (const Target& target : checkup ? checkup->snapshot.sweep.targets : std::vector<Target>())
@@ -108,7 +108,7 @@ Reply environment_reply(const Question& question) {
 
 std::optional<Reply> answer_from_history(const Folders& folders, const std::string& route,
                                          const StringMap& query) {
-  const std::map<std::string, Reply (*)(const Question&)> routes = {
+  const std::map<std::string, Reply (*)(const Enquiry&)> routes = {
       {"timeline", timeline_reply}, {"incidents/", incident_reply}, {"health", health_reply},
       {"scans", scans_reply},       {"diff", diff_reply},           {"environment", environment_reply},
       {"mending", mending_reply}};

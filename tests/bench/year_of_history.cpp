@@ -13,7 +13,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape)
   auto database = Database::open(words[1], Access::Write);
   database->run("PRAGMA synchronous = OFF");
   Snapshot snapshot = History(*database).checkup(words[2]).value().snapshot;
-  const std::string good_numpy = snapshot.numpy_version;
+  const std::string good_numpy = snapshot.numpy.version;
   std::mt19937 chance(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp)
   Tracker tracker(*database);
   for (int step = 0; step < Version(words[3])[0]; ++step) {
@@ -22,7 +22,7 @@ int main(int count, char** words) {  // NOLINT(bugprone-exception-escape)
         of_numpy ? first_where(snapshot.packages, [](const Package& each) { return each.name == "numpy"; })
                  : &snapshot.packages[chance() % snapshot.packages.size()];
     package->version = Version(package->version).text(2) + "." + std::to_string(step);
-    if (of_numpy) snapshot.numpy_version = package->version = step % 20 == 0 ? "2.1.3" : good_numpy;
+    if (of_numpy) snapshot.numpy.version = package->version = step % 20 == 0 ? "2.1.3" : good_numpy;
     package->record = site_of(*package) + "/" + package->name + "-" + package->version + ".dist-info";
     package->installer = "pip";
     ++package->installed_ms;

@@ -28,13 +28,12 @@ class Watching {
 
   JobResult result_of(const ScanRequest& request) {
     const std::string& path = request.environment.path;
-    Snapshot snapshot{
-        .environment = request.environment, .depth = request.depth, .numpy_version = numpy[path]};
+    Snapshot snapshot{.environment = request.environment, .depth = request.depth, .numpy = {numpy[path]}};
     if (path.empty()) return {.outcome = JobOutcome::Done, .fingerprint = "1", .snapshot = snapshot};
     snapshot.packages = {{"cupy", "1"}};
     if (!numpy[path].empty()) snapshot.packages.push_back({"numpy", numpy[path]});
     snapshot.frameworks = {{.module = "cupy", .title = "CuPy", .package = "cupy"}};
-    snapshot.numpy_uses = {{"cupy", {"x.so"}}};
+    snapshot.numpy.uses = {{"cupy", {"x.so"}}};
     snapshot.usage.has_targets = true;
     return {.outcome = JobOutcome::Done,
             .fingerprint = "1",

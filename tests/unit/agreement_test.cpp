@@ -4,8 +4,9 @@
 #include <random>
 
 #include "app/tracker.hpp"
+#include "compare/assessment.hpp"
 #include "examine/examiner.hpp"
-#include "fix/assessment.hpp"
+#include "fix/plan.hpp"
 #include "model/names.hpp"
 
 namespace gpuvigil {
@@ -24,13 +25,12 @@ Snapshot random_state(std::mt19937& random) {
     state.sweep.modules.insert({{user, {user}}, {provider, {provider}}});
     Target& target = state.sweep.targets.emplace_back(Target{import_statement(user), user});
     if (version % 2 == 1) {
-      target.set({Ending::Ok});
+      target.attempt = Worked();
     } else {
-      target.set({.ending = Ending::Failed,
-                  .failure = failure_of(
-                      {{.type = "ImportError",
-                        .message = "cannot import name 'old' from '" + provider + "'",
-                        .frames = {{"/env/site-packages/" + user + "/__init__.py", "<module>"}}}})});
+      target.attempt =
+          failure_of({{.type = "ImportError",
+                       .message = "cannot import name 'old' from '" + provider + "'",
+                       .frames = {{"/env/site-packages/" + user + "/__init__.py", "<module>"}}}});
     }
   }
   std::ranges::sort(state.packages, {}, &Package::name);
@@ -40,9 +40,9 @@ Snapshot random_state(std::mt19937& random) {
 Strings losses_in(const std::vector<Finding>& findings) {
   Strings losses;
   for (const Finding& each : findings) {
-    if (each.regression)
-      losses.push_back(join(each.targets, ",") + ": " + describe(each.cause.value().changes, 9).str() + ": " +
-                       each.fixes.at(0).summary.str());
+    if (each.is_regression())
+      losses.push_back(join(each.trial.targets, ",") + ": " + describe(each.cause.value().changes, 9).str() +
+                       ": " + each.fixes.at(0).summary.str());
   }
   std::ranges::sort(losses);
   return losses;
@@ -68,8 +68,10 @@ TEST_CASE("the history, check and try agree on what broke, what did it and how t
     Tracker tracker(database);
     tracker.take(before, start, start);
     const Time later = start + std::chrono::minutes(1);
-    CHECK(losses_in(assess(before, after, later).broken) == expected);
-    CHECK(assess(before, after, later).is_harmless() == expected.empty());
+    Assessment rehearsed = assess(before, after, later);
+    complete_fixes(rehearsed.findings, after);
+    CHECK(losses_in(rehearsed.with(Effect::Broke)) == expected);
+    CHECK(rehearsed.is_harmless() == expected.empty());
     CHECK(losses_in(findings_of(after, History(database).past("/env"))) == expected);
     CHECK(losses_in(tracker.take(after, later, later).findings) == expected);
     seen += expected.size();

@@ -38,7 +38,7 @@ Snapshot on_gpu(const std::string& capability, const std::string& module, const 
                                          Need::Operation,
                                          library,
                                          {{.name = library, .path = path, .real_path = path}}}}}};
-  snapshot.loads = {{.path = path, .ending = Ending::Ok, .version = version}};
+  snapshot.probed.loads = {{.path = path, .ending = Ending::Ok, .version = version}};
   return snapshot;
 }
 
@@ -64,9 +64,10 @@ TEST_CASE("a GPU that another program has filled is no fault of the environment"
   const auto worst_after = [](const std::string& error) {
     Snapshot snapshot = on_gpu("8.6", "torch", "libcudnn.so.9", "9.10.2");
     snapshot.depth = Depth::Run;
-    snapshot.runs = {{.module = "torch",
-                      .steps = {{.name = ProbeStep::Import, .ending = Ending::Ok},
-                                {.name = ProbeStep::Compute, .ending = Ending::Failed, .message = error}}}};
+    snapshot.probed.runs = {
+        {.module = "torch",
+         .steps = {{.name = ProbeStep::Import, .ending = Ending::Ok},
+                   {.name = ProbeStep::Compute, .ending = Ending::Failed, .message = error}}}};
     return judge(snapshot).findings.at(0).code;
   };
   CHECK(worst_after("CUDA error: CUBLAS_STATUS_EXECUTION_FAILED") == Code::GpuOperationFailed);

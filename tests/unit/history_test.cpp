@@ -1,7 +1,7 @@
+#include "compare/blame.hpp"
+#include "compare/compare.hpp"
+#include "compare/diff.hpp"
 #include "fix/plan.hpp"
-#include "history/blame.hpp"
-#include "history/diff.hpp"
-#include "history/regression.hpp"
 #include "model/incident.hpp"
 #include "rules/package_actions.hpp"
 #include "rules/rules.hpp"
@@ -13,23 +13,14 @@ namespace {
 Snapshot with_numpy(const std::string& version, const std::string& installer = "pip") {
   return {.environment = {"/env", "/env", "/env/bin/python", EnvironmentKind::Conda, true},
           .depth = Depth::Load,
-          .python_version = "3.10.1",
+          .python = {"3.10.1"},
           .tools = {{{"conda", {"mamba"}}}},
           .packages = {{"h5py", "3.9"}, {"numpy", version, "", installer}, {"pip", "24"}},
-          .numpy_version = version,
-          .numpy_uses = {{"h5py", {"h5py/x.so"}}}};
-}
-
-Past past_of(const Snapshot& snapshot) {
-  Past past{.findings = judge(snapshot).findings};
-  for (int depth = 0; depth <= static_cast<int>(snapshot.depth); ++depth)
-    past.baselines.at(depth) = next_baselines(static_cast<Depth>(depth), {},
-                                              {std::make_shared<Snapshot>(snapshot)}, judge(snapshot), {});
-  return past;
+          .numpy = {version, {{"h5py", {"h5py/x.so"}}}}};
 }
 
 std::vector<Finding> after_change(const Past& past, const Snapshot& snapshot) {
-  std::vector<Finding> findings = advance(past, snapshot, judge(snapshot), {}).findings;
+  std::vector<Finding> findings = compare(past, snapshot, judge(snapshot), {}).findings;
   complete_fixes(findings, snapshot);
   return findings;
 }
@@ -38,27 +29,27 @@ TEST_CASE("blame names only the changes that the rule depends on") {
   Snapshot broken = with_numpy("2.1.3");
   broken.packages.push_back({"six", "1.0"});
   broken.variables.values["PATH"] = "/new";
-  const Finding finding = after_change(past_of(with_numpy("1.26.4")), broken).at(0);
-  CHECK(finding.regression);
+  const Finding finding = after_change(past_of(with_numpy("1.26.4"), {}), broken).at(0);
+  CHECK(finding.is_regression());
   CHECK(describe(finding.cause->changes, 9).str() == "numpy 1.26.4 → 2.1.3");
   CHECK(finding.fixes.at(0).line() == "/env/bin/python -m pip install numpy==1.26.4");
 }
 
 TEST_CASE("a rule that the baseline did not have raises no regression") {
-  Past past = past_of(with_numpy("1.26.4"));
+  Past past = past_of(with_numpy("1.26.4"), {});
   std::erase(past.baselines[0].known_codes, "numpy-abi");
-  CHECK_FALSE(after_change(past, with_numpy("2.1.3")).at(0).regression);
+  CHECK_FALSE(after_change(past, with_numpy("2.1.3")).at(0).is_regression());
 }
 
 TEST_CASE("only a scan of a finding's depth resolves it") {
   Snapshot snapshot = with_numpy("1.26.4");
-  Past past = past_of(snapshot);
+  Past past = past_of(snapshot, {});
   past.findings = {
-      {.code = Code::ImportFailed, .severity = Severity::Error, .subject = "h5py", .depth = Depth::Run}};
+      {.code = Code::ImportFailed, .severity = Severity::Error, .subject = "h5py", .trial = {Depth::Run}}};
   CHECK(after_change(past, snapshot).size() == 1);
   snapshot.depth = Depth::Run;
   CHECK(after_change(past, snapshot).empty());
-  CHECK(advance(past, snapshot, {.skipped = {{{Code::ImportFailed, "h5py"}, ""}}}, {}).findings.size() == 1);
+  CHECK(compare(past, snapshot, {.skipped = {{Code::ImportFailed, "h5py"}}}, {}).findings.size() == 1);
 }
 
 TEST_CASE("conda's change is listed once and undone by conda, by force if two records disagree") {
@@ -67,7 +58,7 @@ TEST_CASE("conda's change is listed once and undone by conda, by force if two re
   Snapshot broken = with_numpy("2.1.3", "conda");
   broken.conda_packages = {{"numpy", "2.1.3", "py_0"}};
   CHECK(diff(good, broken).size() == 1);
-  const auto undo = [&] { return after_change(past_of(good), broken).at(0).fixes.at(0).line(); };
+  const auto undo = [&] { return after_change(past_of(good, {}), broken).at(0).fixes.at(0).line(); };
   CHECK(undo() == "mamba install --yes --prefix /env numpy==1.26.4");
   broken.packages[1].duplicated = true;
   CHECK(undo() ==
@@ -120,21 +111,22 @@ TEST_CASE("a headline does not say that a package broke itself") {
 
 TEST_CASE("a note that returns with a repair is no loss") {
   const Verdict verdict{
-      .findings = {{.code = Code::NeedsPreload, .subject = "h5py", .items = {"x"}, .is_loss = true}}};
-  Past past = past_of(with_numpy("2.1.3"));
-  CHECK_FALSE(advance(past, with_numpy("1.26.4"), verdict, {}).findings.at(0).regression);
+      .findings = {
+          {.code = Code::NeedsPreload, .subject = "h5py", .trial = {.items = {"x"}}, .is_loss = true}}};
+  Past past = past_of(with_numpy("2.1.3"), {});
+  CHECK_FALSE(compare(past, with_numpy("1.26.4"), verdict, {}).findings.at(0).is_regression());
   past.findings.clear();
-  CHECK(advance(past, with_numpy("1.26.4"), verdict, {}).findings.at(0).regression);
+  CHECK(compare(past, with_numpy("1.26.4"), verdict, {}).findings.at(0).is_regression());
 }
 
 TEST_CASE("an edit of the search path is blamed only if it moved the library") {
-  const Finding finding{
+  const Trial trial{
       .inputs = {{ChangeKind::Library, "libcudnn.so*"}, {ChangeKind::Variable, "LD_LIBRARY_PATH"}}};
   const Change lost{ChangeKind::Library, "libcudnn.so.8", "/cuda/libcudnn.so.8", ""};
   const Change harmless{ChangeKind::Variable, "LD_LIBRARY_PATH", "/cuda:/ros", "/cuda"};
   const Change guilty{ChangeKind::Variable, "LD_LIBRARY_PATH", "/cuda/:/ros", "/ros"};
-  CHECK(blame(finding, {harmless, lost}, {}).changes.size() == 1);
-  CHECK(describe(blame(finding, {guilty, lost}, {}).changes, 9).str() == "LD_LIBRARY_PATH lost /cuda/");
+  CHECK(among_inputs(trial, {harmless, lost}).size() == 1);
+  CHECK(describe(among_inputs(trial, {guilty, lost}), 9).str() == "LD_LIBRARY_PATH lost /cuda/");
 }
 
 }  // namespace

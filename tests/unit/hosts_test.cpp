@@ -124,9 +124,8 @@ TEST_CASE_FIXTURE(FarEnd, "a host that has checked nothing is not green, and a q
 
 TEST_CASE_FIXTURE(FarEnd, "an incident that could not be fetched is asked for again") {
   const Finding finding{.severity = Severity::Error,
-                        .regression = true,
-                        .cause = Cause{.changes = {{ChangeKind::Package, "numpy", "1", "2"}}},
-                        .incident = 7};
+                        .cause = Cause{.changes = {{ChangeKind::Package, "numpy", "1", "2"}},
+                                       .regression = Regression{.incident = 7}}};
   const Report report{.environments = {{.path = "/env", .checked_at = Time(), .findings = {finding}}}};
   const Json body = {{"incident", parse_object(dump(Incident{.id = 7, .findings = {{"/env", finding}}}))}};
   prints(encode_line({{"kind", "status"}, {"report", parse_object(dump(report))}}));
@@ -157,7 +156,7 @@ TEST_CASE("a WSL distribution is entered only while it is listed as running, and
 
 TEST_CASE("an incident with any part left out is refused, or can be shown") {
   const Finding finding{.severity = Severity::Error,
-                        .fixes = {{.undo = true, .proven = true, .commands = {{"pip"}}}},
+                        .fixes = {{.undo = Undo::Proven, .commands = {{"pip"}}}},
                         .cause = Cause{.changes = {{ChangeKind::Package, "numpy", "1", "2"}}}};
   const Json whole = parse_object(dump(Incident{.id = 1, .findings = {{"/env", finding}}})).flatten();
   std::mt19937 random(15);  // NOLINT: the same cases each time.

@@ -1,6 +1,6 @@
 // How incidents open, change and end: snapshots go through the rules into a history in memory.
 #include "app/tracker.hpp"
-#include "history/diff.hpp"
+#include "compare/diff.hpp"
 #include "history/history.hpp"
 #include "history/upgrade.hpp"
 #include "history/writer.hpp"
@@ -20,15 +20,15 @@ class Incidents {
     now.packages = {{"kernels", "1"}, {"pip", "24"}, {"tensorflow", "2.15"}, {"torch", "2.5"}};
     now.frameworks = {{.module = "tensorflow", .title = "TensorFlow", .package = "tensorflow"},
                       {.module = "torch", .title = "PyTorch", .package = "torch", .backend = Backend::Cuda}};
-    now.runs = {{"tensorflow", {{ProbeStep::Import, Ending::Ok}}}, {"torch", {}, {"cuda:0"}}};
+    now.probed.runs = {{"tensorflow", {{ProbeStep::Import, Ending::Ok}}}, {"torch", {}, {"cuda:0"}}};
     computing(Ending::Ok);
     scan();
   }
 
   void computing(Ending ending, const std::string& message = "") {
-    now.runs[1].steps = {{ProbeStep::Import, Ending::Ok},
-                         {ProbeStep::Devices, Ending::Ok},
-                         {ProbeStep::Compute, ending, message}};
+    now.probed.runs[1].steps = {{ProbeStep::Import, Ending::Ok},
+                                {ProbeStep::Devices, Ending::Ok},
+                                {ProbeStep::Compute, ending, message}};
   }
 
   /// Gives the problems.
@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Incidents, "a step that was left out is compared with the last
   CHECK(with_kernels("2", Ending::Skipped).empty());
   const auto problems = with_kernels("2", Ending::Failed, "no image");
   CHECK(cause_of(problems) == "kernels 1 → 2");
-  CHECK(problems[0].cause->last_good == last_good);
+  CHECK(problems[0].cause->last_good().value().at == last_good);
 }
 
 TEST_CASE_FIXTURE(Incidents, "a failure is over only once its step has been taken again") {
@@ -141,8 +141,9 @@ TEST_CASE_FIXTURE(Incidents, "the cause follows what is done to the culprit, and
   now.packages.push_back({"tqdm", "4"});
   const auto problems = with_kernels("3", Ending::Failed, "no image at 0x2e in /tmp/b");
   CHECK(cause_of(problems) == "kernels 1 → 3");
-  CHECK(problems[0].fixes.at(0).proven);
-  CHECK_FALSE(with_kernels("1", Ending::Failed, "no image at 0x2e in /tmp/b").at(0).fixes.at(0).proven);
+  CHECK(problems[0].fixes.at(0).undo == Undo::Proven);
+  CHECK_FALSE(with_kernels("1", Ending::Failed, "no image at 0x2e in /tmp/b").at(0).fixes.at(0).undo ==
+              Undo::Proven);
   CHECK(timeline() == "opened");
 }
 
@@ -151,7 +152,7 @@ TEST_CASE_FIXTURE(Incidents, "a deleted environment's fault comes back only once
   tracker.take_gone("/env", time);
   Snapshot deep = now;
   now.depth = Depth::Load;
-  now.runs.clear();
+  now.probed.runs.clear();
   CHECK(scan().empty());
   now = deep;
   CHECK(cause_of(scan()) == "kernels 1 → 2");
@@ -171,12 +172,12 @@ TEST_CASE_FIXTURE(Incidents, "an environment that cannot be read keeps its incid
 TEST_CASE_FIXTURE(Incidents, "a fault that another had hidden is not blamed on the mend") {
   now.packages.push_back({"jax", "0.5"});
   now.frameworks.push_back({.module = "jax", .package = "jax"});
-  now.numpy_uses = {{"jax", {"x.so"}}};
+  now.numpy.uses = {{"jax", {"x.so"}}};
   const auto with_numpy = [&](const std::string& version, std::vector<RunStep> steps) {
     std::erase_if(now.packages, [](const Package& each) { return each.name == "numpy"; });
-    now.packages.push_back({"numpy", now.numpy_version = version});
-    now.runs.resize(3);
-    now.runs[2] = {"jax", std::move(steps)};
+    now.packages.push_back({"numpy", now.numpy.version = version});
+    now.probed.runs.resize(3);
+    now.probed.runs[2] = {"jax", std::move(steps)};
     return scan();
   };
   with_numpy("2.1", {{ProbeStep::Import, Ending::Failed}});
@@ -188,26 +189,26 @@ TEST_CASE_FIXTURE(Incidents, "a fault that another had hidden is not blamed on t
     const Snapshot whole = now;
     now.frameworks.pop_back();
     std::erase_if(now.packages, [](const Package& each) { return each.name == "jax"; });
-    now.runs.pop_back();
-    now.numpy_uses.clear();
+    now.probed.runs.pop_back();
+    now.numpy.uses.clear();
     scan();
     now = whole;
   }
-  CHECK_FALSE(with_numpy("1.26", {{ProbeStep::Import, Ending::Ok}, hidden}).at(0).regression);
+  CHECK_FALSE(with_numpy("1.26", {{ProbeStep::Import, Ending::Ok}, hidden}).at(0).is_regression());
 }
 
 TEST_CASE_FIXTURE(Incidents,
                   "a refutation is in doubt from a change of what it rests on until the next run") {
-  now.packages.push_back({"numpy", now.numpy_version = "2.0"});
-  now.numpy_uses = {{"torch", {"x.so"}}};
-  now.runs[1].steps.push_back({ProbeStep::Array, Ending::Ok});
+  now.packages.push_back({"numpy", now.numpy.version = "2.0"});
+  now.numpy.uses = {{"torch", {"x.so"}}};
+  now.probed.runs[1].steps.push_back({ProbeStep::Array, Ending::Ok});
   CHECK(scan().empty());
   now.depth = Depth::Load;
-  now.runs.clear();
+  now.probed.runs.clear();
   const auto status = [&] { return status_of(tracker.take(now, time, time).findings); };
   now.packages[0].version = "2";
   CHECK(status() == Status::Ok);
-  now.packages.back().version = now.numpy_version = "2.1";
+  now.packages.back().version = now.numpy.version = "2.1";
   CHECK(status() == Status::Unknown);
 }
 
@@ -218,7 +219,7 @@ TEST_CASE_FIXTURE(Incidents, "a package that another has replaced leaves no dorm
     return scan();
   };
   provide("tensorflow-gpu", Backend::Cuda);
-  CHECK(provide("tensorflow", Backend::Cpu).at(0).regression);
+  CHECK(provide("tensorflow", Backend::Cpu).at(0).is_regression());
 }
 
 TEST_CASE_FIXTURE(Incidents, "an environment that was rebuilt unseen has gone in between") {
@@ -226,7 +227,7 @@ TEST_CASE_FIXTURE(Incidents, "an environment that was rebuilt unseen has gone in
   with_kernels("2", Ending::Failed, "no image");
   now.environment.identity = "second";
   now.depth = Depth::Read;
-  now.runs.clear();
+  now.probed.runs.clear();
   now.packages[0].version = "1";
   CHECK(scan().empty());
   CHECK(timeline() == "opened gone");
@@ -238,7 +239,7 @@ TEST_CASE_FIXTURE(Incidents, "an incident ends when all that is left of it is no
   tracker.take(other, time, time);
   with_kernels("2", Ending::Failed, "no image");
   other.packages = now.packages;
-  other.runs = now.runs;
+  other.probed.runs = now.probed.runs;
   tracker.take(other, time, time);
   with_kernels("1", Ending::Ok);
   CHECK(timeline() == "opened");
@@ -248,7 +249,7 @@ TEST_CASE_FIXTURE(Incidents, "an incident ends when all that is left of it is no
 
 TEST_CASE_FIXTURE(Incidents, "a failure that was really seen stands beside an unreadable file") {
   now.unreadable = {{"/env/torch/x.so", "torch"}};
-  CHECK(with_kernels("2", Ending::Failed, "permission denied").at(0).regression);
+  CHECK(with_kernels("2", Ending::Failed, "permission denied").at(0).is_regression());
 }
 
 TEST_CASE("a stored sentence of either language becomes the message that it was made from") {

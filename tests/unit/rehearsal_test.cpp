@@ -16,7 +16,7 @@ Snapshot small_venv() {
       .environment = {"/envs/work", "/envs/work", "/envs/work/bin/python", EnvironmentKind::Venv, true}};
   for (const auto& [name, version] : StringMap{{"app", "1.0"}, {"base", "2.1.3"}, {"pip", "24"}})
     snapshot.packages.push_back({name, version, "", "pip", "/envs/work/site/" + name + ".dist-info"});
-  snapshot.bounds = {{"app", "base", ">=1"}};
+  snapshot.requirements.bounds = {{"app", "base", ">=1"}};
   return snapshot;
 }
 
@@ -66,22 +66,33 @@ TEST_CASE("other releases are searched for with the neighbours held still") {
   const Snapshot snapshot = small_venv();
   const Finding fault{.code = Code::ImportBroken,
                       .subject = "base",
-                      .inputs = {{ChangeKind::Package, "app"}},
-                      .targets = {"import app"}};
+                      .trial = {.targets = {"import app"}, .inputs = {{ChangeKind::Package, "app"}}}};
+  const Goal goal = mending(fault, snapshot);
   Strings lines;
-  for (const Candidate& each : candidates_for(fault, snapshot))
-    lines.push_back(after(each.fix.text.posix, "install "));
+  for (const Candidate& each : goal.candidates) lines.push_back(after(each.fix.text.posix, "install "));
   CHECK(lines ==
         Strings{"'base<2.1.3,>=1'", "'app>1.0' base==2.1.3", "'base>2.1.3,>=1'", "'app<1.0' base==2.1.3"});
-  CHECK(walk_on({"app", ">1.0"}, "3.4.1", snapshot).value().walk.value().range == ">1.0,<3.4");
-  CHECK_FALSE(walk_on({"app", "<1.0", 3}, "0.5", snapshot));
+  const auto after_failure = [&](const Candidate& failed, const std::string& version) {
+    Rehearsal rehearsal{.after = snapshot};
+    rehearsal.after.packages[0].version = version;
+    return goal.follow_up(failed, rehearsal);
+  };
+  Candidate walk = goal.candidates[1];
+  for (const auto& [version, range] : std::vector<std::pair<std::string, std::string>>{
+           {"3.4.1", ">1.0,<3"}, {"1.9.2", ">1.0,<1.9"}, {"1.0.5", ">1.0,<1.0.5"}}) {
+    walk = after_failure(walk, version).at(0);
+    CHECK(walk.walk.value().range == range);
+  }
+  CHECK(after_failure(walk, "1.0.4").empty());
+  CHECK(after_failure(goal.candidates[3], "0.5.2").at(0).walk.value().range == "<0.5");
 }
 
 TEST_CASE("a proposal holds the culprit back by as little as is likely to help") {
   const auto nearest = [](const std::string& from, const std::string& to, const Strings& arguments) {
     const Assessment assessment{
-        .broken = {{.cause = Cause{.changes = {{ChangeKind::Package, "base", from, to}}}}}};
-    return join(nearby_installs(arguments, small_venv(), assessment).at(0), " ");
+        .findings = {{.cause = Cause{.changes = {{ChangeKind::Package, "base", from, to}}}}},
+        .effects = {{Check(), Effect::Broke}}};
+    return join(harmless_install(arguments, small_venv(), assessment).candidates.at(0).arguments, " ");
   };
   CHECK(nearest("1.26", "2.3", {"-U", "Base[fast]>=2"}) == "-U Base[fast]<2");
   CHECK(nearest("0.25.2", "0.28.1", {"other"}) == "other base<0.28");
@@ -91,18 +102,18 @@ TEST_CASE("a proposal holds the culprit back by as little as is likely to help")
 TEST_CASE("a fix must mend what had worked, and need not mend what the fault only hid") {
   Snapshot before = small_venv();
   const Failure shared{.message = "the fault"};
-  before.sweep.targets = {
-      {.statement = "import app", .ending = Ending::Failed, .failure = shared, .worked_at = Time()},
-      {.statement = "import odd", .ending = Ending::Failed, .failure = shared}};
+  before.sweep.targets = {{.statement = "import app", .attempt = shared, .worked_at = Time()},
+                          {.statement = "import odd", .attempt = shared}};
   Snapshot now = before;
-  now.sweep.targets[0].set({Ending::Ok});
-  const Finding fault{.code = Code::ImportBroken, .subject = "base", .targets = {"import app", "import odd"}};
+  now.sweep.targets[0].attempt = Worked();
+  const Finding fault{
+      .code = Code::ImportBroken, .subject = "base", .trial = {.targets = {"import app", "import odd"}}};
   CHECK(why_not_mended(fault, before, now, {}).id() == "rehearsal.still-fails");
-  now.sweep.targets[1].failure = {.message = "its own"};
+  now.sweep.targets[1].attempt = Failure{.message = "its own"};
   CHECK(why_not_mended(fault, before, now, {}).empty());
   Finding by_rule = fault;
   by_rule.code = Code::CudaLibraryMissing;
-  now.sweep.targets[1].failure = shared;
+  now.sweep.targets[1].attempt = shared;
   CHECK(why_not_mended(by_rule, before, now, {}).empty());
   before.sweep.targets[1].worked_at = Time();
   CHECK(why_not_mended(fault, before, now, {}).id() == "rehearsal.still-fails");

@@ -1,9 +1,9 @@
 // The rules that depend on hardware, on values. The others are tested on files, in tests/e2e.
 #include "rules/rules.hpp"
 
+#include "compare/blame.hpp"
+#include "compare/diff.hpp"
 #include "desktop/icon.hpp"
-#include "history/blame.hpp"
-#include "history/diff.hpp"
 #include "workshop.hpp"
 
 namespace gpuvigil {
@@ -72,7 +72,7 @@ TEST_CASE("B27: an update of glibc is the change that is blamed") {
   after.packages.push_back({"requests", "2.0"});
   after.frameworks[0].import_fault = {FaultKind::ExecutableStack, "libctranslate2.so.4"};
   const Finding finding = judge(after).findings.at(0);
-  CHECK(describe(blame(finding, diff(before, after), {}).changes, 9).str() == "glibc 2.40 → 2.41");
+  CHECK(describe(blame(finding, before, after, {}).changes, 9).str() == "glibc 2.40 → 2.41");
   CHECK(finding.fixes.at(0).line() == "/env/bin/python -m pip install --upgrade ctranslate2");
 }
 

@@ -21,10 +21,10 @@ TEST_CASE_FIXTURE(Workshop, "every snapshot comes back as it went in, and most t
     if (step % 7 == 6) packages.erase(packages.begin());
     snapshot.packages.clear();
     for (const auto& each : packages) snapshot.packages.push_back(each.second);
-    snapshot.leftovers.resize(chance() % 3, name);
+    snapshot.integrity.leftovers.resize(chance() % 3, name);
     snapshot.frameworks.resize(1);
     snapshot.frameworks[0].import_fault = step % 2 == 0 ? std::optional(LinkFault()) : std::nullopt;
-    HistoryWriter(*database).record({snapshot, {}, {}, {}, {Change()}});
+    HistoryWriter(*database).record({snapshot, {}, {.changes = {Change()}}});
     stored.push_back(dump(snapshot));
   }
   for (size_t i = 0; i < stored.size(); ++i)

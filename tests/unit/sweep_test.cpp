@@ -16,8 +16,8 @@ class Sweeping {
       snapshot.packages.push_back({name, "1"});
       targets.push_back({.statement = import_statement(name), .module = name, .worked_at = Time()});
     }
-    snapshot.bounds = {{"lazy", "hub"}};
-    memory.advance(basis, snapshot.bounds, false);
+    snapshot.requirements.bounds = {{"lazy", "hub"}};
+    memory.advance(basis, snapshot.requirements.bounds, false);
     memory.learn({{"app", "painter"}, {"painter", "hub", "download"}, {"painter", "extra", "?"}});
     probes.imports = [this](const ProbeSetup&, const ImportJob& job) {
       ImportResults results;
@@ -25,8 +25,7 @@ class Sweeping {
       for (const ImportRequest& each : job.targets) {
         const std::string error = fault(each.statement, done);
         done.push_back(each.module);
-        results.attempts.push_back(error.empty() ? Attempt{Ending::Ok}
-                                                 : Attempt{Ending::Failed, {}, Failure{"Error", error}});
+        results.attempts.push_back(error.empty() ? Attempt(Worked()) : Failure{"Error", error});
         if (!error.empty() && each.stop) break;
       }
       processes.push_back(join(done, " "));
@@ -37,7 +36,7 @@ class Sweeping {
   std::string affected_by(const std::string& package) {
     basis.packages[package] += "+";
     basis.modules[package] = {package};
-    impact = memory.advance(basis, snapshot.bounds, false);
+    impact = memory.advance(basis, snapshot.requirements.bounds, false);
     return impact.everything ? "everything" : join({impact.affected.begin(), impact.affected.end()}, " ");
   }
 
@@ -55,7 +54,7 @@ class Sweeping {
   MemoryWorld world;
   Probes probes;
   ProbeSetup setup;
-  Trials trials{setup, {.budget = std::chrono::minutes(1)}, probes, world, memory, snapshot};
+  ImportRunner importer{setup, {.budget = std::chrono::minutes(1)}, probes, world, memory, snapshot};
   std::function<std::string(const std::string&, const Strings&)> fault;
   Strings processes;
 };
@@ -73,7 +72,7 @@ TEST_CASE_FIXTURE(Sweeping, "a failure in company is tried again alone") {
   fault = [](const std::string& statement, const Strings& before) {
     return statement == "import lazy" && has(before, "hub") ? "spoilt" : "";
   };
-  CHECK_FALSE(trials.run(all(), Trials::Until::FirstLoss));
+  CHECK_FALSE(importer.run(all(), ImportRunner::Until::FirstLoss));
   CHECK(processes == Strings{"app hub lazy", "lazy leaf painter"});
   CHECK(std::ranges::all_of(targets, &Target::works));
 }
@@ -82,7 +81,7 @@ TEST_CASE_FIXTURE(Sweeping, "many failures for one reason are confirmed once") {
   fault = [](const std::string& statement, const Strings&) {
     return statement == "import app" ? "" : "broken";
   };
-  trials.run(all(), Trials::Until::End);
+  importer.run(all(), ImportRunner::Until::End);
   CHECK(processes == Strings{"app hub lazy leaf painter", "hub"});
   CHECK(std::ranges::count_if(targets, &Target::fails) == 4);
 }
@@ -92,7 +91,7 @@ TEST_CASE_FIXTURE(Sweeping, "the package whose borrowed name is gone goes first,
     return has(Strings{"from hub import download", "import painter", "import app"}, statement) ? "gone" : "";
   };
   affected_by("hub");
-  CHECK(trials.run(suspects_of(impact, all(), memory, snapshot, trials), Trials::Until::FirstLoss));
+  CHECK(importer.run(suspects_of(impact, all(), memory, snapshot, importer), ImportRunner::Until::FirstLoss));
   CHECK(processes == Strings{"hub", "painter"});
   CHECK(targets.front().is_pending());
 }

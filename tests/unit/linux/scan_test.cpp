@@ -29,7 +29,7 @@ class Scanning {
       return RunReport{run.module};
     };
     probes.imports = [](const ProbeSetup&, const ImportJob& job) {
-      return ImportResults{std::vector(job.targets.size(), Attempt{Ending::Ok})};
+      return ImportResults{std::vector(job.targets.size(), Attempt(Worked()))};
     };
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fix/receipt.hpp"
+#include "change/receipt.hpp"
 #include "stage/clone.hpp"
 
 namespace gpuvigil {

@@ -10,11 +10,11 @@ namespace gpuvigil {
 
 /// Tries import statements. Many share one process, which costs a fraction of one each. A failure there may
 /// be the doing of an earlier import, so it counts only once it has been seen in a fresh process.
-class Trials {
+class ImportRunner {
  public:
   /// `job` gives all but the targets. Nothing is begun after its budget.
-  Trials(const ProbeSetup& setup, ImportJob job, const Probes& probes, os::World& world, SweepMemory& memory,
-         const Snapshot& snapshot);
+  ImportRunner(const ProbeSetup& setup, ImportJob job, const Probes& probes, os::World& world,
+               SweepMemory& memory, const Snapshot& snapshot);
 
   Strings changed;                  ///< The packages that have changed.
   std::set<std::string> with_code;  ///< The modules that are no namespaces.

@@ -1,4 +1,4 @@
-#include "fix/commit.hpp"
+#include "change/commit.hpp"
 
 #include "base/paths.hpp"
 #include "fix/text_diff.hpp"

@@ -1,9 +1,7 @@
-#include "history/failure_blame.hpp"
+#include "compare/suspects.hpp"
 
 #include <functional>
 #include "base/paths.hpp"
-#include "history/blame.hpp"
-#include "history/diff.hpp"
 #include "model/dependency.hpp"
 #include "rules/parties.hpp"
 
@@ -12,11 +10,6 @@ namespace gpuvigil {
 namespace {
 
 using Changes = std::vector<Change>;
-
-Parties parties_of(const Finding& finding, const Snapshot& snapshot) {
-  const Target* lead = finding.targets.empty() ? nullptr : snapshot.sweep.target(finding.targets.front());
-  return parties_of(finding.failure.value(), lead != nullptr ? lead->module : "", snapshot);
-}
 
 /// The packages that can be behind the failure, in circles of ever less likely ones.
 std::vector<Strings> circles_of(const Failure& failure, const Parties& parties, const Snapshot& before,
@@ -31,11 +24,6 @@ std::vector<Strings> circles_of(const Failure& failure, const Parties& parties, 
   }
   Strings near = requirements_of(parties.passed, now);
   append(near, failure.uses);
-  Strings far = near;
-  for (size_t known = 0; known < far.size();) {
-    known = far.size();
-    for (const std::string& package : requirements_of(far, now)) add_once(far, package);
-  }
   return {providers,
           unmet,
           parties.called,
@@ -44,7 +32,7 @@ std::vector<Strings> circles_of(const Failure& failure, const Parties& parties, 
           parties.passed,
           requirements_of({parties.victim}, now),
           near,
-          far};
+          with_all_required(near, now)};
 }
 
 /// The libraries that an import used to load from the system, and now lacks, with whatever moved them.
@@ -101,12 +89,17 @@ void put_requested_first(Changes& blamed, const Changes& all, const Snapshot& no
 
 }  // namespace
 
-Cause blame_failure(const Finding& finding, const Snapshot& before, const Snapshot& now, Time at) {
-  const Failure& failure = finding.failure.value();
-  const Changes changes = diff(before, now);
+Parties parties_of(const Finding& finding, const Snapshot& snapshot) {
+  const Target* lead =
+      finding.trial.targets.empty() ? nullptr : snapshot.sweep.target(finding.trial.targets.front());
+  return parties_of(finding.trial.failure.value(), lead != nullptr ? lead->module : "", snapshot);
+}
+
+Suspects behind_failure(const Finding& finding, const Changes& changes, const Snapshot& before,
+                        const Snapshot& now) {
+  const Failure& failure = finding.trial.failure.value();
   const Parties parties = parties_of(finding, now);
   Changes blamed = lost_libraries(failure, changes, before, now);
-  // A reinstall changes little, so it is blamed only where nothing else can be.
   Changes real = changes;
   std::erase_if(real, std::mem_fn(&Change::is_reinstall));
   for (const Strings& circle : circles_of(failure, parties, before, now)) {
@@ -122,36 +115,7 @@ Cause blame_failure(const Finding& finding, const Snapshot& before, const Snapsh
     if (moves_modules || moves_libraries || change.kind == ChangeKind::Python) add_once(blamed, change);
   }
   put_requested_first(blamed, real, now);
-  Cause cause = blamed.empty() ? blame({}, changes, at) : Cause{.at = at, .changes = blamed};
-  // If both parties have changed, only the old pair is known to work.
-  for (const Change& change : changes_of({parties.victim}, real, now)) add_once(cause.changes, change);
-  cause.dependants = dependants_of(cause.changes, changes, now);
-  return cause;
-}
-
-std::optional<Cause> likely_cause_of_failure(const Finding& finding, const Snapshot& snapshot) {
-  const Parties parties = parties_of(finding, snapshot);
-  // Being in the traceback says less than having been installed afterwards.
-  Strings others = parties.others();
-  if (parties.providers.empty() && parties.unmet.empty() && parties.named.empty() && !parties.later.empty() &&
-      std::ranges::find_first_of(others, parties.later) == others.end())
-    others.clear();
-  std::vector<const Package*> pair;
-  for (const std::string& name :
-       others.empty() ? Strings()
-                      : Strings{others.front(), parties.victim.empty() ? others.back() : parties.victim}) {
-    if (const Package* package = snapshot.package(name)) add_once(pair, package);
-  }
-  if (pair.empty() && !parties.later.empty()) pair = {snapshot.package(parties.later.front())};
-  if (pair.empty() || snapshot.shadow_of(finding.failure.value().module) != nullptr ||
-      dead_link_behind(*finding.failure, snapshot) != nullptr)
-    return std::nullopt;
-  // The first is the one to suspect, unless the second came after it.
-  constexpr std::int64_t together_ms = 500;
-  if (pair.back()->installed_ms > pair.front()->installed_ms + together_ms) std::ranges::reverse(pair);
-  return Cause{.at = Time(Duration(pair.front()->installed_ms)),
-               .changes = {install_of(*pair.front(), snapshot)},
-               .likely = true};
+  return {blamed, changes_of({parties.victim}, real, now)};
 }
 
 }  // namespace gpuvigil

@@ -1,4 +1,4 @@
-#include "scan/trials.hpp"
+#include "scan/import_runner.hpp"
 
 namespace gpuvigil {
 
@@ -10,8 +10,8 @@ bool is_of_linking(const Failure& failure) {
 
 }  // namespace
 
-Trials::Trials(const ProbeSetup& setup, ImportJob job, const Probes& probes, os::World& world,
-               SweepMemory& memory, const Snapshot& snapshot)
+ImportRunner::ImportRunner(const ProbeSetup& setup, ImportJob job, const Probes& probes, os::World& world,
+                           SweepMemory& memory, const Snapshot& snapshot)
     : setup_(setup),
       job_(std::move(job)),
       probes_(probes),
@@ -20,7 +20,7 @@ Trials::Trials(const ProbeSetup& setup, ImportJob job, const Probes& probes, os:
       snapshot_(snapshot),
       deadline_(world.monotonic() + job_.budget) {}
 
-std::vector<Attempt> Trials::attempt(std::vector<ImportRequest> requests) {
+std::vector<Attempt> ImportRunner::attempt(std::vector<ImportRequest> requests) {
   job_.targets = std::move(requests);
   job_.budget = std::max(deadline_ - world_.monotonic(), Duration(0));
   ImportResults results = probes_.imports(setup_, job_);
@@ -29,7 +29,7 @@ std::vector<Attempt> Trials::attempt(std::vector<ImportRequest> requests) {
   return std::move(results.attempts);
 }
 
-ImportRequest Trials::request_for(const Target& target, bool stop) const {
+ImportRequest ImportRunner::request_for(const Target& target, bool stop) const {
   // An uninstall may leave an empty folder behind.
   const bool was_removed =
       target.worked_at && !contains(target.module, ".") && snapshot_.owners_of(target.module).empty();
@@ -37,17 +37,20 @@ ImportRequest Trials::request_for(const Target& target, bool stop) const {
 }
 
 /// A statement whose own module is nowhere has run no code, and would fail in any process.
-bool Trials::needs_confirming(const Attempt& attempt) const {
-  if (!attempt.failure) return has(attempt.doubt.arguments(), msg("contained.memory"));
-  const bool ran_nothing = attempt.failure->lack == Lack::Module && attempt.failure->frames.empty() &&
-                           !contains(attempt.failure->module, ".");
-  return !ran_nothing && !confirmed_.contains(attempt.failure->signature());
+bool ImportRunner::needs_confirming(const Attempt& attempt) const {
+  if (const auto* doubt = std::get_if<Doubt>(&attempt))
+    return has(doubt->why.arguments(), msg("contained.memory"));
+  const auto* failure = std::get_if<Failure>(&attempt);
+  if (failure == nullptr) return false;
+  const bool ran_nothing =
+      failure->lack == Lack::Module && failure->frames.empty() && !contains(failure->module, ".");
+  return !ran_nothing && !confirmed_.contains(failure->signature());
 }
 
 /// What a module may count on its user to have imported first: the framework, which brings the libraries that
 /// an extension links, or a submodule that it uses without importing it. Unless one of the two sides has
 /// changed, such a module has only ever worked in company.
-std::vector<ImportRequest> Trials::prelude_for(const Failure& failure) const {
+std::vector<ImportRequest> ImportRunner::prelude_for(const Failure& failure) const {
   std::vector<ImportRequest> requests;
   for (const Framework& framework : snapshot_.frameworks) {
     const auto is_its = [&](const Frame& frame) {
@@ -66,28 +69,31 @@ std::vector<ImportRequest> Trials::prelude_for(const Failure& failure) const {
   return requests;
 }
 
-Attempt Trials::after_prelude(const Target& target, Attempt alone) {
+Attempt ImportRunner::after_prelude(const Target& target, Attempt alone) {
+  const auto* failure = std::get_if<Failure>(&alone);
   std::vector<ImportRequest> requests =
-      alone.failure ? prelude_for(*alone.failure) : std::vector<ImportRequest>();
+      failure != nullptr ? prelude_for(*failure) : std::vector<ImportRequest>();
   if (requests.empty()) return alone;
   requests.push_back(request_for(target, true));
   const std::vector<Attempt> attempts = attempt(requests);
-  return attempts.size() == requests.size() && attempts.back().ending == Ending::Ok ? attempts.back() : alone;
+  return attempts.size() == requests.size() && std::holds_alternative<Worked>(attempts.back()) ? Worked()
+                                                                                               : alone;
 }
 
-void Trials::settle(Target& target, Attempt attempt) {
-  if (attempt.ending == Ending::Hung) withhold(target.module);
-  target.set(std::move(attempt));
+void ImportRunner::settle(Target& target, Attempt attempt) {
+  if (const auto* doubt = std::get_if<Doubt>(&attempt); doubt != nullptr && doubt->has_hung)
+    withhold(target.module);
+  target.attempt = std::move(attempt);
   if (target.works()) target.worked_at = world_.now();
-  if (target.failure) confirmed_.insert(target.failure->signature());
+  if (target.fails()) confirmed_.insert(target.failure()->signature());
 }
 
-void Trials::expect_failure(const Target& target) {
+void ImportRunner::expect_failure(const Target& target) {
   expected_.insert(target.statement);
-  if (!is_of_linking(target.failure.value())) confirmed_.insert(target.failure->signature());
+  if (!is_of_linking(*target.failure())) confirmed_.insert(target.failure()->signature());
 }
 
-bool Trials::run(std::deque<Target*> queue, Until until) {
+bool ImportRunner::run(std::deque<Target*> queue, Until until) {
   std::map<const Target*, Attempt> doubted;
   for (bool first_round = true; !queue.empty() && (first_round || has_time()); first_round = false) {
     const auto is_urgent = [&](const Target* target) {
@@ -123,11 +129,11 @@ bool Trials::run(std::deque<Target*> queue, Until until) {
   return false;
 }
 
-Strings Trials::failing_among(const std::vector<ImportRequest>& requests) {
+Strings ImportRunner::failing_among(const std::vector<ImportRequest>& requests) {
   Strings failing;
   const std::vector<Attempt> attempts = requests.empty() ? std::vector<Attempt>() : attempt(requests);
   for (size_t i = 0; i < attempts.size(); ++i) {
-    if (attempts[i].failure) failing.push_back(requests[i].statement);
+    if (std::holds_alternative<Failure>(attempts[i])) failing.push_back(requests[i].statement);
   }
   return failing;
 }

@@ -1,8 +1,8 @@
-#include "fix/recovery.hpp"
+#include "change/recovery.hpp"
 
 #include <thread>
 
-#include "fix/commit.hpp"
+#include "change/commit.hpp"
 #include "model/json.hpp"
 #include "os/disk.hpp"
 #include "os/process.hpp"

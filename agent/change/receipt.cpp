@@ -1,4 +1,4 @@
-#include "fix/receipt.hpp"
+#include "change/receipt.hpp"
 
 #include "base/paths.hpp"
 #include "fix/text_diff.hpp"

@@ -1,4 +1,4 @@
-#include "history/diff.hpp"
+#include "compare/diff.hpp"
 
 #include <set>
 
@@ -13,8 +13,8 @@ namespace {
 
 using Changes = std::vector<Change>;
 
-void compare(Changes& changes, ChangeKind kind, const Message& name, const Message& before,
-             const Message& after) {
+void note_change(Changes& changes, ChangeKind kind, const Message& name, const Message& before,
+                 const Message& after) {
   if (before != after) changes.push_back(worded_change(kind, {name, before, after}));
 }
 
@@ -26,9 +26,9 @@ Strings keys_of(const StringMap& a, const StringMap& b) {
   return {keys.begin(), keys.end()};
 }
 
-void compare(Changes& changes, ChangeKind kind, const StringMap& before, const StringMap& after) {
+void note_change(Changes& changes, ChangeKind kind, const StringMap& before, const StringMap& after) {
   for (const std::string& key : keys_of(before, after))
-    compare(changes, kind, key, value_of(before, key), value_of(after, key));
+    note_change(changes, kind, key, value_of(before, key), value_of(after, key));
 }
 
 Changes diff_packages(const std::vector<Package>& before, const std::vector<Package>& after) {
@@ -89,7 +89,7 @@ std::string edited_file(const Variables& before, const Variables& after, const s
     return side.set_in.contains(name) ? side.set_in.at(name) : StringMap();
   };
   Changes edits;
-  compare(edits, ChangeKind::Variable, files(before), files(after));
+  note_change(edits, ChangeKind::Variable, files(before), files(after));
   return edits.empty() ? "" : edits.front().name;
 }
 
@@ -111,7 +111,7 @@ void diff_toolkits(Changes& changes, const Machine& before, const Machine& after
   const auto target = [&](const Machine& side) {
     return side.default_toolkit == link ? "" : side.default_toolkit;
   };
-  compare(changes, ChangeKind::Toolkit, link, target(before), target(after));
+  note_change(changes, ChangeKind::Toolkit, link, target(before), target(after));
   for (const auto part : {&Toolkit::version, &Toolkit::cudnn}) {
     const auto versions = [&](const Machine& side) {
       StringMap by_root;
@@ -123,22 +123,23 @@ void diff_toolkits(Changes& changes, const Machine& before, const Machine& after
     const StringMap old = versions(before);
     const StringMap now = versions(after);
     for (const std::string& root : keys_of(old, now)) {
-      compare(changes, ChangeKind::Toolkit,
-              part == &Toolkit::version ? msg("change.toolkit", {root}) : msg("change.toolkit.cudnn", {root}),
-              value_of(old, root), value_of(now, root));
+      note_change(
+          changes, ChangeKind::Toolkit,
+          part == &Toolkit::version ? msg("change.toolkit", {root}) : msg("change.toolkit.cudnn", {root}),
+          value_of(old, root), value_of(now, root));
     }
   }
 }
 
 void diff_machine(Changes& changes, const Machine& before, const Machine& after) {
   diff_toolkits(changes, before, after);
-  compare(changes, ChangeKind::LoaderCache, before.cached_libraries, after.cached_libraries);
-  compare(changes, ChangeKind::Driver, msg("change.driver.module"), before.hardware.kernel_driver,
-          after.hardware.kernel_driver);
+  note_change(changes, ChangeKind::LoaderCache, before.cached_libraries, after.cached_libraries);
+  note_change(changes, ChangeKind::Driver, msg("change.driver.module"), before.hardware.kernel_driver,
+              after.hardware.kernel_driver);
   if (!before.glibc.empty() && !after.glibc.empty())
-    compare(changes, ChangeKind::System, "glibc", before.glibc, after.glibc);
+    note_change(changes, ChangeKind::System, "glibc", before.glibc, after.glibc);
   if (!before.driver.version.empty() && !after.driver.version.empty())
-    compare(changes, ChangeKind::Driver, msg("driver.name"), before.driver.version, after.driver.version);
+    note_change(changes, ChangeKind::Driver, msg("driver.name"), before.driver.version, after.driver.version);
   if (before.driver.ending == Ending::Skipped || after.driver.ending == Ending::Skipped) return;
   const auto state = [](const Driver& driver) {
     if (driver.ending != Ending::Ok) return msg("change.driver.failing");
@@ -147,7 +148,7 @@ void diff_machine(Changes& changes, const Machine& before, const Machine& after)
     return msg("change.driver.working",
                {driver.cuda_version, std::to_string(driver.gpus.size()), join(capabilities, ", ")});
   };
-  compare(changes, ChangeKind::Driver, msg("change.driver"), state(before.driver), state(after.driver));
+  note_change(changes, ChangeKind::Driver, msg("change.driver"), state(before.driver), state(after.driver));
 }
 
 void diff_library(Changes& changes, const Snapshot& after, const Library& old, const Library& now) {
@@ -175,7 +176,7 @@ void diff_library(Changes& changes, const Snapshot& after, const Library& old, c
 
 /// A copy that comes to hide a package brings its own record along, which is no upgrade of the package.
 void diff_shadows(Changes& changes, const Snapshot& before, const Snapshot& after) {
-  if (!before.shadows || !after.shadows) return;
+  if (!before.outside.shadows || !after.outside.shadows) return;
   const auto add = [&](const Shadow& shadow, const std::string& from, const std::string& to) {
     const auto is_its = [&](const Change& each) {
       return each.kind == ChangeKind::Package && each.name == normalise_name(shadow.module);
@@ -186,21 +187,21 @@ void diff_shadows(Changes& changes, const Snapshot& before, const Snapshot& afte
       std::erase_if(changes, is_its);
     changes.push_back({ChangeKind::Module, shadow.module, from, to});
   };
-  for (const Shadow& shadow : *after.shadows) {
+  for (const Shadow& shadow : *after.outside.shadows) {
     const Shadow* old = before.shadow_of(shadow.module);
     if (old == nullptr || old->file != shadow.file)
       add(shadow, old != nullptr ? old->file : shadow.hidden, shadow.file);
   }
-  for (const Shadow& shadow : *before.shadows) {
+  for (const Shadow& shadow : *before.outside.shadows) {
     if (after.shadow_of(shadow.module) == nullptr) add(shadow, shadow.file, shadow.hidden);
   }
 }
 
 /// What packages rest on outside the environment.
 void diff_system(Changes& changes, const Snapshot& before, const Snapshot& after) {
-  for (const EditableInstall& now : after.editables) {
-    const auto old = std::ranges::find(before.editables, now.folder, &EditableInstall::folder);
-    if (old == before.editables.end() || old->exists == now.exists) continue;
+  for (const EditableInstall& now : after.outside.editables) {
+    const auto old = std::ranges::find(before.outside.editables, now.folder, &EditableInstall::folder);
+    if (old == before.outside.editables.end() || old->exists == now.exists) continue;
     // With `setup.py develop` the package's record lies in the folder, and comes and goes with it.
     std::erase_if(changes, [&](const Change& each) {
       return each.kind == ChangeKind::Package && each.name == now.package;
@@ -208,18 +209,19 @@ void diff_system(Changes& changes, const Snapshot& before, const Snapshot& after
     changes.push_back(
         {ChangeKind::Module, now.package, now.exists ? "" : now.folder, now.exists ? now.folder : ""});
   }
-  if (!before.build_tools || !after.build_tools) return;
+  if (!before.outside.build_tools || !after.outside.build_tools) return;
   const auto compare_presence = [&](const Message& name, const std::string& old, const std::string& now) {
-    if (old.empty() != now.empty()) compare(changes, ChangeKind::System, name, old, now);
+    if (old.empty() != now.empty()) note_change(changes, ChangeKind::System, name, old, now);
   };
-  compare_presence(msg("change.compiler"), before.build_tools->compiler, after.build_tools->compiler);
-  compare_presence("Python.h", before.build_tools->header, after.build_tools->header);
+  compare_presence(msg("change.compiler"), before.outside.build_tools->compiler,
+                   after.outside.build_tools->compiler);
+  compare_presence("Python.h", before.outside.build_tools->header, after.outside.build_tools->header);
 }
 
 void diff_libraries(Changes& changes, const Snapshot& before, const Snapshot& after) {
   if (after.environment.is_machine()) {
-    compare(changes, ChangeKind::Library, driver_file(after.platform), before.machine.driver.library,
-            after.machine.driver.library);
+    note_change(changes, ChangeKind::Library, driver_file(after.platform), before.machine.driver.library,
+                after.machine.driver.library);
   }
   for (const Framework& framework : after.frameworks) {
     const Framework* earlier = before.framework(framework.module);
@@ -235,14 +237,14 @@ void diff_libraries(Changes& changes, const Snapshot& before, const Snapshot& af
 
 std::vector<Change> diff(const Snapshot& before, const Snapshot& after) {
   Changes changes = diff_all_packages(before, after);
-  const auto python = [](const Snapshot& side) { return side.has_interpreter ? side.python_version : ""; };
+  const auto python = [](const Snapshot& side) { return side.has_interpreter() ? side.python.version : ""; };
   if (first_where(changes, [](const Change& each) {
         return each.name == "python" && !each.is_reinstall();
       }) == nullptr) {
     // The third number is read from the headers, which may come and go by themselves.
     const bool only_less_exact =
         python(before).starts_with(python(after) + ".") || python(after).starts_with(python(before) + ".");
-    if (!only_less_exact) compare(changes, ChangeKind::Python, "python", python(before), python(after));
+    if (!only_less_exact) note_change(changes, ChangeKind::Python, "python", python(before), python(after));
   }
   // Values in doubt are stand-ins, and a difference from them is nobody's doing.
   const bool variables_known = before.variables.doubt.empty() && after.variables.doubt.empty();

@@ -1,4 +1,4 @@
-#include "fix/users.hpp"
+#include "change/users.hpp"
 
 #include "base/paths.hpp"
 #include "os/disk.hpp"

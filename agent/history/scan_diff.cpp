@@ -1,14 +1,13 @@
-#include "history/comparison.hpp"
+#include "history/scan_diff.hpp"
 
-#include "history/diff.hpp"
+#include "compare/diff.hpp"
 
 namespace gpuvigil {
 
 std::vector<Change> changes_between(const StoredScan& from, const StoredScan& to) {
   const auto as_found = [](const StoredScan& scan) {
     const Snapshot& last = scan.snapshot;
-    Snapshot nothing{.environment = last.environment, .exists = false};
-    nothing.has_interpreter = false;
+    Snapshot nothing{.environment = last.environment, .presence = Presence::Gone};
     nothing.platform = last.platform;
     nothing.variables = last.variables;
     nothing.machine = last.machine;

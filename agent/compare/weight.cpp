@@ -1,4 +1,4 @@
-#include "history/weight.hpp"
+#include "compare/weight.hpp"
 
 #include "base/version.hpp"
 

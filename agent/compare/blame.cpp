@@ -1,16 +1,18 @@
-#include "history/blame.hpp"
+#include "compare/blame.hpp"
 
 #include <functional>
 
 #include "base/paths.hpp"
+#include "compare/diff.hpp"
+#include "compare/suspects.hpp"
 #include "model/dependency.hpp"
 #include "model/release.hpp"
 
 namespace gpuvigil {
 namespace {
 
-bool depends_on(const Finding& finding, const Change& change) {
-  return std::ranges::any_of(finding.inputs, [&](const Input& input) {
+bool depends_on(const Trial& trial, const Change& change) {
+  return std::ranges::any_of(trial.inputs, [&](const Input& input) {
     if (input.kind != change.kind) return false;
     if (!input.name.starts_with("lib:"))
       return matches(input.name, change.by_conda() ? normalise_name(change.name) : change.name);
@@ -88,6 +90,32 @@ std::vector<Change> joined(const std::vector<Change>& first, const std::vector<C
   return all;
 }
 
+/// A reinstall changes little, so it is blamed only where nothing else can be.
+std::vector<Change> without_reinstalls(std::vector<Change> changes) {
+  if (!std::ranges::all_of(changes, &Change::is_reinstall))
+    std::erase_if(changes, std::mem_fn(&Change::is_reinstall));
+  return changes;
+}
+
+/// The changes whose packages do not accept the versions from before `blamed`, or from before each other:
+/// going back without them would break them instead.
+std::vector<Change> dependants_of(std::vector<Change> blamed, const std::vector<Change>& changes,
+                                  const Snapshot& snapshot) {
+  const auto count = static_cast<std::ptrdiff_t>(blamed.size());
+  for (size_t i = 0; i < blamed.size(); ++i) {
+    const Change reverted = blamed[i];
+    if (reverted.kind != ChangeKind::Package || reverted.before.empty()) continue;
+    for (const Bound& bound : snapshot.requirements.bounds) {
+      if (bound.dependency != reverted.name || satisfies(reverted.before, bound.range)) continue;
+      const Change* change = first_where(changes, [&](const Change& each) {
+        return each.kind == ChangeKind::Package && each.name == bound.package && !each.is_reinstall();
+      });
+      if (change != nullptr) add_once(blamed, *change);
+    }
+  }
+  return {blamed.begin() + count, blamed.end()};
+}
+
 }  // namespace
 
 bool continues(const Cause& cause, const std::vector<Change>& later) {
@@ -105,39 +133,26 @@ Cause followed(const Cause& cause, const std::vector<Change>& later, const Cause
   if (!whole.changes.empty()) return whole;
   // All that was blamed has been taken back and the fault is still there, so no way back is known to work.
   whole = cause;
-  whole.last_good.reset();
+  whole.regression.value().last_good.reset();
   return whole;
 }
 
-Cause blame(const Finding& finding, std::vector<Change> changes, Time at) {
-  const auto drop_reinstalls = [](std::vector<Change>& some) {
-    if (!std::ranges::all_of(some, &Change::is_reinstall))
-      std::erase_if(some, std::mem_fn(&Change::is_reinstall));
-  };
-  std::vector<Change> relevant = changes;
-  std::erase_if(relevant, [&](const Change& change) { return !depends_on(finding, change); });
-  drop_reinstalls(relevant);
-  drop_bystanders(relevant);
-  if (!relevant.empty()) return {.at = at, .changes = std::move(relevant)};
-  drop_reinstalls(changes);
-  return {.at = at, .changes = std::move(changes), .narrowed = false};
+std::vector<Change> among_inputs(const Trial& trial, std::vector<Change> changes) {
+  std::erase_if(changes, [&](const Change& change) { return !depends_on(trial, change); });
+  changes = without_reinstalls(std::move(changes));
+  drop_bystanders(changes);
+  return changes;
 }
 
-std::vector<Change> dependants_of(std::vector<Change> blamed, const std::vector<Change>& changes,
-                                  const Snapshot& snapshot) {
-  const auto count = static_cast<std::ptrdiff_t>(blamed.size());
-  for (size_t i = 0; i < blamed.size(); ++i) {
-    const Change reverted = blamed[i];
-    if (reverted.kind != ChangeKind::Package || reverted.before.empty()) continue;
-    for (const Bound& bound : snapshot.bounds) {
-      if (bound.dependency != reverted.name || satisfies(reverted.before, bound.range)) continue;
-      const Change* change = first_where(changes, [&](const Change& each) {
-        return each.kind == ChangeKind::Package && each.name == bound.package && !each.is_reinstall();
-      });
-      if (change != nullptr) add_once(blamed, *change);
-    }
-  }
-  return {blamed.begin() + count, blamed.end()};
+Cause blame(const Finding& finding, const Snapshot& before, const Snapshot& now, Time at) {
+  const std::vector<Change> changes = diff(before, now);
+  const Suspects suspects = finding.trial.failure ? behind_failure(finding, changes, before, now)
+                                                  : Suspects{among_inputs(finding.trial, changes)};
+  Cause cause{at, suspects.likeliest, !suspects.likeliest.empty()};
+  if (!cause.narrowed) cause.changes = without_reinstalls(changes);
+  for (const Change& change : suspects.of_victim) add_once(cause.changes, change);
+  cause.dependants = dependants_of(cause.changes, changes, now);
+  return cause;
 }
 
 Strings library_folders_of(const Snapshot& snapshot, const std::vector<Finding>& findings) {
@@ -153,41 +168,6 @@ Strings library_folders_of(const Snapshot& snapshot, const std::vector<Finding>&
   }
   std::erase(folders, "");
   return folders;
-}
-
-Change install_of(const Package& package, const Snapshot& snapshot) {
-  Change change{ChangeKind::Package, package.name, "", package.version};
-  if (const Package* record = snapshot.conda_package(package.name)) {
-    // If pip has overwritten conda's copy, conda's record still has the old version.
-    const bool by_conda = record->version == package.version;
-    change.before = by_conda ? value_of(snapshot.tools.conda_previous, package.name) : record->version;
-    if (by_conda) change.where = "conda";
-  }
-  return change;
-}
-
-std::optional<Cause> likely_cause(const Finding& finding, const Snapshot& snapshot) {
-  const Package* subject = snapshot.package(finding.subject);
-  if (subject == nullptr) return std::nullopt;
-  // Packages that were installed together with the subject are no suspects. Where any package could be
-  // the cause, "together" is taken more widely.
-  const bool narrowed = !finding.inputs.empty();
-  const std::int64_t together_ms = narrowed ? 500 : 60'000;
-  std::vector<const Package*> suspects;
-  for (const Package& package : snapshot.packages) {
-    const bool later = package.installed_ms > subject->installed_ms + together_ms;
-    const auto named = [&](const Input& input) {
-      return input.kind == ChangeKind::Package && input.name == package.name;
-    };
-    if (later && (!narrowed || std::ranges::any_of(finding.inputs, named))) suspects.push_back(&package);
-  }
-  if (suspects.empty()) return std::nullopt;
-  std::ranges::stable_sort(suspects, std::greater(), &Package::installed_ms);
-  suspects.resize(std::min<size_t>(suspects.size(), 5));
-
-  Cause cause{.at = Time(Duration(suspects.front()->installed_ms)), .likely = true, .narrowed = narrowed};
-  for (const Package* package : suspects) cause.changes.push_back(install_of(*package, snapshot));
-  return cause;
 }
 
 }  // namespace gpuvigil
