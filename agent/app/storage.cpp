@@ -47,7 +47,7 @@ Result<bool> Storage::enter(const std::string& history_to_copy) {
       std::ignore =
           os::write_file(folders_.history_file(), os::real_disk().text(history_to_copy, size_t{1} << 30));
   }
-  upgrade_receipts(folders_.receipts());
+  upgrade_receipts(os::real_files(), folders_.receipts());
   // Release 0.2.0 did not note which state a rehearsal was made on, so these prove nothing.
   for (const std::string& notes : os::real_disk().glob(folders_.state, "rehearsals-*"))
     os::remove_tree(notes);

@@ -7,7 +7,6 @@
 #include "inventory/registry_variables.hpp"
 #include "messages/messages.hpp"
 #include "model/json.hpp"
-#include "os/files.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -28,23 +27,21 @@ std::string receipt_file(const std::string& folder) { return paths::join(folder,
 /// another.
 std::string owner_file(const std::string& folder) { return paths::join(folder, "environment"); }
 
-bool is_there(const std::string& path) {
-  return os::link_target(path) || os::real_disk().stat(path).kind != os::FileKind::Absent;
-}
-
-std::string state_of(const std::string& path) {
-  return is_there(path) ? digest(os::link_target(path).value_or(os::real_disk().text(path))) : "absent";
+std::string state_of(os::FileSystem& files, const std::string& path) {
+  const os::EntryInfo info = files.entry_info(path);
+  if (info.kind == os::EntryKind::Absent) return "absent";
+  return digest(info.kind == os::EntryKind::Link ? info.target : files.disk().text(path));
 }
 
 /// The paths that an action is about to make, replace or remove.
-Strings paths_at_risk(const Action& action) {
+Strings paths_at_risk(os::FileSystem& files, const Action& action) {
   const Overloaded cases = {
       [](const InstallPackages& it) { return it.folder.empty() ? Strings() : Strings{it.folder}; },
       [](const CreateEnvironment& it) { return Strings{it.prefix}; },
-      [](const LinkFiles& it) {
+      [&](const LinkFiles& it) {
         Strings links;
         for (const std::string& pattern : it.patterns) {
-          for (const std::string& file : os::real_disk().glob(paths::parent(pattern), paths::name(pattern)))
+          for (const std::string& file : files.disk().glob(paths::parent(pattern), paths::name(pattern)))
             add_once(links, paths::join(it.folder, paths::name(file)));
         }
         return links;
@@ -57,9 +54,9 @@ Strings paths_at_risk(const Action& action) {
 }
 
 /// What the correction is about to do to its script: the first such entry on each line about that variable.
-Trace trace_of(const CorrectEntry& correction) {
+Trace trace_of(os::FileSystem& files, const CorrectEntry& correction) {
   Trace trace{.path = correction.script, .existed = true};
-  for (std::string line : split(os::real_disk().text(correction.script), '\n')) {
+  for (std::string line : split(files.disk().text(correction.script), '\n')) {
     const size_t column = line.find(correction.entry);
     if (column == std::string::npos || !contains(line, correction.variable)) continue;
     line.replace(column, correction.entry.size(), correction.meant);
@@ -79,8 +76,8 @@ EditDllPath inverse_of(EditDllPath edit) {
   return edit;
 }
 
-Result<std::string> revert_edits(const Trace& trace) {
-  const std::string text = os::real_disk().text(trace.path);
+Result<std::string> revert_edits(os::FileSystem& files, const Trace& trace) {
+  const std::string text = files.disk().text(trace.path);
   Strings lines = split(text, '\n');
   for (const LineEdit& edit : trace.edits) {
     std::string* line =
@@ -88,7 +85,7 @@ Result<std::string> revert_edits(const Trace& trace) {
     if (line != nullptr) line->replace(edit.column, edit.now.size(), edit.was);
   }
   if (join(lines, "\n") == text) return say("apply.undo.kept", {trace.path});
-  if (const auto written = os::overwrite_file(trace.path, join(lines, "\n")); !written)
+  if (const auto written = files.overwrite_file(trace.path, join(lines, "\n")); !written)
     return written.error();
   return say("apply.undo.restored", {trace.path});
 }
@@ -105,42 +102,42 @@ void adopt_origins(const Json& json, Snapshot& snapshot) {
   }
 }
 
-Result<std::string> remove_appended(const Trace& trace) {
-  const auto text = without_appended(os::real_disk().text(trace.path), trace.appended);
+Result<std::string> remove_appended(os::FileSystem& files, const Trace& trace) {
+  const auto text = without_appended(files.disk().text(trace.path), trace.appended);
   if (!text) return say("apply.undo.lines-gone", {trace.path});
   if (text->empty() && !trace.existed) {
-    os::remove_tree(trace.path);
-  } else if (const auto written = os::overwrite_file(trace.path, *text); !written) {
+    files.remove_tree(trace.path);
+  } else if (const auto written = files.overwrite_file(trace.path, *text); !written) {
     return written.error();
   }
   return say("apply.undo.restored", {trace.path});
 }
 
-Result<std::string> put_back(const Trace& trace, const std::string& folder) {
-  if (!trace.left.empty() && is_there(trace.path) && state_of(trace.path) != trace.left) {
+Result<std::string> put_back(os::FileSystem& files, const Trace& trace, const std::string& folder) {
+  if (!trace.left.empty() && files.exists(trace.path) && state_of(files, trace.path) != trace.left) {
     // The receipt's folder is about to go.
     const std::string copy = trace.path + ".before-" + paths::name(folder);
     if (!trace.existed) return say("apply.undo.kept", {trace.path});
-    if (const auto copied = os::copy_tree(trace.backup, copy); !copied) return copied.error();
+    if (const auto copied = files.copy_tree(trace.backup, copy); !copied) return copied.error();
     return say("apply.undo.edited", {trace.path, copy});
   }
-  if (trace.existed && !is_there(trace.backup)) return Error{"the copy of " + trace.path + " is gone"};
-  os::remove_tree(trace.path);
+  if (trace.existed && !files.exists(trace.backup)) return Error{"the copy of " + trace.path + " is gone"};
+  files.remove_tree(trace.path);
   if (!trace.existed) return say("apply.undo.removed", {trace.path});
-  if (const auto copied = os::copy_tree(trace.backup, trace.path); !copied) return copied.error();
+  if (const auto copied = files.copy_tree(trace.backup, trace.path); !copied) return copied.error();
   return say("apply.undo.restored", {trace.path});
 }
 
 }  // namespace
 
-std::optional<std::string> owner_of_receipt(const std::string& folder) {
-  if (!os::real_disk().is_file(owner_file(folder))) return std::nullopt;
-  return os::real_disk().text(owner_file(folder));
+std::optional<std::string> owner_of_receipt(os::FileSystem& files, const std::string& folder) {
+  if (!files.disk().is_file(owner_file(folder))) return std::nullopt;
+  return files.disk().text(owner_file(folder));
 }
 
-Result<Receipt> Receipt::read(const std::string& folder) {
+Result<Receipt> Receipt::read(os::FileSystem& files, const std::string& folder) {
   try {
-    const Json json = Json::parse(os::real_disk().text(receipt_file(folder)));
+    const Json json = Json::parse(files.disk().text(receipt_file(folder)));
     auto receipt = json.get<Receipt>();
     receipt.folder = folder;
     adopt_origins(json, receipt.before);
@@ -150,39 +147,40 @@ Result<Receipt> Receipt::read(const std::string& folder) {
   return Error{msg("apply.undo.damaged", {receipt_file(folder), folder})};
 }
 
-Result<Receipt> Receipt::start(const Folders& folders, const Snapshot& before, const std::string& batch) {
+Result<Receipt> Receipt::start(os::FileSystem& files, const Folders& folders, const Snapshot& before,
+                               const std::string& batch) {
   // It appears with its owner, under a number that no command in another environment has taken meanwhile.
   const std::string fresh = paths::join(folders.unfinished(before.environment.path), "receipt");
-  auto done = os::make_private_folder(folders.receipts());
-  if (done) done = os::make_private_folder(fresh);
-  if (done) done = os::write_file(owner_file(fresh), before.environment.path);
+  auto done = files.make_private_folder(folders.receipts());
+  if (done) done = files.make_private_folder(fresh);
+  if (done) done = files.write_file(owner_file(fresh), before.environment.path);
   while (done) {
-    const Strings older = os::real_disk().glob(folders.receipts(), "*/");
+    const Strings older = files.disk().glob(folders.receipts(), "*/");
     // Numbered, not dated, since the clock may be set back.
     const std::string number =
         std::to_string(older.empty() ? 100000 : std::atoll(paths::name(older.back()).c_str()) + 1);
     const std::string folder = paths::join(folders.receipts(), number);
-    const auto renamed = os::rename_path(fresh, folder);
+    const auto renamed = files.rename_path(fresh, folder);
     if (renamed)
       return Receipt{.folder = folder,
                      .batch = batch.empty() ? number : batch,
                      .at = os::now(),
                      .before = before,
                      .keeps_files = true};
-    if (os::real_disk().glob(folders.receipts(), "*/") == older) done = renamed;
+    if (files.disk().glob(folders.receipts(), "*/") == older) done = renamed;
   }
   return done.error();
 }
 
-Result<std::vector<Receipt>> Receipt::latest(const std::string& place,
+Result<std::vector<Receipt>> Receipt::latest(os::FileSystem& files, const std::string& place,
                                              const std::optional<std::string>& environment) {
   std::vector<Receipt> receipts;
-  const Strings folders = os::real_disk().glob(place, "*/");
+  const Strings folders = files.disk().glob(place, "*/");
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    if (!os::real_disk().is_file(receipt_file(*folder))) continue;
-    const std::optional<std::string> owner = owner_of_receipt(*folder);
+    if (!files.disk().is_file(receipt_file(*folder))) continue;
+    const std::optional<std::string> owner = owner_of_receipt(files, *folder);
     if (environment && owner != "" && owner != environment) continue;
-    auto receipt = read(*folder);
+    auto receipt = read(files, *folder);
     if (!receipt && receipts.empty()) return receipt.error();
     if (!receipt || (!receipts.empty() && receipt->batch != receipts.front().batch)) break;
     receipts.push_back(std::move(*receipt));
@@ -192,88 +190,88 @@ Result<std::vector<Receipt>> Receipt::latest(const std::string& place,
 
 std::string Receipt::file() const { return receipt_file(folder); }
 std::string Receipt::text() const { return dump_stored(*this); }
-Result<Done> Receipt::save() const { return os::write_file(file(), text()); }
+Result<Done> Receipt::save(os::FileSystem& files) const { return files.write_file(file(), text()); }
 
-Result<Done> Receipt::run(const Action& action, const Echo& echo) {
+Result<Done> Receipt::run(os::FileSystem& files, const Action& action, const Echo& echo) {
   if (!may_run(action, before))
     return Error{"gpuvigil does not run " + spell(action, before).front().text.in(user_shell())};
   if (const auto* correction = std::get_if<CorrectEntry>(&action)) {
-    if (Trace trace = trace_of(*correction); !trace.edits.empty()) traces.push_back(std::move(trace));
+    if (Trace trace = trace_of(files, *correction); !trace.edits.empty()) traces.push_back(std::move(trace));
   }
   const size_t first = traces.size();
-  for (const std::string& path : paths_at_risk(action)) {
-    Trace trace{.path = path, .existed = is_there(path)};
+  for (const std::string& path : paths_at_risk(files, action)) {
+    Trace trace{.path = path, .existed = files.exists(path)};
     if (trace.existed) {
       trace.backup = paths::join(folder, std::to_string(traces.size()) + "-" + paths::name(path));
-      if (auto copied = os::copy_tree(path, trace.backup); !copied) return copied;
+      if (auto copied = files.copy_tree(path, trace.backup); !copied) return copied;
     }
     traces.push_back(std::move(trace));
   }
   const size_t last = traces.size();
   // Only the added lines are kept: the rest of a start-up file may hold secrets.
   if (const auto* edit = std::get_if<EditVariable>(&action); edit != nullptr && !before.on_windows())
-    traces.push_back({edit->place, is_there(edit->place), appended_text(*edit)});
+    traces.push_back({edit->place, files.exists(edit->place), appended_text(*edit)});
   if (const auto* edit = std::get_if<EditDllPath>(&action)) {
     if (const EditDllPath inverse = inverse_of(*edit); !inverse.folders.empty())
       traces.push_back({.inverse = spell(inverse, before).front().command});
   }
-  if (auto saved = save(); !saved) return saved;
+  if (auto saved = save(files); !saved) return saved;
 
   auto done = execute(action, before, echo, {.folder = neutral_folder()});
-  for (size_t i = first; i < last; ++i) traces[i].left = state_of(traces[i].path);
-  auto saved = save();
+  for (size_t i = first; i < last; ++i) traces[i].left = state_of(files, traces[i].path);
+  auto saved = save(files);
   return done ? saved : done;
 }
 
-Result<std::string> Receipt::take_back_last() {
+Result<std::string> Receipt::take_back_last(os::FileSystem& files) {
   const Trace trace = traces.back();
   Result<std::string> told = std::string();
   if (!trace.edits.empty()) {
-    told = revert_edits(trace);
+    told = revert_edits(files, trace);
   } else if (trace.inverse.empty()) {
-    told = trace.appended.empty() ? put_back(trace, folder) : remove_appended(trace);
+    told = trace.appended.empty() ? put_back(files, trace, folder) : remove_appended(files, trace);
   } else if (const auto done = execute(trace.inverse); !done) {
     told = done.error()
                .message.str();  // As when the entry has been taken off by hand. The rest can still be undone.
   }
   if (!told) return told;
   traces.pop_back();
-  if (const auto saved = save(); !saved) return saved.error();
+  if (const auto saved = save(files); !saved) return saved.error();
   return told;
 }
 
-void upgrade_receipts(const std::string& place) {
-  for (const std::string& folder : os::real_disk().glob(place, "*/")) {
-    if (owner_of_receipt(folder)) continue;
-    const auto receipt = Receipt::read(folder);
+void upgrade_receipts(os::FileSystem& files, const std::string& place) {
+  for (const std::string& folder : files.disk().glob(place, "*/")) {
+    if (owner_of_receipt(files, folder)) continue;
+    const auto receipt = Receipt::read(files, folder);
     if (receipt && scrub_document(receipt->file()))
-      std::ignore = os::write_file(owner_file(folder), receipt->before.environment.path);
+      std::ignore = files.write_file(owner_file(folder), receipt->before.environment.path);
   }
 }
 
-void drop_old_receipts(const std::string& place) {
+void drop_old_receipts(os::FileSystem& files, const std::string& place) {
   std::map<std::optional<std::string>, size_t> newer;
-  const Strings folders = os::real_disk().glob(place, "*/");
+  const Strings folders = files.disk().glob(place, "*/");
   for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    const os::FileInfo file = os::real_disk().stat(receipt_file(*folder));
+    const os::FileInfo file = files.disk().stat(receipt_file(*folder));
     if (file.kind != os::FileKind::File) continue;
-    const std::optional<std::string> owner = owner_of_receipt(*folder);
+    const std::optional<std::string> owner = owner_of_receipt(files, *folder);
     const bool is_old = os::now() - Time(Duration(file.modified_ns / 1'000'000)) > patience_with_absent;
     if (++newer[owner] > most_receipts ||
-        (is_old && !owner.value_or("").empty() && !is_there(owner.value_or(""))))
-      discard_receipt(*folder);
+        (is_old && !owner.value_or("").empty() && !files.exists(owner.value_or(""))))
+      discard_receipt(files, *folder);
   }
 }
 
-Result<Done> note_annex(const std::string& receipt_folder, const std::string& annex) {
-  return os::write_file(paths::join(receipt_folder, "annex-" + digest(annex)), annex);
+Result<Done> note_annex(os::FileSystem& files, const std::string& receipt_folder, const std::string& annex) {
+  return files.write_file(paths::join(receipt_folder, "annex-" + digest(annex)), annex);
 }
 
-void discard_receipt(const std::string& receipt_folder) {
-  os::remove_tree(receipt_file(receipt_folder));
-  for (const std::string& note : os::real_disk().glob(receipt_folder, "annex-*"))
-    os::remove_tree(os::real_disk().text(note));
-  os::remove_tree(receipt_folder);
+void discard_receipt(os::FileSystem& files, const std::string& receipt_folder) {
+  files.remove_tree(receipt_file(receipt_folder));
+  for (const std::string& note : files.disk().glob(receipt_folder, "annex-*"))
+    files.remove_tree(files.disk().text(note));
+  files.remove_tree(receipt_folder);
 }
 
 }  // namespace gpuvigil

@@ -10,6 +10,7 @@
 #include "fix/execution.hpp"
 #include "messages/result.hpp"
 #include "model/snapshot.hpp"
+#include "os/file_system.hpp"
 #include "settings/folders.hpp"
 
 namespace gpuvigil {
@@ -55,34 +56,35 @@ struct Receipt {
   std::vector<Replacement> replaced;
   bool keeps_files = false;  ///< Release 0.1.0 kept none, so its packages have to be installed again.
 
-  static Result<Receipt> read(const std::string& folder);
+  static Result<Receipt> read(os::FileSystem& files, const std::string& folder);
   /// Starts one in a new folder, with the environment's ChangeLock held. An empty `batch` is a new one.
-  static Result<Receipt> start(const Folders& folders, const Snapshot& before, const std::string& batch);
+  static Result<Receipt> start(os::FileSystem& files, const Folders& folders, const Snapshot& before,
+                               const std::string& batch);
   /// The newest batch under `place`, the last first. With `environment`, only its receipts and the machine's
   /// count.
-  static Result<std::vector<Receipt>> latest(const std::string& place,
+  static Result<std::vector<Receipt>> latest(os::FileSystem& files, const std::string& place,
                                              const std::optional<std::string>& environment);
 
   std::string file() const;
   /// This file exists until the change has passed its check in the real environment.
   std::string unchecked_mark() const { return file() + ".unchecked"; }
   std::string text() const;
-  Result<Done> save() const;
+  Result<Done> save(os::FileSystem& files) const;
   /// Runs an action outside the environment, and notes how to take it back.
-  Result<Done> run(const Action& action, const Echo& echo);
+  Result<Done> run(os::FileSystem& files, const Action& action, const Echo& echo);
   /// Takes back the last trace. A file that has been edited since is left alone, which the text tells.
-  Result<std::string> take_back_last();
+  Result<std::string> take_back_last(os::FileSystem& files);
 };
 
 /// Its environment. Nothing for one of an earlier release that cannot be read.
-std::optional<std::string> owner_of_receipt(const std::string& folder);
+std::optional<std::string> owner_of_receipt(os::FileSystem& files, const std::string& folder);
 /// Has those of earlier releases name their environments, and hold no test command.
-void upgrade_receipts(const std::string& place);
+void upgrade_receipts(os::FileSystem& files, const std::string& place);
 /// Keeps the last ten of each environment, and for 30 days those of one that is no longer there.
-void drop_old_receipts(const std::string& place);
+void drop_old_receipts(os::FileSystem& files, const std::string& place);
 
 /// Notes that a receipt keeps files in another folder too, which goes when the receipt does.
-Result<Done> note_annex(const std::string& receipt_folder, const std::string& annex);
-void discard_receipt(const std::string& receipt_folder);
+Result<Done> note_annex(os::FileSystem& files, const std::string& receipt_folder, const std::string& annex);
+void discard_receipt(os::FileSystem& files, const std::string& receipt_folder);
 
 }  // namespace gpuvigil

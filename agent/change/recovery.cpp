@@ -29,32 +29,11 @@ Recovery with_untold(Recovery recovery, const std::string& notes) {
   return recovery;
 }
 
-void recover_receipt(const std::string& folder, Recovery& recovery) {
-  const std::string journal = journal_of(folder);
-  const std::string given_up = journal + ".overtaken";
-  if (os::exists(journal)) {
-    const auto reversal = reverse_exchange(journal);
-    if (!reversal) {
-      recovery.told.push_back(msg("recovery.failed", {reversal.error().message}));
-      recovery.is_whole = false;
-      return;
-    }
-    const bool overtaken = *reversal == Reversal::Overtaken && os::rename_path(journal, given_up);
-    recovery.told.push_back(overtaken ? msg("recovery.overtaken", {given_up}) : msg("recovery.reversed"));
-  }
-  const Receipt place{.folder = folder};
-  if (os::exists(place.file()) && os::exists(place.unchecked_mark())) {
-    const auto done = take_back_unchecked(folder);
-    os::remove_tree(place.unchecked_mark());
-    recovery.told.push_back(done ? msg("recovery.unchecked") : msg("recovery.stays", {done.error().message}));
-  }
-  if (!os::exists(place.file()) && !os::exists(given_up)) discard_receipt(folder);
-}
-
 Recovery recover(const Folders& folders, const std::string& environment) {
   Recovery recovery;
   for (const std::string& folder : os::real_disk().glob(folders.receipts(), "*/")) {
-    if (owner_of_receipt(folder).value_or("") == environment) recover_receipt(folder, recovery);
+    if (owner_of_receipt(os::real_files(), folder).value_or("") == environment)
+      recover_receipt(os::real_files(), folder, recovery);
   }
   remove_abandoned_stand_ins(folders.unfinished(environment));
   if (recovery.is_whole) os::remove_tree(holder_note(folders.unfinished(environment)));
@@ -127,11 +106,6 @@ void remove_change_locks(const Folders& folders) {
   for (const std::string& notes : os::real_disk().glob(folders.state, "unfinished*/")) {
     if (os::real_disk().glob(notes, "*") == Strings{paths::join(notes, "lock")}) os::remove_tree(notes);
   }
-}
-
-Result<Done> take_back_unchecked(const std::string& receipt_folder) {
-  auto receipt = Receipt::read(receipt_folder);
-  return receipt ? take_back(*receipt, [](const std::string&) {}) : receipt.error();
 }
 
 void recover_after(int process_id, const Folders& folders, const std::string& environment) {

@@ -3,17 +3,12 @@
 #include <memory>
 #include <optional>
 
+#include "change/commit.hpp"
 #include "messages/result.hpp"
 #include "os/files.hpp"
 #include "settings/folders.hpp"
 
 namespace gpuvigil {
-
-/// What became of a commit or an undo that was interrupted.
-struct Recovery {
-  Messages told;         ///< Empty if none was.
-  bool is_whole = true;  ///< Otherwise files are still in the middle of one.
-};
 
 /// The right to stage and to change one environment, which one process has at a time.
 class ChangeLock {
@@ -43,8 +38,6 @@ Recovery recover_if_needed(const Folders& folders);
 Recovery recover_before_undo(const Folders& folders, const std::optional<std::string>& environment);
 /// Removes the locks that nobody holds.
 void remove_change_locks(const Folders& folders);
-/// Takes back a change whose check was cut short, which stays marked as such if that fails.
-Result<Done> take_back_unchecked(const std::string& receipt_folder);
 /// `gpuvigil internal recover`: does so in that environment, once that process has ended.
 void recover_after(int process_id, const Folders& folders, const std::string& environment);
 

@@ -34,7 +34,8 @@ Result<Done> is_undisturbed(const Context& context, const Snapshot& before) {
 /// After a change that could not be made, or to which its check has objected.
 Result<Message> give_up(Receipt& receipt, const Result<Message>& outcome, const Listener& listener) {
   const bool is_torn = os::exists(journal_of(receipt.folder));
-  const auto restored = os::exists(receipt.file()) && !is_torn ? take_back(receipt, listener.note) : Done{};
+  const auto restored =
+      os::exists(receipt.file()) && !is_torn ? take_back(os::real_files(), receipt, listener.note) : Done{};
   if (!restored) {
     os::remove_tree(receipt.unchecked_mark());
     return Error{
@@ -47,7 +48,7 @@ Result<Message> give_up(Receipt& receipt, const Result<Message>& outcome, const 
 }  // namespace
 
 Result<Transaction> Transaction::begin(const Context& context, const Environment& environment) {
-  upgrade_receipts(context.folders.receipts());
+  upgrade_receipts(os::real_files(), context.folders.receipts());
   auto lock = ChangeLock::take(context.folders, environment.path);
   if (!lock) return lock.error();
   for (const Message& line : (*lock)->recovery().told) context.listener.note(line);
@@ -86,12 +87,12 @@ Result<Done> Transaction::make_change(const Snapshot& before, Offer& offer, Rece
     receipt.after = offer.rehearsal->after;
     auto done = await_installers();
     if (done) done = is_undisturbed(*context_, before);
-    if (done) done = commit_files(*differences, receipt);
+    if (done) done = commit_files(os::real_files(), *differences, receipt);
     offer.rehearsal.reset();
     if (!done) return done;
   }
   for (const Action& action : offer.outside) {
-    if (auto done = receipt.run(action, context_->listener.echo); !done) return done;
+    if (auto done = receipt.run(os::real_files(), action, context_->listener.echo); !done) return done;
   }
   return Done{};
 }
@@ -100,8 +101,8 @@ Message Transaction::check(const EnvironmentView& before, EnvironmentView& after
                            const Objection& objection) const {
   // On Windows a probe may still hold a file. The watching process then does it, once this one has ended.
   const auto handler = os::on_interrupt([&] {
-    context_->listener.note(take_back_unchecked(receipt.folder) ? msg("recovery.unchecked")
-                                                                : msg("recovery.soon"));
+    context_->listener.note(take_back_unchecked(os::real_files(), receipt.folder) ? msg("recovery.unchecked")
+                                                                                  : msg("recovery.soon"));
   });
   after.look_again(Depth::Run);
   const Snapshot& old = before.reference().snapshot;
@@ -111,7 +112,7 @@ Message Transaction::check(const EnvironmentView& before, EnvironmentView& after
 
 Result<Message> Transaction::commit(EnvironmentView& view, Offer& offer, Batch& batch,
                                     const Objection& objection) const {
-  auto receipt = Receipt::start(context_->folders, view.reference().snapshot, batch.id);
+  auto receipt = Receipt::start(os::real_files(), context_->folders, view.reference().snapshot, batch.id);
   if (!receipt) return receipt.error();
   receipt->summaries = {offer.fix.summary};
   const bool edits_variables = std::ranges::any_of(offer.fix.actions, changes_variables);
@@ -127,7 +128,7 @@ Result<Message> Transaction::commit(EnvironmentView& view, Offer& offer, Batch& 
 
   os::remove_tree(receipt->unchecked_mark());
   std::ignore = os::make_durable({receipt->unchecked_mark()});  // Or a power cut would take the change back.
-  drop_old_receipts(context_->folders.receipts());
+  drop_old_receipts(os::real_files(), context_->folders.receipts());
   hand_over(context_->folders, {.scans = {scan_of(view), scan_of(changed)},
                                 .act = batch.act,
                                 .since_ms = receipt->at.time_since_epoch().count()});
@@ -156,7 +157,7 @@ Result<Done> Transaction::roll_back_to(const Receipt& receipt, const Snapshot& n
   Batch batch{Act::Undo};
   const auto done = commit(view, offer, batch, [](const auto&...) { return Message(); });
   if (!done) return done.error();
-  discard_receipt(paths::join(context_->folders.receipts(), batch.id));
+  discard_receipt(os::real_files(), paths::join(context_->folders.receipts(), batch.id));
   return Done{};
 }
 
@@ -167,7 +168,7 @@ Result<Done> Transaction::undo(Receipt& receipt) const {
   if (const Message why = objection_to_undo(receipt, now); !why.empty()) return Error{why};
   const Time start = os::now();
   auto done = receipt.keeps_files ? Done{} : roll_back_to(receipt, now);
-  if (done) done = take_back(receipt, context_->listener.note);
+  if (done) done = take_back(os::real_files(), receipt, context_->listener.note);
   if (done && now.exists() && is_handed_over(context_->folders, environment_.path)) {
     const std::int64_t began = os::now().time_since_epoch().count();
     const Snapshot after = scan_again(*context_, receipt.before, Depth::Load);

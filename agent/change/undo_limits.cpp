@@ -23,7 +23,7 @@ Message objection_to_undo(const Receipt& receipt, const Snapshot& now) {
   for (const Change& change : own) {
     if (change_of(later, change.name) != nullptr) return msg("apply.undo.later", {change.name});
   }
-  if (const Strings files = later_changes(receipt); !files.empty())
+  if (const Strings files = later_changes(os::real_files(), receipt); !files.empty())
     return msg("apply.undo.later", {listed(files, 3)});
   for (const Change& change : own) {
     const Bound* bound = first_where(now.requirements.bounds, [&](const Bound& each) {

@@ -35,8 +35,8 @@ Exit undo_last_fix(const Arguments& arguments, const Context& context) {
   const Recovery recovery = recover_before_undo(context.folders, path);
   for (const Message& line : recovery.told) context.listener.note(line);
   if (!recovery.told.empty()) return recovery.is_whole ? 0 : 1;
-  upgrade_receipts(context.folders.receipts());
-  auto receipts = Receipt::latest(context.folders.receipts(), path);
+  upgrade_receipts(os::real_files(), context.folders.receipts());
+  auto receipts = Receipt::latest(os::real_files(), context.folders.receipts(), path);
   if (!receipts) return receipts.error();
   if (receipts->empty())
     return Error{named.empty() ? msg("apply.undo.none") : msg("apply.undo.none-here", {named[0]})};

@@ -56,7 +56,7 @@ Result<std::unique_ptr<ProjectStage>> ProjectStage::make(const Snapshot& snapsho
 
 Result<Done> ProjectStage::copy_file(const std::string& name) {
   const std::string real = os::real_disk().real_path(paths::join(relocation().from, name));
-  const auto tree = read_tree(real);
+  const auto tree = read_tree(os::real_files(), real);
   if (!tree) return tree.error();
   files_.push_back(
       {{real, paths::join(relocation().to, name), tree->fingerprint()}, os::real_disk().text(real)});

@@ -79,7 +79,7 @@ Result<std::unique_ptr<Stage>> Stage::make(const Snapshot& real, const StageOpti
     stage->folder_ = std::move(*folder);
     place = stage->folder_->relocation().to;
   }
-  auto clone = Clone::make(*source, place);
+  auto clone = Clone::make(os::real_files(), *source, place);
   if (!clone) return clone.error();
   stage->clone_ = std::move(*clone);
   stage->staged_ = relocated(real, stage->relocation());
@@ -121,7 +121,7 @@ Result<Done> Stage::run_command(const Command& command, const std::string& folde
 
 Result<Done> Stage::will_edit(const std::string& file) {
   add_once(edited_, file);
-  return unshare(file);
+  return unshare(os::real_files(), file);
 }
 
 Result<os::Attachment> Stage::attachment_for(const InstallerAdapter& tool, const std::string& folder) const {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "os/file_system.hpp"
 #include "os/guard.hpp"
 #include "stage/relocation.hpp"
 #include "stage/tree.hpp"
@@ -32,7 +33,7 @@ struct Difference {
 class Clone {
  public:
   /// `to` is an empty folder.
-  static Result<Clone> make(const CloneSource& source, const std::string& to);
+  static Result<Clone> make(os::FileSystem& files, const CloneSource& source, const std::string& to);
 
   const Relocation& relocation() const { return relocation_; }
   /// Does work that starts programs, and lets none of their writes in the clone reach the original. `guard`
@@ -44,6 +45,7 @@ class Clone {
  private:
   Strings shared_files() const;
 
+  os::FileSystem* files_ = nullptr;
   Relocation relocation_;
   Tree original_;
   Tree cloned_;
@@ -51,6 +53,6 @@ class Clone {
 };
 
 /// Replaces a file that has other names, or a link, by a copy of its own.
-Result<Done> unshare(const std::string& file);
+Result<Done> unshare(os::FileSystem& files, const std::string& file);
 
 }  // namespace gpuvigil

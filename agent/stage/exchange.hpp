@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "messages/result.hpp"
+#include "os/file_system.hpp"
 
 namespace gpuvigil {
 
@@ -18,11 +19,11 @@ struct Swap {
 
 /// Makes all the swaps or none. If this process is killed or the power fails meanwhile, `journal` is left for
 /// `reverse_exchange`.
-Result<Done> swap_all(const std::vector<Swap>& swaps, const std::string& journal);
+Result<Done> swap_all(os::FileSystem& files, const std::vector<Swap>& swaps, const std::string& journal);
 
 enum class Reversal { Done, Overtaken };
 
 /// Takes back an exchange that was interrupted. If a path of it has been changed since, nothing is touched.
-Result<Reversal> reverse_exchange(const std::string& journal);
+Result<Reversal> reverse_exchange(os::FileSystem& files, const std::string& journal);
 
 }  // namespace gpuvigil

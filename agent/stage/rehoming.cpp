@@ -109,7 +109,7 @@ Result<Done> point_home(const std::vector<Difference>& differences,
   Homing homing(stand_ins);
   Result<Done> done = Done{};
   for (const Difference& difference : differences) {
-    const auto tree = read_tree(difference.staged);
+    const auto tree = read_tree(os::real_files(), difference.staged);
     if (!tree) return tree.error();
     tree->walk(difference.staged, [&](const std::string& path, const Tree& each) {
       if (done) done = homing.take(path, each.info);

@@ -1,20 +1,20 @@
 #include "stage/tree.hpp"
 
 #include "base/paths.hpp"
-#include "os/files.hpp"
 
 namespace gpuvigil {
 namespace {
 
 constexpr int deepest_level = 64;
 
-Result<Done> read_children(const std::string& folder, const InclusionRule& choose, int level, Tree& tree) {
+Result<Done> read_children(os::FileSystem& files, const std::string& folder, const InclusionRule& choose,
+                           int level, Tree& tree) {
   if (level > deepest_level) return Error{"the folders or links at " + folder + " go on without end"};
-  const auto names = os::entry_names(folder);
+  const auto names = files.entry_names(folder);
   if (!names) return names.error();
   for (const std::string& name : *names) {
     const std::string path = paths::join(folder, name);
-    os::EntryInfo info = os::entry_info(path);
+    os::EntryInfo info = files.entry_info(path);
     const Inclusion inclusion = choose ? choose(path, info) : Inclusion::Take;
     if (inclusion == Inclusion::LeaveOut || info.kind == os::EntryKind::Other) {
       tree.is_partial = true;
@@ -24,23 +24,24 @@ Result<Done> read_children(const std::string& folder, const InclusionRule& choos
         tree.children[name] = {.info = std::move(info), .is_followed = inclusion == Inclusion::Follow};
     if (child.is_followed) child.info.kind = os::EntryKind::Folder;
     if (!child.is_folder()) continue;
-    if (auto read = read_children(path, choose, level + 1, child); !read) return read;
+    if (auto read = read_children(files, path, choose, level + 1, child); !read) return read;
     tree.is_partial = tree.is_partial || child.is_partial;
   }
   return Done{};
 }
 
-Result<Done> duplicate(const Tree& tree, const std::string& from, const std::string& to) {
+Result<Done> duplicate(os::FileSystem& files, const Tree& tree, const std::string& from,
+                       const std::string& to) {
   Result<Done> done = Done{};
   if (tree.is_folder()) {
-    done = os::make_folder_like(to, from);
-  } else if (tree.info.kind == os::EntryKind::Link || !os::hard_link(from, to)) {
-    done = os::copy_tree(from, to);
+    done = files.make_folder_like(to, from);
+  } else if (tree.info.kind == os::EntryKind::Link || !files.hard_link(from, to)) {
+    done = files.copy_tree(from, to);
   }
   for (const auto& [name, child] : tree.children) {
-    if (done) done = duplicate(child, paths::join(from, name), paths::join(to, name));
+    if (done) done = duplicate(files, child, paths::join(from, name), paths::join(to, name));
   }
-  os::set_modified(to, tree.info.modified_ns);
+  files.set_modified(to, tree.info.modified_ns);
   return done;
 }
 
@@ -69,10 +70,10 @@ std::string Tree::fingerprint() const {
   return digest(entries);
 }
 
-Result<Tree> read_tree(const std::string& path, const InclusionRule& choose) {
-  Tree tree{.info = os::entry_info(path)};
+Result<Tree> read_tree(os::FileSystem& files, const std::string& path, const InclusionRule& choose) {
+  Tree tree{.info = files.entry_info(path)};
   if (!tree.is_folder()) return tree;
-  if (const auto read = read_children(path, choose, 0, tree); !read) return read.error();
+  if (const auto read = read_children(files, path, choose, 0, tree); !read) return read.error();
   return tree;
 }
 
@@ -83,16 +84,16 @@ bool Tree::is_part_of(const Tree& whole) const {
          });
 }
 
-Result<Done> move_tree(const std::string& from, const std::string& to) {
-  const auto renamed = os::try_rename(from, to);
+Result<Done> move_tree(os::FileSystem& files, const std::string& from, const std::string& to) {
+  const auto renamed = files.try_rename(from, to);
   if (!renamed) return renamed.error();
   if (*renamed) return Done{};
-  const auto tree = read_tree(from);
+  const auto tree = read_tree(files, from);
   if (!tree) return tree.error();
   const std::string unfinished = to + ".part";
-  auto done = duplicate(*tree, from, unfinished);
-  if (done) done = os::rename_path(unfinished, to);
-  os::remove_tree(done ? from : unfinished);
+  auto done = duplicate(files, *tree, from, unfinished);
+  if (done) done = files.rename_path(unfinished, to);
+  files.remove_tree(done ? from : unfinished);
   return done;
 }
 

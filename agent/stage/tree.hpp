@@ -4,8 +4,7 @@
 #include <map>
 #include <string>
 
-#include "os/trees.hpp"
-
+#include "os/file_system.hpp"
 namespace gpuvigil {
 
 /// A file, a link, or a folder with all that is in it, as it was at one time.
@@ -29,10 +28,10 @@ struct Tree {
 enum class Inclusion { Take, Follow, LeaveOut };
 using InclusionRule = std::function<Inclusion(const std::string& path, const os::EntryInfo& info)>;
 
-Result<Tree> read_tree(const std::string& path, const InclusionRule& choose = {});
+Result<Tree> read_tree(os::FileSystem& files, const std::string& path, const InclusionRule& choose = {});
 /// Renames a file or a folder. Where that cannot be done, as across file systems or for a folder of a
 /// container's image, `to` appears whole before `from` begins to go.
-Result<Done> move_tree(const std::string& from, const std::string& to);
+Result<Done> move_tree(os::FileSystem& files, const std::string& from, const std::string& to);
 bool is_python_cache(const std::string& path);
 
 }  // namespace gpuvigil

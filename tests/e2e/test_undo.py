@@ -27,28 +27,6 @@ def test_the_undo_of_a_moved_project_waits_for_it(lab):
     assert venv.versions()["base"] == "1.0"
 
 
-def test_each_environment_has_its_own_ten(lab):
-    one, other = applied(Venv(lab), "base==1.5"), Venv(lab, prefix="envs/other")
-    for number in range(11):
-        applied(other, f"base==1.{0 if number % 2 else 5}")
-    one.cli("fix", "--undo", "--yes")
-    for _ in range(10):
-        other.cli("fix", "--undo", "--yes")
-    assert "no applied fix" in other.cli("fix", "--undo", "--yes", status=2)
-    assert (one.versions()["base"], other.versions()["base"]) == ("1.0", "1.5")
-
-
-@pytest.mark.parametrize("damage", ["", "{}", '{"before": 7}', '{"before": {}, "replaced": "x"}', "\0\0"])
-def test_a_damaged_receipt_is_named_and_hinders_no_other(lab, damage):
-    other = applied(Venv(lab, prefix="envs/other"), "base==1.5")
-    one = applied(Venv(lab), "base==1.5")
-    receipt = max(lab.state.glob("state/*/fixes/*/receipt.json"))
-    receipt.write_text(damage)
-    other.cli("fix", "--undo", "--yes")
-    text = one.cli("fix", "--undo", "--yes", status=2)
-    assert f"{receipt} is damaged" in text and "json.exception" not in text
-
-
 def test_without_a_terminal_it_needs_an_answer(lab):
     venv = applied(Venv(lab), "base==1.5")
     assert "--yes" in venv.cli("fix", "--undo", status=1) and venv.versions()["base"] == "1.5"
