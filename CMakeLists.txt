@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 option(GPUVIGIL_TESTS "Build the unit tests" ON)
 option(GPUVIGIL_FUZZER "Link the fuzzer, which needs Clang" OFF)
+option(GPUVIGIL_PINNED_LIBRARIES "Download the libraries and link them statically" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Httplib.cmake)

@@ -37,7 +37,7 @@ gpuvigil_module(app deps::spdlog)
 gpuvigil_module(hosts deps::spdlog)
 gpuvigil_module(server deps::httplib deps::spdlog Threads::Threads)
 gpuvigil_module(desktop)
-gpuvigil_module(integrations)
+gpuvigil_module(integrations deps::spdlog)
 gpuvigil_module(service)
 gpuvigil_module(cli deps::cli11 deps::spdlog)
 target_compile_definitions(gpuvigil_integrations PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
@@ -51,7 +51,7 @@ add_executable(gpuvigil main.cpp)
 target_link_libraries(gpuvigil PRIVATE gpuvigil_cli)
 # The linker keeps the first copy of each template that it meets, so the ones built for speed go first.
 target_sources(gpuvigil PRIVATE $<TARGET_OBJECTS:gpuvigil_base> $<TARGET_OBJECTS:gpuvigil_model> $<TARGET_OBJECTS:gpuvigil_history>)
-if(NOT WIN32 AND NOT GPUVIGIL_LIBRARY_SOURCES)
+if(NOT WIN32 AND NOT GPUVIGIL_PINNED_LIBRARIES)
   # It has to start in terminals whose LD_LIBRARY_PATH holds an old libstdc++. Only an RPATH goes before that.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6
                   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -1,26 +1,16 @@
 # Defines one target, deps::NAME, for each library, from wherever this kind of build gets them.
 find_package(Threads REQUIRED)
 
+# Takes the libraries to link and, after HEADERS, the folders to include.
 function(gpuvigil_dependency name)
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" "" HEADERS)
   add_library(deps::${name} INTERFACE IMPORTED)
-  target_link_libraries(deps::${name} INTERFACE ${ARGN})
+  target_link_libraries(deps::${name} INTERFACE ${_UNPARSED_ARGUMENTS})
+  target_include_directories(deps::${name} INTERFACE ${_HEADERS})
 endfunction()
 
-# pip builds on machines that have a compiler and none of the libraries. Where there is apt, they are fetched.
-if(SKBUILD AND EXISTS /etc/apt AND NOT GPUVIGIL_LIBRARY_SOURCES)
-  set(fetched ${PROJECT_BINARY_DIR}/library-sources)
-  execute_process(COMMAND bash ${PROJECT_SOURCE_DIR}/tools/fetch-library-sources ${fetched} RESULT_VARIABLE failed)
-  if(failed)
-    message(WARNING "The libraries could not be fetched, which needs build-essential and apt's mirrors. "
-                    "Installed ones will be used; docs/architecture.md lists them.")
-  else()
-    set(GPUVIGIL_LIBRARY_SOURCES ${fetched})
-    add_link_options(-static-libstdc++ -static-libgcc)
-  endif()
-endif()
-
-if(GPUVIGIL_LIBRARY_SOURCES)
-  include(${CMAKE_CURRENT_LIST_DIR}/DependenciesFromSource.cmake)
+if(GPUVIGIL_PINNED_LIBRARIES)
+  include(${CMAKE_CURRENT_LIST_DIR}/PinnedLibraries.cmake)
   return()
 endif()
 
@@ -51,6 +41,5 @@ else()
     gpuvigil_dependency(${name} PkgConfig::${name})
   endforeach()
   pkg_check_modules(systemd REQUIRED libsystemd)
-  gpuvigil_dependency(systemd)  # Only its headers: it is loaded at run time.
-  target_include_directories(deps::systemd INTERFACE ${systemd_INCLUDE_DIRS})
+  gpuvigil_dependency(systemd HEADERS ${systemd_INCLUDE_DIRS})  # It is loaded at run time.
 endif()

@@ -17,5 +17,4 @@ endif()
 # A file that is there with this hash is not downloaded.
 file(DOWNLOAD ${GPUVIGIL_HTTPLIB_URL} ${httplib_prefix}/include/httplib.h EXPECTED_HASH SHA256=${httplib_sha256})
 
-gpuvigil_dependency(httplib $<$<BOOL:${WIN32}>:ws2_32>)
-target_include_directories(deps::httplib INTERFACE ${httplib_prefix}/include)
+gpuvigil_dependency(httplib $<$<BOOL:${WIN32}>:ws2_32> HEADERS ${httplib_prefix}/include)

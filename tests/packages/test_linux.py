@@ -12,6 +12,7 @@ from support.dist import (
 )
 from support.lab import ROOT, run
 from support.packages import UV, pip
+from support.roots import mirror
 
 SETTINGS = "# mine\nnotify_healthy = false\n"
 
@@ -81,7 +82,8 @@ def test_the_wheel_by_uv(root_of, page):
 def test_a_git_url(root_of, page):
     """Builds the last commit."""
     lab = root_of("bookworm")
-    lab.apt_install("pipx git build-essential")
+    lab.apt_install("pipx git build-essential tcl")
+    lab.variables["GPUVIGIL_DEBIAN_MIRROR"] = mirror()
     lab.supply_httplib()
     run("git", "clone", "--bare", "--no-hardlinks", ROOT, lab.folder / "source.git")
     run("chown", "-R", "1000:1000", lab.folder / "source.git")

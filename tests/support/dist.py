@@ -24,8 +24,7 @@ def first_release():
         run("git", "clone", "--quiet", ROOT, folder)
         run("git", "checkout", "--quiet", "962b18a", cwd=folder)
         (folder / "build").mkdir()
-        for shared in "toolchain", "library-sources":
-            (folder / "build" / shared).symlink_to(ROOT / "build" / shared)
+        (folder / "build/toolchain").symlink_to(ROOT / "build/toolchain")
         run("./dev", "package", "linux", cwd=folder)
 
     return next(cached("release-0.1.0", make).glob("dist/*.deb"))
