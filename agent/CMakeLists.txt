@@ -41,17 +41,18 @@ gpuvigil_module(desktop)
 gpuvigil_module(integrations deps::spdlog)
 gpuvigil_module(service)
 gpuvigil_module(cli deps::cli11 deps::spdlog)
-target_compile_definitions(gpuvigil_integrations PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
-
-# Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
-foreach(module base messages model os binary loader inventory compare history server)
-  target_compile_options(gpuvigil_${module} PRIVATE $<$<AND:$<CONFIG:MinSizeRel>,$<NOT:$<BOOL:${MSVC}>>>:-O2>)
-endforeach()
+target_compile_definitions(gpuvigil_desktop PUBLIC GPUVIGIL_VERSION="${PROJECT_VERSION}")
 
 add_executable(gpuvigil main.cpp)
 target_link_libraries(gpuvigil PRIVATE gpuvigil_cli)
-# The linker keeps the first copy of each template that it meets, so the ones built for speed go first.
-target_sources(gpuvigil PRIVATE $<TARGET_OBJECTS:gpuvigil_base> $<TARGET_OBJECTS:gpuvigil_model> $<TARGET_OBJECTS:gpuvigil_history>)
+if(NOT GPUVIGIL_FEW_UNITS)
+  # Scans and routes spend their time in these. The rest is optimised for size, which also compiles faster.
+  foreach(module base messages model os binary loader inventory compare history server)
+    target_compile_options(gpuvigil_${module} PRIVATE $<$<AND:$<CONFIG:MinSizeRel>,$<NOT:$<BOOL:${MSVC}>>>:-O2>)
+  endforeach()
+  # The linker keeps the first copy of each template that it meets, so the ones built for speed go first.
+  target_sources(gpuvigil PRIVATE $<TARGET_OBJECTS:gpuvigil_base> $<TARGET_OBJECTS:gpuvigil_model> $<TARGET_OBJECTS:gpuvigil_history>)
+endif()
 if(NOT WIN32 AND NOT GPUVIGIL_PINNED_LIBRARIES)
   # It has to start in terminals whose LD_LIBRARY_PATH holds an old libstdc++. Only an RPATH goes before that.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.so.6

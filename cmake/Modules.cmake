@@ -4,10 +4,21 @@ function(gpuvigil_warnings target)
   endif()
 endfunction()
 
+# Most of a build goes into the same templates, once for each translation unit. With this, runs of modules are
+# compiled as one, which suits a build that is made only once.
+option(GPUVIGIL_FEW_UNITS "Compile several modules as one file" OFF)
+set(gpuvigil_first_of_a_run base os settings scan server desktop cli)
+
 # Makes the library gpuvigil_<name> from the sources in agent/<name>. Each module links the one
 # declared before it, so the order of the calls is the order of the layers.
 function(gpuvigil_module name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(GPUVIGIL_FEW_UNITS AND NOT name IN_LIST gpuvigil_first_of_a_run)
+    target_sources(${gpuvigil_last_module} PRIVATE ${sources})
+    target_link_libraries(${gpuvigil_last_module} PRIVATE ${ARGN})
+    add_library(gpuvigil_${name} ALIAS ${gpuvigil_last_module})
+    return()
+  endif()
   add_library(gpuvigil_${name} STATIC ${sources})
   target_include_directories(gpuvigil_${name} PUBLIC ${PROJECT_SOURCE_DIR}/agent)
   target_link_libraries(gpuvigil_${name} PUBLIC ${gpuvigil_last_module} PRIVATE ${ARGN})

@@ -102,7 +102,8 @@ std::string range_short_of(const std::string& failed, const std::string& install
   const Version bad(failed);
   const Version good(installed);
   if (bad > good && bad[0] != good[0]) return "<" + bad.text(1);
-  return "<" + (bad > good && bad[1] == good[1] ? failed : bad.text(2));
+  const bool is_in_series = (bad > good && bad[1] == good[1]) || bad.text(2) == "0.0";
+  return "<" + (is_in_series ? failed : bad.text(2));
 }
 
 }  // namespace gpuvigil

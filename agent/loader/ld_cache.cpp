@@ -13,12 +13,12 @@ StringMap parse_ld_cache(std::string_view bytes, const Strings& hwcaps) {
   StringMap libraries;
   if (!bytes.starts_with("glibc-ld.so.cache1.1")) return libraries;
 
-  constexpr std::uint64_t header_size = 48;
+  constexpr std::uint64_t first_entry = 48;
   constexpr std::uint64_t entry_size = 24;
   constexpr std::uint64_t x32 = 8;
   std::map<std::string, std::ptrdiff_t> ranks;
-  const std::uint64_t end = header_size + (number_at(bytes, 20, 4) * entry_size);
-  for (std::uint64_t at = header_size; at < end && at + entry_size <= bytes.size(); at += entry_size) {
+  const std::uint64_t end = first_entry + (number_at(bytes, 20, 4) * entry_size);
+  for (std::uint64_t at = first_entry; at < end && at + entry_size <= bytes.size(); at += entry_size) {
     const std::uint64_t architecture = number_at(bytes, at + 1, 1);
     if (architecture == 0 || architecture == x32) continue;
     const std::string name(string_at(bytes, number_at(bytes, at + 4, 4)));

@@ -221,7 +221,7 @@ void note_what_was_not_tried(const Snapshot& snapshot, Verdict& verdict) {
     finding.trial.targets.push_back(target.statement);
     if (finding.evidence.size() < 20)
       finding.evidence.push_back(
-          msg("target.doubt()", {in_code_quotes({target.statement}, 1), target.doubt()}));
+          msg("target.doubt", {in_code_quotes({target.statement}, 1), target.doubt()}));
   }
   append(finding.evidence, snapshot.sweep.left_out);
   if (finding.evidence.empty()) return;

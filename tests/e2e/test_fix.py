@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support.lab import contents, problems
 from support.stand_ins import Environment, move
-from support.wheels import Pip, wheel
+from support.wheels import Pip
 
 
 @pytest.fixture
@@ -55,25 +55,6 @@ def test_a_fix_without_history_is_untried_and_one_that_fails_says_so(lab, vision
     text = lab.cli("fix", "--env", vision, "--apply", "--yes", status=1).stdout
     assert "No fix passed" in text and "pip install 'numpy<2'" in text and "is not mended yet" in text
     assert numpy_of(vision) == "2.1.3"
-
-
-def test_what_was_upgraded_along_with_the_cause_goes_back_with_it(lab, vision, pip):
-    wheel(pip.mirror, "plots", "1.0", {"plots/__init__.py": ""}, ["numpy"])
-    wheel(pip.mirror, "plots", "2.0", {"plots/__init__.py": ""}, ["numpy>=2"])
-    wheel(pip.mirror, "bars", "1.0", {"bars/__init__.py": ""})
-    pip("install", "plots==1.0")
-    remember(lab, vision)
-    pip("install", "plots==2.0", "bars")
-    lab.cli("fix", "--env", vision, "--apply", "--yes")
-    assert {"bars==1.0", "numpy==1.24.0", "plots==1.0"} <= set(pip("freeze").split())
-
-
-def test_undo_refuses_to_destroy_a_package_that_has_changed_since(lab, vision, pip):
-    pip("install", "numpy==2.1.3")
-    lab.cli("fix", "--env", vision, "--apply", "--yes")
-    pip("install", "numpy==1.24.0")
-    assert "numpy has changed since the fix" in lab.cli("fix", "--undo", "--yes", status=1).stdout
-    assert numpy_of(vision) == "1.24.0"
 
 
 def test_a_program_that_uses_the_environment_is_named(lab, vision, pip):

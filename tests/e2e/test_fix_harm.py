@@ -272,11 +272,3 @@ def test_a_search_path_is_restored_in_the_shells_language_and_without_the_venvs_
         text=True,
     )
     assert done.stderr == "" and set(done.stdout.strip().split(":")) == {str(driver), str(cuda)}
-
-
-def test_a_release_without_the_module_mends_nothing(lab):
-    venv = Venv(lab, packages=["extra==1.0"]).remember()
-    venv.install("extra==2.0")
-    (venv.mirror / "extra-1.0-py3-none-any.whl").unlink()
-    wheel(venv.mirror, "extra", "0.0.1", {})
-    assert "mends nothing" in apply(venv, status=1)

@@ -170,3 +170,12 @@ def test_an_agent_stops_although_explain_is_waiting_for_an_import(lab):
         wait_for(lambda: subprocess.run(probe, capture_output=True).returncode == 0, "the import")
         lab.cli("stop")
         assert agent.process.wait(60) == 0
+
+
+def test_a_package_that_loses_its_module_is_a_regression_as_try_foretells(lab):
+    venv = Venv(lab)
+    wheel(venv.mirror, "app", "3.0", {"renamed/__init__.py": ""})
+    agent = lab.watch(venv)
+    venv.install("-U", "app")
+    finding = only(agent.becomes("broken"), "import-broken")
+    assert "no longer has the module app" in finding["summary"] and "app==1.0" in finding["fixes"][0]["shell"]

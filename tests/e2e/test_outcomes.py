@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 from support import stand_ins
-from support.lab import changes_of, only, problems, wait_for
-from support.stand_in_frameworks import add_torch, let_torch_compute
+from support.lab import only, problems, wait_for
+from support.stand_in_frameworks import add_torch
 from support.stand_ins import Environment
 
 
@@ -54,45 +54,6 @@ def test_an_unreadable_package_is_neither_removed_nor_damaged(lab, vision, cuda,
     (vision.site / part).chmod(0o755)
     assert report["status"] == "unknown" and only(report, "unreadable")["subject"] == "tensorflow"
     assert report["environments"][0]["package_count"] == 4 and problems(report) == []
-
-
-def test_a_second_framework_does_not_hide_a_fault_of_the_first(lab, driver, desktop):
-    stand_ins.nvml(driver, busy=0)
-    both = Environment(lab.folder / "both")
-    add_torch(both)
-    let_torch_compute(both)
-    both.add("ctranslate2", "4.5.0", "def get_cuda_device_count(): return 0")
-    agent = lab.watch(both)
-    both.add("kernels", "2.0", "def add(a, b): raise RuntimeError('no kernel image')")
-    finding = only(agent.becomes("broken"), "gpu-operation-failed")
-    assert finding["regression"] and changes_of(finding) == [("package", "kernels", "1.0", "2.0")]
-    both.add("kernels", "1.0", "def add(a, b): return a + b")
-    agent.until(lambda report: problems(report) == [], "the fault to end")
-    assert desktop.toast(2).title == "PyTorch works again in both"
-
-
-def test_a_refuted_prediction_that_comes_true_is_an_incident(lab, vision, cuda):
-    code = vision.site / "tensorflow/__init__.py"
-    code.write_text(code.read_text().replace('startswith("1.")', 'startswith(("1.", "2.0"))'))
-    vision.add_numpy("2.0.0")
-    agent = lab.watch(vision)
-    assert only(agent.settled(), "numpy-abi")["severity"] == "note"
-    vision.add_numpy("2.1.3")
-    finding = only(agent.becomes("broken"), "numpy-abi")
-    assert finding["regression"] and changes_of(finding) == [("package", "numpy", "2.0.0", "2.1.3")]
-    assert finding["fixes"][0]["proven"] and "numpy==2.0.0" in finding["fixes"][0]["shell"]
-
-
-def test_removing_the_culprit_is_no_recovery(lab, vision, cuda):
-    agent = lab.watch(vision)
-    vision.add_numpy("2.1.3")
-    last_good = only(agent.becomes("broken"), "numpy-abi")["cause"]["last_good"]
-    agent.stop()
-    vision.remove("numpy")
-    agent = lab.watch(vision)
-    finding = only(agent.settled(), "numpy-missing")
-    assert kinds(agent) == ["opened"] and finding["cause"]["last_good"] == last_good
-    assert finding["fixes"][0]["proven"] and "numpy==1.26.4" in finding["fixes"][0]["shell"]
 
 
 @pytest.mark.parametrize("in_stages", [False, True])

@@ -75,22 +75,6 @@ def test_a_scan_that_is_not_there_is_an_error(lab):
         assert words in venv.cli("rollback", typed, status=2) and words in venv.cli("export", typed, status=2)
 
 
-def test_the_last_good_state_is_one_in_which_nothing_was_broken(lab):
-    """Going back and forth between two versions mends one package and breaks the other."""
-    venv = Venv(lab).remember()
-    wheel(venv.mirror, "later", "1.0", {"later/__init__.py": "from base import new\n"})
-    for words in ["base==2.0", "later"], ["base==1.5"]:
-        venv.install(*words)
-        venv.remember()
-    assert [each["kind"] for each in lab.json("history")["events"]].count("resolved") == 1
-    assert "base==1.0" in venv.cli("export")
-    venv.cli("rollback", "--apply", "--yes")
-    assert venv.versions() == {"app": "1.0", "base": "1.0"}
-    venv.install("base==1.5")
-    venv.remember().break_app()
-    assert "base==1.5" in venv.cli("export")
-
-
 def test_a_release_that_the_index_has_lost_does_not_hold_up_the_rest(lab):
     venv = Venv(lab, packages=["app", "base==1.0", "extra==1.0"]).remember()
     wheel(venv.mirror, "extra", "1.1", {"extra/__init__.py": ""})

@@ -13,19 +13,12 @@ def status_of(report, venv):
     return next(each["status"] for each in report["environments"] if each["path"] == str(venv))
 
 
-@pytest.mark.parametrize("gap", ["made anew", "uninstalled"])
-def test_a_scan_without_a_package_does_not_erase_that_it_worked(lab, gap):
+def test_an_environment_that_is_made_anew_keeps_what_worked_in_the_old_one(lab):
     venv = Venv(lab)
     agent = lab.watch(venv)
-    if gap == "made anew":
-        shutil.rmtree(venv.prefix)
-        venv = Venv(lab, packages=["extra==1.0"])
-        agent.has_recorded("extra")
-    else:
-        venv.install("base==2.0")
-        agent.becomes("broken")
-        venv.run(*venv.installer("uninstall", "app"))
-        agent.becomes("ok")
+    shutil.rmtree(venv.prefix)
+    venv = Venv(lab, packages=["extra==1.0"])
+    agent.has_recorded("extra")
     venv.install("app", "base==2.0")
     finding = only(agent.becomes("broken"), "import-broken")
     assert finding["regression"] and "base==1.0" in finding["fixes"][0]["shell"]

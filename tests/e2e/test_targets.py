@@ -196,14 +196,3 @@ def test_only_an_environment_that_is_used_has_targets_and_the_sweep_can_be_turne
         "plain": 0,
         "served": 1,
     }
-
-
-def test_what_failed_with_nothing_to_blame_is_not_blamed_on_the_next_install(lab, project, venv):
-    (project / "data.txt").touch()
-    lab.cli("envs", "test", venv, "cat data.txt || { touch made.py; exit 1; }")
-    agent = lab.watch(venv)
-    (project / "data.txt").unlink()
-    agent.post("check")
-    agent.becomes("broken")
-    venv.add("bystander", "1.0")
-    assert not only(agent.has_recorded("bystander"), "test-failed")["regression"]

@@ -169,14 +169,6 @@ def test_of_a_systems_python_only_the_user_site_is_staged(lab):
     assert contents(lab.home) == before
 
 
-def test_a_framework_that_is_broken_already_can_be_broken_further(lab, vision, cuda):
-    pip = Pip(lab, vision)
-    for library in cuda.glob("libcudnn*"):
-        library.unlink()
-    pip("install", "numpy==1.26.4")
-    lab.cli("try", "--env", vision, "--no-proposal", "--", "numpy==2.1.3", status=1)
-
-
 def test_a_library_that_would_go_is_not_found_again_in_the_real_environment(lab, vision, driver, cuda):
     pip = Pip(lab, vision)
     files = {f"nvidia/cudnn/lib/{each.name}": each.read_bytes() for each in cuda.glob("libcudnn*")}

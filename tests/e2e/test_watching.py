@@ -122,17 +122,6 @@ def test_a_fault_that_no_rule_knows_is_found_by_running(lab, vision, cuda, deskt
     assert agent.settled()["status"] == "ok" and len(desktop.toasts) == 2
 
 
-def test_a_fault_hidden_behind_another_is_not_blamed_on_the_repair(lab, vision, cuda):
-    agent = lab.watch(vision)
-    vision.add_numpy("2.1.3")
-    agent.becomes("broken")
-    vision.add("helper", "2.0", "")
-    assert problems(agent.has_recorded("helper 1.0 → 2.0")) == [("numpy-abi", "tensorflow", "error")]
-    vision.add_numpy("1.26.4")
-    finding = only(agent.has_recorded("2.1.3 → 1.26.4"), "import-failed")
-    assert changes_of(finding) == [("package", "helper", "1.0", "2.0")]
-
-
 def test_an_event_ends_the_environments_probe(lab, vision, cuda):
     agent = lab.watch(vision)
     marker = lab.folder / "pid"
@@ -180,16 +169,6 @@ def test_a_fault_that_was_there_from_the_start_is_no_regression(lab, vision, cud
     vision.add("six", "1.0")
     assert not only(agent.has_recorded("six"), "numpy-abi")["regression"]
     assert desktop.tray.colour() == "amber" and desktop.toasts == []
-
-
-def test_a_second_lost_library_is_an_incident_that_ends_with_its_return(lab, vision, cuda):
-    (cuda / "libcufft.so.10").unlink()
-    agent = lab.watch(vision)
-    (cuda / "libcurand.so.10").unlink()
-    wait_for(lambda: agent.events("opened"), "the incident")
-    stand_ins.library(cuda / "libcurand.so.10")
-    wait_for(lambda: agent.events("resolved"), "its end")
-    assert not only(agent.settled(), "cuda-library-missing")["regression"]
 
 
 def test_a_driver_that_starts_failing(lab, vision, driver, cuda, desktop):

@@ -23,6 +23,7 @@ def open_files(lab):
     return held
 
 
+@pytest.mark.quick
 def test_the_unit_tests_pass(lab):
     assert "Status: SUCCESS!" in lab.wine(ROOT / "build/windows/unit_tests.exe")
 
@@ -73,6 +74,7 @@ def test_every_kind_of_python_is_found(lab, vision):
     assert lab.check(as_typed, "--depth", "read")["environments"][0]["path"] == lab.spelled(vision)
 
 
+@pytest.mark.quick
 def test_a1_numpy_2_is_blamed_across_a_restart(lab, cuda, vision):
     agent = lab.watch(vision)
     assert agent.get("status")["status"] == "ok"

@@ -19,6 +19,7 @@ def extras(cuda):
     return cuda.parent / "extras/CUPTI/lib64"
 
 
+@pytest.mark.quick
 def test_a2_only_another_cuda_is_installed(lab, driver, vision):
     lab.library_path(stand_ins.toolkit(lab, "12.3", stand_ins.CUDA_12))
     stand_ins.toolkit(lab, "13.0", ["cudart64_13"], "bin/x64")
