@@ -7,7 +7,6 @@
 #include "os/disk.hpp"
 #include "os/process.hpp"
 #include "os/system.hpp"
-#include "stage/exchange.hpp"
 #include "stage/stand_in.hpp"
 
 namespace gpuvigil {

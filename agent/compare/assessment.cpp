@@ -4,7 +4,6 @@
 #include "compare/compare.hpp"
 #include "compare/diff.hpp"
 #include "compare/weight.hpp"
-#include "model/dependency.hpp"
 #include "model/verdict.hpp"
 #include "rules/parties.hpp"
 #include "rules/rules.hpp"

@@ -136,6 +136,7 @@ bool Regressions::is_loss(const Finding& finding, const Cause& cause, const Snap
 
 /// The regression that ends with this scan only because the blamed thing has gone wrong in another way.
 const Finding* Regressions::predecessor_of(const Finding& finding, const Cause& cause) const {
+  if (finding.is_of_targets()) return nullptr;  // A target that has worked until now is news in any case.
   return first_where(earlier_, [&](const Finding& each) {
     return each.is_regression() && each.subject == finding.subject && !each.same_as(finding) &&
            finding_for(verdict_.findings, each.check()) == nullptr && continues(*each.cause, cause.changes);

@@ -3,7 +3,6 @@
 #include <functional>
 #include "base/paths.hpp"
 #include "model/dependency.hpp"
-#include "rules/parties.hpp"
 
 namespace gpuvigil {
 

@@ -153,8 +153,7 @@ Finding untied(const Reading& reading, const Scene& scene, const Checkup* sole) 
           msg("log.last-change", {names[0], os::local_time(last->at, "%Y-%m-%d %H:%M"), last->summary}));
   }
   if (was_run || names.empty()) return finding;
-  Command check = {checkups.front().snapshot.tools.self, "check", "--depth", "run"};
-  if (sole != nullptr) append(check, {"--env", path});
+  const Command check = (sole != nullptr ? sole : checkups.data())->snapshot.check_command();
   finding.fixes = {{msg("fix.check-running"), by_hand({check})}};
   spell_out(finding.fixes.front(), {});
   return finding;

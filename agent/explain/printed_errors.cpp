@@ -26,7 +26,7 @@ PrintedErrors errors_in(const Log& log) {
         });
     const bool is_retold = std::ranges::any_of(found.errors, [&](const PrintedError& each) {
       return (failure.frames.empty() && each.failure.text() == failure.text()) ||
-             std::ranges::find_first_of(failure.libraries, each.failure.libraries) != failure.libraries.end();
+             overlap(failure.libraries, each.failure.libraries);
     });
     if (follows || is_retold || has(seen, failure.signature())) {
       append(found.repeated, lines);

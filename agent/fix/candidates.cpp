@@ -105,9 +105,7 @@ std::optional<Candidate> walk_on(const ReleaseWalk& walk, const Snapshot& failed
   const Package* tried = failed.package(walk.package);
   if (tried == nullptr || Version(tried->version).empty()) return std::nullopt;
   const std::string floor = walk.range.starts_with('>') ? before(walk.range, ",") + "," : "";
-  return candidate_of(
-      {walk.package, floor + range_short_of(tried->version, snapshot.package(walk.package)->version)},
-      snapshot);
+  return candidate_of({walk.package, floor + below_series_of(tried->version)}, snapshot);
 }
 
 /// One fault may have hidden another, or have stood beside it in the same import.

@@ -35,9 +35,13 @@ std::vector<Change> culprits_in(const Assessment& assessment) {
   return culprits;
 }
 
+/// A new major version is the likeliest to have dropped something.
 std::string range_holding_back(const Change& change) {
-  const std::string old = before(change.before, "=");
-  return Version(change.after) <= Version(old) ? "==" + old : range_short_of(before(change.after, "="), old);
+  const Version old(change.before);
+  const Version now(change.after);
+  if (now <= old) return "==" + before(change.before, "=");
+  if (now[0] != old[0]) return "<" + now.text(1);
+  return now[1] != old[1] ? below_series_of(change.after) : "<" + before(change.after, "=");
 }
 
 Strings victims_in(const Assessment& assessment, const Snapshot& before) {

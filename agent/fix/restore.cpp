@@ -54,18 +54,21 @@ class Restoration {
     return resolver_ == Resolver::Off ? is_own_wheel(side, *package) : !installer_of(side, name).is_conda();
   }
 
+  bool has_changed_format(const std::string& name) const {
+    return installer_of(now_, name).format != installer_of(before_, name).format;
+  }
+
   bool is_intact(const Package& old) const {
     const Package* present = now_.package(old.name);
     return present != nullptr && present->version == old.version && present->origin == old.origin &&
-           present->is_conda() == old.is_conda() &&
+           !has_changed_format(old.name) &&
            (!has_lost_files(now_, old.name) || has_lost_files(before_, old.name));
   }
 
   /// It has to be forced where the tool would find the old version on record, and do nothing.
   Install way_back(const Package& old, const Package* on_record) const {
     const Package* present = now_.package(old.name);
-    const bool is_confused =
-        present != nullptr && (present->duplicated || present->is_conda() != old.is_conda());
+    const bool is_confused = present != nullptr && (present->duplicated || has_changed_format(old.name));
     const bool is_satisfied =
         on_record != nullptr && (old.build.empty() || old.build == on_record->build) &&
         (on_record->version == old.version || on_record->version.starts_with(old.version + "+"));
@@ -112,8 +115,11 @@ class Restoration {
 
   Actions in_order() const {
     Actions actions;
-    for (const auto& [installer, names] : added_)
-      actions.emplace_back(RemovePackages{installer, names, true});
+    for (const auto& [installer, names] : added_) {
+      const bool comes_back = std::ranges::any_of(
+          names, [&](const std::string& each) { return before_.package(each) != nullptr; });
+      actions.emplace_back(RemovePackages{installer, names, resolver_ == Resolver::Off || comes_back});
+    }
     for (const std::string& owner : gutted_) append(actions, reinstall(now_, *now_.package(owner)));
     append(actions, variants_);
     for (const auto& [way, some] : wanted_) append(actions, install(now_, way.installer, some, way.how));
@@ -163,11 +169,16 @@ Snapshot state_before(const std::vector<Change>& changes, Snapshot now) {
                                    : change.installer.empty() ? "pip"
                                                               : change.installer,
                       .origin = change.origin};
-    const bool is_pythons = !was_condas || now.package(change.name) != nullptr;
-    erase_named(now.packages, change.name);
+    // One of conda's libraries may share its name with a package that pip has installed.
+    const bool is_namesake = change.by_conda() && (change.before.empty() || change.after.empty()) &&
+                             !installer_of(now, change.name).is_conda();
+    const bool is_pythons = !is_namesake && (!was_condas || now.package(change.name) != nullptr);
+    const bool has_record = now.conda_package(change.name) != nullptr;
+    if (is_pythons) erase_named(now.packages, change.name);
     if (was_condas || change.by_conda()) erase_named(now.conda_packages, change.name);
-    if (is_pythons && !old.version.empty()) now.packages.push_back(old);
-    if (was_condas && !old.version.empty() && now.conda_source(old.name) == nullptr)
+    if (old.version.empty()) continue;
+    if (is_pythons) now.packages.push_back(old);
+    if (was_condas && (has_record || change.by_conda() || now.conda_source(old.name) == nullptr))
       now.conda_packages.push_back(old);
   }
   return now;

@@ -98,12 +98,9 @@ Result<Offer> Search::attempt(const Candidate& candidate) {
   return offer;
 }
 
-std::string range_short_of(const std::string& failed, const std::string& installed) {
-  const Version bad(failed);
-  const Version good(installed);
-  if (bad > good && bad[0] != good[0]) return "<" + bad.text(1);
-  const bool is_in_series = (bad > good && bad[1] == good[1]) || bad.text(2) == "0.0";
-  return "<" + (is_in_series ? failed : bad.text(2));
+std::string below_series_of(const std::string& version) {
+  const std::string series = Version(version).text(2);
+  return "<" + (series == "0.0" ? version : series);
 }
 
 }  // namespace gpuvigil

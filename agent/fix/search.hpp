@@ -74,8 +74,7 @@ class Search {
   bool has_installed_ = false;
 };
 
-/// The range in which to look for a release once `failed` has done harm: as near to it as is likely to help.
-/// A new major version is the likeliest to have dropped something.
-std::string range_short_of(const std::string& failed, const std::string& installed);
+/// The range in which to look next once a release has failed: "<2.1" for 2.1.3.
+std::string below_series_of(const std::string& version);
 
 }  // namespace gpuvigil

@@ -2,14 +2,9 @@
 
 #include "base/paths.hpp"
 #include "fix/restore.hpp"
-#include "frameworks/profile.hpp"
-#include "installers/origin.hpp"
-#include "installers/spelling.hpp"
 #include "messages/messages.hpp"
 #include "os/disk.hpp"
 #include "rules/exposing.hpp"
-#include "rules/package_actions.hpp"
-#include "rules/releases.hpp"
 
 namespace gpuvigil {
 namespace {

@@ -189,7 +189,7 @@ std::int64_t HistoryWriter::scan_that_mended(const Incident& incident) {
       "FROM incident_findings WHERE incident = ? AND closure IN ('mended', 'removed')) ORDER BY id DESC",
       {stored(incident.opened_at), incident.id});
   for (const auto& row : rows) {
-    if (std::ranges::find(blamed, row.text(1), &Change::name) != blamed.end()) return row.number(0);
+    if (change_of(blamed, row.text(1)) != nullptr) return row.number(0);
   }
   return rows.empty() ? 0 : rows.front().number(0);
 }

@@ -23,10 +23,6 @@ std::string UserPlaces::data_folder() const {
   return on_windows() ? variable("APPDATA") : variable("XDG_DATA_HOME", "~/.local/share");
 }
 
-std::string UserPlaces::settings_folder() const {
-  return on_windows() ? variable("APPDATA") : variable("XDG_CONFIG_HOME", "~/.config");
-}
-
 Strings UserPlaces::children(const Strings& folders) const {
   Strings entries;
   for (const std::string& folder : folders) {

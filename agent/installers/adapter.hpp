@@ -32,7 +32,6 @@ struct UserPlaces {
   std::string variable(const std::string& name, const std::string& fallback = "") const;
   /// Where programs keep their data.
   std::string data_folder() const;
-  std::string settings_folder() const;
   /// The entries of those folders.
   Strings children(const Strings& folders) const;
 };

@@ -8,8 +8,7 @@ namespace gpuvigil {
 namespace {
 
 void tell_as_past(Finding& finding, const Snapshot& snapshot) {
-  Command check = {snapshot.tools.self, "check", "--depth", "run"};
-  if (!snapshot.environment.is_machine()) append(check, {"--env", snapshot.environment.path});
+  const Command check = snapshot.check_command();
   finding.severity = Severity::Note;
   finding.inconclusive = true;
   finding.summary = msg("finding.stale", {finding.summary});

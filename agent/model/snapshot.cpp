@@ -91,6 +91,12 @@ Strings Snapshot::owners_of(const std::string& module) const {
   return {};
 }
 
+Strings Snapshot::check_command() const {
+  Strings command = {tools.self, "check", "--depth", "run"};
+  if (!environment.is_machine()) append(command, {"--env", environment.path});
+  return command;
+}
+
 std::string Variables::effect_of(const std::string& name, const Strings& also_idle) const {
   if (name != "PATH") return value_of(values, name);
   Strings entries;

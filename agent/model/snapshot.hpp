@@ -105,6 +105,8 @@ struct Snapshot {
   const Shadow* shadow_of(const std::string& module) const;
   /// The distributions that install a module: by their records if those were read, else by their names.
   Strings owners_of(const std::string& module) const;
+  /// The command that tries its targets now.
+  Strings check_command() const;
   /// Whether the system or NVML shows one, whatever CUDA says.
   bool has_gpu() const { return machine.hardware.has_gpu || machine.driver.nvml_gpus > 0; }
   /// Whether a GPU is there to be used, so that failing to use it is a fault.

@@ -50,9 +50,7 @@ void add_not_checked(const Snapshot& snapshot, Verdict& verdict, const std::stri
   finding.evidence = {reason};
   const std::string& path = snapshot.environment.path;
   if (reason != snapshot.variables.doubt) {
-    Command check = {snapshot.tools.self, "check", "--depth", "run"};
-    if (!path.empty()) append(check, {"--env", path});
-    finding.fixes = {{msg("fix.check-again"), by_hand({check})}};
+    finding.fixes = {{msg("fix.check-again"), by_hand({snapshot.check_command()})}};
   } else if (snapshot.environment.trusted) {
     finding.fixes = {
         {msg("fix.capture"), by_hand({{snapshot.tools.self, "envs", "add", "--capture", path}})}};

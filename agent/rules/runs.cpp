@@ -181,11 +181,7 @@ class RunJudge {
     return finding;
   }
 
-  Fix check_again() const {
-    return {
-        msg("fix.check-again"),
-        by_hand({{snapshot_.tools.self, "check", "--depth", "run", "--env", snapshot_.environment.path}})};
-  }
+  Fix check_again() const { return {msg("fix.check-again"), by_hand({snapshot_.check_command()})}; }
 
   void judge_failure(const RunStep& step) {
     if (step.name <= ProbeStep::Array)

@@ -141,10 +141,8 @@ std::vector<Fix> fixes_for(const FailedTargets& failed, const Snapshot& snapshot
     fixes.push_back({msg("fix.find-library", {failure.libraries.front()}),
                      by_hand({{"apt-file", "search", failure.libraries.front()}})});
   const Target& lead = failed.lead();
-  const Command again =
-      !lead.is_import()
-          ? Command{snapshot.tools.self, "check", "--depth", "run", "--env", snapshot.environment.path}
-          : Command{snapshot.environment.python, "-c", lead.statement};
+  const Command again = !lead.is_import() ? snapshot.check_command()
+                                          : Command{snapshot.environment.python, "-c", lead.statement};
   fixes.push_back({lead.is_import() ? msg("fix.by-hand") : msg("fix.check-again"), by_hand({again})});
   return fixes;
 }

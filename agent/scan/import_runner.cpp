@@ -64,7 +64,7 @@ std::vector<ImportRequest> ImportRunner::prelude_for(const Failure& failure) con
   Strings sides = snapshot_.owners_of(failure.module);
   append(sides, snapshot_.owners_of(before(before(installed_part(failure.frames.back().file), "/"), ".")));
   const std::string submodule = failure.module + "." + failure.name;
-  if (is_module_name(submodule) && std::ranges::find_first_of(sides, changed) == sides.end())
+  if (is_module_name(submodule) && !overlap(sides, changed))
     requests.push_back({.statement = import_statement(submodule), .module = submodule, .stop = true});
   return requests;
 }

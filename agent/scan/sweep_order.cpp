@@ -47,7 +47,7 @@ std::deque<Target*> suspects_of(const Impact& impact, const std::deque<Target*>&
     if (let_down.contains(top_module(target->module)) ||
         (owners.empty() && impact.own.contains(top_module(target->module))))
       return 0;
-    return std::ranges::find_first_of(owners, unsatisfied) != owners.end() ? 1 : 2;
+    return overlap(owners, unsatisfied) ? 1 : 2;
   };
   std::deque<Target*> suspects = pending;
   std::erase_if(suspects, [&](const Target* each) { return rank(each) == 2; });

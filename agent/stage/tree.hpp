@@ -5,6 +5,7 @@
 #include <string>
 
 #include "os/file_system.hpp"
+
 namespace gpuvigil {
 
 /// A file, a link, or a folder with all that is in it, as it was at one time.

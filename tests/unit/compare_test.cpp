@@ -140,6 +140,19 @@ TEST_CASE_FIXTURE(States, "removing the culprit is no recovery") {
   CHECK(incidents() == "opened");
 }
 
+TEST_CASE_FIXTURE(States, "an import that breaks is news, though its package had a warning already") {
+  now.numpy.uses = {{.package = "base", .floor = "1.20"}};
+  install("numpy", "2.1");
+  scan();
+  install("base", "1.5");
+  now.numpy.uses[0].numpy1_files = {"base/old.so"};
+  REQUIRE(scan().at(0).severity == Severity::Warning);
+  now.numpy.uses.clear();
+  break_base();
+  CHECK(undo(scan().at(0)) == "install base==1.5");
+  CHECK(incidents() == "opened resolved opened");
+}
+
 TEST_CASE_FIXTURE(States, "a refuted prediction that comes true is a regression") {
   now.frameworks = {{.module = "app", .package = "app"}};
   now.numpy.uses = {{"app", {"app/x.so"}}};

@@ -79,11 +79,11 @@ TEST_CASE("other releases are searched for with the neighbours held still") {
   };
   Candidate walk = goal.candidates[1];
   for (const auto& [version, range] : std::vector<std::pair<std::string, std::string>>{
-           {"3.4.1", ">1.0,<3"}, {"1.9.2", ">1.0,<1.9"}, {"1.0.5", ">1.0,<1.0.5"}}) {
+           {"3.4.1", ">1.0,<3.4"}, {"1.9.2", ">1.0,<1.9"}, {"1.8", ">1.0,<1.8"}}) {
     walk = after_failure(walk, version).at(0);
     CHECK(walk.walk.value().range == range);
   }
-  CHECK(after_failure(walk, "1.0.4").empty());
+  CHECK(after_failure(walk, "1.7").empty());
   CHECK(after_failure(goal.candidates[3], "0.5.2").at(0).walk.value().range == "<0.5");
 }
 

@@ -61,6 +61,26 @@ TEST_CASE("conda's package that pip has overwritten comes back by conda, once pi
         "pip uninstall base && mamba install --no-deps --force-reinstall base=1=py_0");
 }
 
+TEST_CASE("conda's package goes back by conda's resolver, whatever its records look like") {
+  const auto at = [](const std::string& version, const std::string& installer) {
+    return conda_with({{"numpy", version, "", installer}},
+                      {{"numpy", version, "py_0", "conda"}, {"numpy-base", version, "py_0", "conda"}});
+  };
+  for (const std::string installer : {"conda", ""}) {
+    const Snapshot now = at("2", installer);
+    const Change blamed = *change_of(diff(at("1", installer), now), "numpy");
+    CHECK(in_short(restoring_actions(state_before({blamed}, now), now, Resolver::On), now) ==
+          "mamba install numpy==1");
+  }
+}
+
+TEST_CASE("pip's package is left alone when conda's library of that name comes or goes") {
+  const Snapshot without = conda_with({wheel("graphviz", "0.20")});
+  const Snapshot with = conda_with({wheel("graphviz", "0.20")}, {{"graphviz", "12", "h_0", "conda"}});
+  CHECK(undo(without, with) == "mamba remove graphviz");
+  CHECK(undo(with, without) == "mamba install graphviz==12");
+}
+
 TEST_CASE("the owner of files that a newcomer has overwritten is installed again") {
   const Snapshot before = conda_with({wheel("cv", "1")});
   Snapshot now = conda_with({wheel("cv", "1"), wheel("cv-headless", "1")});
