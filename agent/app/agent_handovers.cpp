@@ -1,7 +1,6 @@
 // What the agent makes of the scans, commits and rehearsals of `fix`, `try` and `rollback`.
 #include "app/agent.hpp"
 #include "compare/diff.hpp"
-#include "fix/restore.hpp"
 #include "history/writer.hpp"
 #include "os/files.hpp"
 #include "scan/usage.hpp"

@@ -18,10 +18,6 @@ struct Batch {
 
 /// Gives why the state after a change is not the one wanted; empty if it is.
 using Objection = std::function<Message(const Snapshot& before, const Snapshot& after, const Assessment&)>;
-inline Message object_to_harm(const Snapshot& /*before*/, const Snapshot& /*after*/, const Assessment& seen) {
-  return harm_in(seen);
-}
-
 /// The right to change one environment, and the only way in which that is done. It prints nothing and asks
 /// nothing: all that it has to say goes to the context's listener.
 class Transaction {

@@ -1,7 +1,7 @@
 #include "change/undo_limits.hpp"
 
 #include "change/commit.hpp"
-#include "fix/restore.hpp"
+#include "compare/diff.hpp"
 #include "messages/range_words.hpp"
 #include "model/release.hpp"
 

@@ -44,4 +44,14 @@ Message describe_targets(const Snapshot& snapshot) {
                                std::to_string(targets.size())});
 }
 
+void print_effects(const std::vector<Finding>& findings) {
+  for (Finding finding : findings) {
+    const std::optional<Cause> cause = std::exchange(finding.cause, std::nullopt);
+    finding.fixes.clear();
+    print_finding(finding, Detail::Problems);
+    if (cause && finding.is_problem())
+      print("    " + say("try.because", {describe(cause->changes, 5)}), Style::Bold);
+  }
+}
+
 }  // namespace gpuvigil

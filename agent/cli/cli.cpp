@@ -249,6 +249,10 @@ class Parser {
         "Change the real environment after asking you, and check it. Exits 0 only if it works");
   }
 
+  CLI::Option* with_force(CLI::App* command) {
+    return command->add_flag("--force", arguments_.force, "Accept what the copy shows that it would break");
+  }
+
   CLI::Option* with_pin(CLI::App* command) {
     return command->add_flag("--pin", arguments_.pin,
                              "Keep the installer from moving the restored packages again");
@@ -280,8 +284,10 @@ class Parser {
                     "Do not search for a nearby install that breaks nothing");
     apply = with_apply(trial);
     trial->get_option("--yes")->needs(apply);
+    with_force(trial)->needs(apply);
 
-    const char* state = "A scan's number from `history`, or a date and time (default: the last good state)";
+    const char* state =
+        "A scan's number from `history`, a date and time, or `previous` (default: the last good state)";
     CLI::App* back =
         add(app_, "rollback", "Go back to the packages that last worked. Changes nothing without --apply",
             rollback);
@@ -290,6 +296,7 @@ class Parser {
     with_pin(back);
     apply = with_apply(back);
     back->get_option("--yes")->needs(apply);
+    with_force(back)->needs(apply);
 
     CLI::App* write = add(app_, "export", "Print a file from which the installer can rebuild the environment",
                           export_state);

@@ -31,6 +31,7 @@ struct Arguments {
   bool folder = false;
   bool apply = false;
   bool yes = false;
+  bool force = false;
   bool undo = false;
   bool pin = false;
   bool no_rehearsal = false;

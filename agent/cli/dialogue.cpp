@@ -15,15 +15,20 @@ bool Dialogue::is_allowed(const Environment& environment) {
   return has_agreed_;
 }
 
+bool Dialogue::accepts_harm() const {
+  return arguments_.force || (may_ask() && user_agrees(say("apply.harm.question")));
+}
+
+bool Dialogue::may_ask() const { return arguments_.apply && !arguments_.yes && os::input_is_terminal(); }
+
 Result<Done> Dialogue::offer_pins(Rehearsal& rehearsal) const {
   if (!rehearsal.stage->can_pin(rehearsal.after)) {
     if (arguments_.pin) tell(say("apply.pin.nothing"));
     return Done{};
   }
-  const bool may_ask = arguments_.apply && !arguments_.yes && os::input_is_terminal();
-  if (arguments_.pin || (may_ask && user_agrees(say("apply.pin.question"))))
+  if (arguments_.pin || (may_ask() && user_agrees(say("apply.pin.question"))))
     return rehearsal.stage->pin(rehearsal.after);
-  if (!may_ask) tell("      " + say("apply.pin.how"));
+  if (!may_ask()) tell("      " + say("apply.pin.how"));
   return Done{};
 }
 

@@ -15,10 +15,14 @@ class Dialogue {
   void tell(const Message& line) const { context_.listener.note(line); }
   /// Names the programs that are using the environment, and asks, unless --yes was given.
   bool is_allowed(const Environment& environment);
+  /// Whether the user wants a change although the copy has shown harm. Only --force says so in a script.
+  bool accepts_harm() const;
   /// Pins what the rehearsal has moved if the user wants that, or says how to.
   Result<Done> offer_pins(Rehearsal& rehearsal) const;
 
  private:
+  bool may_ask() const;
+
   const Context& context_;
   const Arguments& arguments_;
   bool has_agreed_ = false;

@@ -41,26 +41,16 @@ const Target* failing_newcomer(const Snapshot& before, const Snapshot& after, co
   });
 }
 
-void print_findings(const std::vector<Finding>& findings) {
-  for (Finding finding : findings) {
-    const std::optional<Cause> cause = std::exchange(finding.cause, std::nullopt);
-    finding.fixes.clear();
-    print_finding(finding, Detail::Problems);
-    if (cause && finding.is_problem())
-      print("    " + say("try.because", {describe(cause->changes, 5)}), Style::Bold);
-  }
-}
-
 void print_prediction(const Rehearsal& rehearsal) {
   const Assessment& seen = rehearsal.assessment;
   print(seen.changes.empty() ? say("try.no-changes") : say("try.changes"), Style::Bold);
   print_changes(seen.changes);
   print_edits(*rehearsal.stage);
   if (!seen.with(Effect::Broke).empty()) print(say("try.breaks"), Style::Red);
-  print_findings(seen.with(Effect::Broke));
+  print_effects(seen.with(Effect::Broke));
   if (!seen.with(Effect::Revealed).empty()) print(say("try.revealed"), Style::Yellow);
-  print_findings(seen.with(Effect::Revealed));
-  print_findings(seen.with(Effect::Noted));
+  print_effects(seen.with(Effect::Revealed));
+  print_effects(seen.with(Effect::Noted));
   if (status_of(seen) == cannot_tell) print(say("try.cannot-tell", {harm_in(seen)}), Style::Yellow);
   if (seen.is_harmless()) print(say("try.harmless", {describe_targets(rehearsal.after)}), Style::Green);
 }
@@ -82,14 +72,18 @@ Command own_command(const EnvironmentView& target, const Arguments& arguments, c
 Exit commit_install(EnvironmentView& target, const Transaction& transaction, Dialogue& dialogue,
                     Rehearsal rehearsal) {
   if (!dialogue.is_allowed(target.environment())) return 1;
+  const Assessment rehearsed = rehearsal.assessment;
   Offer offer{{}, std::move(rehearsal)};
   // The command line may hold an index's password.
   offer.fix.summary = describe(offer.rehearsal->assessment.changes, 3);
   Batch batch{Act::Install};
-  const auto objection = transaction.commit(target, offer, batch, object_to_harm);
+  const auto objection = transaction.commit(
+      target, offer, batch,
+      [&](const Snapshot&, const Snapshot&, const Assessment& seen) { return harm_beyond(rehearsed, seen); });
   if (!objection) return objection.error();
   if (!objection->empty()) return Error{msg("apply.taken-back", {*objection})};
-  dialogue.tell(say("try.applied", {describe_targets(target.checkup().snapshot)}));
+  const Messages targets = {describe_targets(target.checkup().snapshot)};
+  dialogue.tell(rehearsed.is_harmless() ? say("try.applied", targets) : say("apply.forced", targets));
   dialogue.tell(say("apply.can-undo"));
   return 0;
 }
@@ -107,17 +101,19 @@ Exit try_on(EnvironmentView& target, const Transaction& transaction, Dialogue& d
   rehearsal->assessment.is_inconclusive |= std::ranges::any_of(unread, is_beyond_limits);
   for (const Message& line : unread) dialogue.tell(line.str());
   const Assessment seen = rehearsal->assessment;
-  const bool needs_locking = seen.is_harmless() && !command->adapter->works_on_projects();
+  const bool goes_on = seen.is_harmless() || arguments.force;
+  const bool needs_locking = goes_on && !command->adapter->works_on_projects();
   const auto locked = needs_locking ? rehearsal->stage->update_lock(rehearsal->after) : Done{};
   document.update({{"changes", seen.changes}, {"findings", new_findings(seen)}});
   if (!arguments.json) print_prediction(*rehearsal);
-  if (seen.is_harmless()) {
+  if (goes_on) {
     if (!locked && arguments.apply) return Error{msg("try.not-locked", {locked.error().message})};
     if (!locked) dialogue.tell(say("sentence", {msg("try.not-locked", {locked.error().message})}));
     if (const Strings loose = rehearsal->stage->past_the_lock(rehearsal->after);
         !loose.empty() && needs_locking)
       dialogue.tell(say("try.loose", {listed(loose, 3)}));
-    if (const Target* failing = failing_newcomer(reference.snapshot, rehearsal->after, arguments.words)) {
+    if (const Target* failing = failing_newcomer(reference.snapshot, rehearsal->after, arguments.words);
+        failing != nullptr && !arguments.force) {
       dialogue.tell(say("try.newcomer-fails", {failing->statement, failing->failure()->text()}));
       return arguments.apply ? would_break : 0;
     }
@@ -145,6 +141,7 @@ Exit try_on(EnvironmentView& target, const Transaction& transaction, Dialogue& d
   }
   print(seen.with(Effect::Broke).empty() ? say("apply.nothing-changed")
                                          : say("try.refused", {seen.with(Effect::Broke).front().summary}));
+  if (arguments.apply) print(say("apply.harm.how"), Style::Dim);
   return status_of(seen);
 }
 

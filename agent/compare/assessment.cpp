@@ -132,6 +132,20 @@ Message harm_in(const Assessment& assessment) {
   return assessment.is_inconclusive ? msg("rehearsal.inconclusive") : Message();
 }
 
+Message harm_beyond(const Assessment& accepted, Assessment seen) {
+  Strings lost = accepted.unchecked;
+  for (const Finding& finding : accepted.with(Effect::Broke)) append(lost, finding.trial.targets);
+  const auto is_lost = [&](const std::string& statement) { return has(lost, statement); };
+  for (const Finding& finding : accepted.with(Effect::Broke)) {
+    const Finding* again = finding_for(seen.findings, finding.check());
+    if (again != nullptr && std::ranges::all_of(again->trial.targets, is_lost))
+      seen.effects.erase(finding.check());
+  }
+  std::erase_if(seen.unchecked, is_lost);
+  seen.is_inconclusive = seen.is_inconclusive && !accepted.is_inconclusive;
+  return harm_in(seen);
+}
+
 Message why_not_mended(const Finding& fault, const Snapshot& before, const Snapshot& after,
                        const Assessment& assessment, const Strings& removable) {
   const auto is_newcomer = [&](const std::string& package) {

@@ -30,6 +30,9 @@ struct Assessment {
 Assessment assess(const Snapshot& before, Snapshot after, Time now);
 /// Why the change is not known to be harmless; empty if it is.
 Message harm_in(const Assessment& assessment);
+/// The same, leaving out what the user has seen in the rehearsal `accepted`.
+Message harm_beyond(const Assessment& accepted, Assessment seen);
+
 /// Why the change does not count as having mended the fault; empty if it does. Removing what failed mends
 /// nothing, unless it came with the blamed change or is `removable`.
 Message why_not_mended(const Finding& fault, const Snapshot& before, const Snapshot& after,

@@ -265,4 +265,14 @@ std::vector<Change> differences(const Snapshot& one, const Snapshot& other) {
   return changes;
 }
 
+std::vector<Change> package_changes(const Snapshot& before, const Snapshot& after) {
+  std::vector<Change> changes = diff(before, after);
+  std::erase_if(changes, [&](const Change& each) {
+    const Package* package = after.package(each.name);
+    const Origin origin = package != nullptr && package->origin.is_direct() ? package->origin : Origin();
+    return each.kind != ChangeKind::Package || (each.is_reinstall() && origin == each.origin);
+  });
+  return changes;
+}
+
 }  // namespace gpuvigil

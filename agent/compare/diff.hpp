@@ -14,4 +14,7 @@ std::vector<Change> diff(const Snapshot& before, const Snapshot& after);
 /// other's folder or by when it was installed is left out.
 std::vector<Change> differences(const Snapshot& one, const Snapshot& other);
 
+/// The changes of packages between two snapshots, without those that were only installed again.
+std::vector<Change> package_changes(const Snapshot& before, const Snapshot& after);
+
 }  // namespace gpuvigil

@@ -1,6 +1,5 @@
 #include "fix/restore.hpp"
 
-#include "compare/diff.hpp"
 #include "frameworks/profile.hpp"
 #include "frameworks/tables.hpp"
 #include "installers/adapter.hpp"
@@ -116,8 +115,9 @@ class Restoration {
   Actions in_order() const {
     Actions actions;
     for (const auto& [installer, names] : added_) {
-      const bool comes_back = std::ranges::any_of(
-          names, [&](const std::string& each) { return before_.package(each) != nullptr; });
+      const bool comes_back = std::ranges::any_of(names, [&](const std::string& each) {
+        return before_.package(each) != nullptr && has_changed_format(each);
+      });
       actions.emplace_back(RemovePackages{installer, names, resolver_ == Resolver::Off || comes_back});
     }
     for (const std::string& owner : gutted_) append(actions, reinstall(now_, *now_.package(owner)));
@@ -147,16 +147,6 @@ class Restoration {
 };
 
 }  // namespace
-
-std::vector<Change> package_changes(const Snapshot& before, const Snapshot& after) {
-  std::vector<Change> changes = diff(before, after);
-  std::erase_if(changes, [&](const Change& each) {
-    const Package* package = after.package(each.name);
-    const Origin origin = package != nullptr && package->origin.is_direct() ? package->origin : Origin();
-    return each.kind != ChangeKind::Package || (each.is_reinstall() && origin == each.origin);
-  });
-  return changes;
-}
 
 Snapshot state_before(const std::vector<Change>& changes, Snapshot now) {
   for (const Change& change : only_packages(changes)) {

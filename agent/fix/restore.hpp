@@ -8,9 +8,6 @@ namespace gpuvigil {
 
 /// Putting an environment's packages back as they were.
 
-/// The changes of packages between two snapshots, without those that were only installed again.
-std::vector<Change> package_changes(const Snapshot& before, const Snapshot& after);
-
 /// The packages as they would be without those changes.
 Snapshot state_before(const std::vector<Change>& changes, Snapshot now);
 

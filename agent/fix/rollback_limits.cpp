@@ -1,7 +1,6 @@
 #include "fix/rollback_limits.hpp"
 
 #include "compare/diff.hpp"
-#include "fix/restore.hpp"
 #include "installers/adapter.hpp"
 #include "installers/origin.hpp"
 #include "installers/wheel_options.hpp"

@@ -1,6 +1,6 @@
 // The part of a stage that makes a change last: a project's lock file, and pins.
 
-#include "fix/restore.hpp"
+#include "compare/diff.hpp"
 #include "fix/stage.hpp"
 #include "fix/stage_layout.hpp"
 #include "installers/lock_file.hpp"

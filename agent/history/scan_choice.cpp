@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "base/version.hpp"
+#include "compare/diff.hpp"
 #include "os/system.hpp"
 
 namespace gpuvigil {
@@ -84,6 +85,15 @@ std::optional<StoredScan> last_good_scan(const History& history, const std::stri
       return scan;
   }
   return std::nullopt;
+}
+
+Result<StoredScan> previous_scan(const History& history, const std::string& environment,
+                                 const Snapshot& now) {
+  for (auto scan = history.scan_before(environment, 0); scan;
+       scan = history.scan_before(environment, scan->id)) {
+    if (!scan->gone && !package_changes(scan->snapshot, now).empty()) return std::move(*scan);
+  }
+  return Error{msg("rollback.no-previous", {environment})};
 }
 
 Result<StoredScan> chosen_scan(const History& history, const std::string& environment,

@@ -7,8 +7,9 @@ namespace gpuvigil {
 /// All that a scan knows of one kind of target. History, blame, toasts, `try` and `fix` go by the result
 /// alone.
 struct TargetSource {
-  /// Gives the environment's targets of that kind. Each needs a `statement`, which identifies it and is shown
-  /// to the user. One with a `module` is an import statement, which the sweep tries.
+  /// Gives the environment's targets of that kind, whose `kind` is then set for them. Each needs a
+  /// `statement`, which identifies it and is shown to the user. One with a `module` is an import statement,
+  /// which the sweep tries. The projects' folders are in `observation.snapshot.usage.projects`.
   std::vector<Target> (*list)(Observation& observation);
   /// Tries one that has no `module`, after any change of packages. It must set the `attempt` of the
   /// target (model/target.hpp) to `Worked`, a `Failure` or a `Doubt`.

@@ -1,7 +1,6 @@
 #include "server/queries.hpp"
 
 #include "compare/diff.hpp"
-#include "fix/restore.hpp"
 #include "history/scan_choice.hpp"
 #include "history/scan_diff.hpp"
 #include "installers/spelling.hpp"

@@ -6,6 +6,7 @@ import sys
 import pytest
 from support.mirror import Venv, source_tree
 from support.packages import UV
+from support.terminal import Terminal
 from support.wheels import wheel
 
 GOOD = {"app": "1.0", "base": "1.0", "extra": "1.0"}
@@ -81,3 +82,24 @@ def test_a_release_that_the_index_has_lost_does_not_hold_up_the_rest(lab):
     venv.install("base==2.0", "extra==1.1")
     (venv.mirror / "extra-1.0-py3-none-any.whl").unlink()
     assert "could not be restored: extra" in venv.cli("rollback", "--apply", "--yes") and venv.works()
+
+
+def test_the_user_has_the_last_word(lab):
+    venv = Venv(lab, prefix="project/.venv").remember()
+    wheel(venv.mirror, "plugin", "1.0", {"plugin/__init__.py": ""})
+    venv.install("plugin")
+    (venv.prefix.parent / "main.py").write_text("import plugin\n")
+    text = venv.cli("rollback", "previous", "--apply", "--yes", status=1)
+    assert "`import plugin` fails" in text and "--force" in text and "plugin" in venv.versions()
+    command = [*lab.program, "rollback", "previous", "--apply", "--env", str(venv)]
+    with Terminal(command, lab.variables) as terminal:
+        terminal.read_until("Do you accept that?")
+        terminal.type("y", until="Apply this?")
+        terminal.type("y", until="what you have accepted")
+    assert "plugin" not in venv.versions()
+
+    assert "--force" in venv.cli("try", "--apply", "--yes", "--no-proposal", "--", "base==2.0", status=1)
+    venv.cli("try", "--apply", "--yes", "--force", "--", "base==2.0")
+    assert venv.versions()["base"] == "2.0"
+    venv.cli("fix", "--undo", "--yes")
+    assert venv.works()

@@ -230,6 +230,35 @@ TEST_CASE_FIXTURE(States, "a new fault in what had failed already is harm only i
   CHECK(assess(before, now, time).effects == std::map<Check, Effect>{{{Code::NumpyAbi, "app"}, expected}});
 }
 
+TEST_CASE_FIXTURE(States, "the user accepts the harm that was shown, and no other") {
+  now.sweep.targets.push_back({.statement = "import app.extra", .module = "app.extra", .attempt = Worked()});
+  const Snapshot before = now;
+  break_base();
+  now.sweep.targets.push_back(before.sweep.targets[1]);
+  const Assessment shown = assess(before, now, time);
+  REQUIRE_FALSE(shown.is_harmless());
+  CHECK(harm_beyond(shown, shown).empty());
+  SUBCASE("more of the same") { now.sweep.targets[1].attempt = now.sweep.targets[0].attempt; }
+  SUBCASE("another fault") { now.sweep.targets[1].attempt = error_in_app("No module named 'gone'"); }
+  SUBCASE("a doubt") { now.sweep.targets[1].attempt = Doubt{"it hangs"}; }
+  CHECK_FALSE(harm_beyond(shown, assess(before, now, time)).empty());
+}
+
+TEST_CASE_FIXTURE(
+    States,
+    "the previous state is the last with other packages, whether or not the present one is recorded") {
+  const auto previous = [&] { return previous_scan(History(database), "/env", now); };
+  scan();
+  CHECK_FALSE(previous());
+  install("base", "1.5");
+  CHECK(previous()->snapshot.package("base")->version == "1");
+  scan();
+  install("base", "1.5");
+  now.machine.glibc = "2.41";
+  scan();
+  CHECK(previous()->snapshot.package("base")->version == "1");
+}
+
 TEST_CASE_FIXTURE(States, "to remove what fails mends nothing") {
   scan();
   break_base();
