@@ -57,8 +57,8 @@ export function applyTheme() {
  * @param {Settings} settings
  * @returns {HTMLElement}
  */
-function appearance({ language }) {
-  const languages = [["auto", t("as-the-system")], ["en", "English"], ["zh", "简体中文"]];
+function appearance({ language, languages: offered }) {
+  const languages = [["auto", t("as-the-system")], ...Object.entries(offered)];
   const themes = [["auto", t("as-the-system")], ["light", t("light")], ["dark", t("dark")]];
   /** @param {string} theme */
   const setTheme = (theme) => {

@@ -187,6 +187,7 @@
  * @property {number} port
  * @property {boolean} notify
  * @property {boolean} notify_healthy
+ * @property {Record<string, string>} languages
  * @property {string} language
  * @property {boolean} discovers
  * @property {string[]} ignored

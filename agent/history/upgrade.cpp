@@ -20,7 +20,7 @@ struct Template {
 std::vector<Template> make_templates() {
   std::vector<Template> all;
   const std::string of_first_release = before(asset("agent/messages/en.txt"), "# After release 0.1.0");
-  for (const Language spoken : {Language::English, Language::Chinese}) {
+  for (const Language spoken : languages()) {
     for (const auto& [id, text] : catalogue(spoken)) {
       const Strings parts = split(trim(text), '{');
       // A finding never holds the words of a toast, of a command's output or of a log's explanation.

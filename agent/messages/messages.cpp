@@ -13,9 +13,11 @@ thread_local std::optional<Language> readers_language;
 
 using Catalogue = std::map<std::string_view, std::string_view>;
 
-Catalogue read_catalogue(const char* file) {
+constexpr std::string_view catalogue_folder = "agent/messages/";
+
+Catalogue read_catalogue(const std::string& name) {
   Catalogue catalogue;
-  for (std::string_view rest = asset(file); !rest.empty();) {
+  for (std::string_view rest = asset(std::string(catalogue_folder) + name + ".txt"); !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
     if (const size_t at = line.find(" = "); at != std::string_view::npos)
@@ -32,14 +34,40 @@ void set_language(Language language) { chosen_language = language; }
 Speaking::Speaking(std::optional<Language> spoken) { readers_language = spoken; }
 Speaking::~Speaking() { readers_language.reset(); }
 
+const Strings& names(Language) {
+  static const Strings all = [] {
+    Strings found = {"en"};
+    for (const Asset& each : assets()) {
+      if (each.name.starts_with(catalogue_folder))
+        add_once(found, before(after(each.name, catalogue_folder), "."));
+    }
+    return found;
+  }();
+  return all;
+}
+
+std::vector<Language> languages() {
+  std::vector<Language> all;
+  for (size_t i = 0; i < names(Language()).size(); ++i) all.push_back(static_cast<Language>(i));
+  return all;
+}
+
 Language language_of(const std::string& locale) {
-  return lower(locale).starts_with("zh") ? Language::Chinese : Language::English;
+  const Strings& all = names(Language());
+  const auto found = std::ranges::find(all, lower(locale.substr(0, locale.find_first_of("_-.@"))));
+  return found == all.end() ? Language::English : static_cast<Language>(found - all.begin());
 }
 
 const Catalogue& catalogue(Language spoken) {
-  static const Catalogue english = read_catalogue("agent/messages/en.txt");
-  static const Catalogue chinese = read_catalogue("agent/messages/zh.txt");
-  return spoken == Language::Chinese ? chinese : english;
+  static const std::vector<Catalogue> all = [] {
+    std::vector<Catalogue> read;
+    for (const std::string& name : names(Language())) {
+      read.push_back(read_catalogue(name));
+      if (read.size() > 1) read.back().insert(read.front().begin(), read.front().end());
+    }
+    return read;
+  }();
+  return all.at(static_cast<size_t>(spoken));
 }
 
 Message msg(std::string_view id, Messages arguments) {

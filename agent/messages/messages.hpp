@@ -10,7 +10,12 @@
 
 namespace gpuvigil {
 
-enum class Language { English, Chinese };
+/// One of the catalogues in this folder. The others have no enumerator, since a file is all that they need.
+enum class Language { English };
+
+/// The names of their files, such as "zh".
+const Strings& names(Language);
+std::vector<Language> languages();
 
 /// The language that this process speaks. English until it is set; any thread may ask.
 Language language();
@@ -23,7 +28,7 @@ class Speaking {
   Speaking(const Speaking&) = delete;
   Speaking& operator=(const Speaking&) = delete;
 };
-/// The language of a locale such as "zh_CN.UTF-8" or "zh-Hans".
+/// The language of a locale such as "zh_CN.UTF-8" or "zh-Hans"; English if there is no catalogue for it.
 Language language_of(const std::string& locale);
 
 /// Words that are not in any language yet: an entry of the catalogue (messages/en.txt) with what fills its
@@ -61,7 +66,7 @@ std::string say(std::string_view id, Messages arguments = {});
 Message listed(Messages items, size_t most = 12);
 Message listed(const Strings& items, size_t most = 12);
 
-/// The text of every entry, by its id.
+/// The text of every entry, by its id. What a catalogue lacks is in English.
 const std::map<std::string_view, std::string_view>& catalogue(Language spoken);
 
 }  // namespace gpuvigil

@@ -13,7 +13,6 @@ namespace gpuvigil {
 // What each enumerator is called in JSON, in the history and on the command line, in the order of
 // their declaration. These spellings are public: they may be added to, never changed.
 constexpr auto names(Depth) { return std::array{"read", "load", "run"}; }
-constexpr auto names(Language) { return std::array{"en", "zh"}; }
 constexpr auto names(Platform) { return std::array{"linux", "windows"}; }
 constexpr auto names(Shell) { return std::array{"posix", "powershell", "cmd"}; }
 constexpr auto names(Severity) { return std::array{"note", "warning", "error"}; }

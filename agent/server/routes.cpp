@@ -43,9 +43,12 @@ Reply words_reply() {
 
 Reply settings_reply(const AgentOptions& options, int port) {
   const Settings& settings = options.settings;
+  Json offered;
+  for (const Language each : languages()) offered[name_of(each)] = msg("language.name").str(each);
   return {.body = dump({{"schema", 1},
                         {"file", options.folders.settings_file()},
                         {"port", port},
+                        {"languages", offered},
                         {"notify", settings.notify},
                         {"notify_healthy", settings.notify_healthy},
                         {"language", settings.language ? name_of(*settings.language) : "auto"},
@@ -59,7 +62,8 @@ Result<Done> change_setting(Agent& agent, const std::string& key, const std::str
     return agent.set_setting(key, value);
   if (key == "language" && (value == "auto" || from_name<Language>(value)))
     return agent.set_setting(key, '"' + value + '"');
-  return Error{"key must be notify or notify_healthy, with true or false, or language, with auto, en or zh"};
+  return Error{"key must be notify or notify_healthy, with true or false, or language, with auto, " +
+               join(names(Language()), ", ")};
 }
 
 Result<Done> move_for_good(Agent& agent, const Routes::Mover& move, int port) {

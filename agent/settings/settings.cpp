@@ -57,7 +57,8 @@ Message assign(Settings& settings, const std::string& key, const toml::node& val
   if (key == "language") {
     const std::string name = lower(trim(value.value_or(std::string())));
     settings.language = from_name<Language>(before(before(name, "-"), "_"));
-    return settings.language || name == "auto" ? Message() : msg("settings.language");
+    return settings.language || name == "auto" ? Message()
+                                               : msg("settings.language", {join(names(Language()), ", ")});
   }
   if (key == "metrics_file" || key == "on_regression") {
     if (!value.is_string()) return msg("settings.text", {key});

@@ -46,7 +46,8 @@ CUPY_NEW = Base("3.12", "cupy-cuda13x[ctk]", like=TORCH_NEW)
 CT2_3 = Base("3.10", "ctranslate2==3.24.0 setuptools<80 nvidia-cublas-cu11 nvidia-cudnn-cu11", like=TORCH_20)
 CT2_NEW = Base("3.11", "ctranslate2 nvidia-cublas-cu12", like=TORCH_25)
 TF_210 = Base("3.10", "tensorflow==2.10.0 numpy==1.26.4 setuptools<80")
-TF_NEW = Base("3.12", "tensorflow[and-cuda]", like=JAX_12, kept=False)
+# TensorFlow does not declare that it cannot be imported with NumPy 2.6.
+TF_NEW = Base("3.12", "tensorflow[and-cuda] numpy<2.6", like=JAX_12, kept=False)
 CONDA_TORCH = Base("3.11", "pytorch=2.5.1=cuda120* numpy", conda=True)
 EMPTY = Base("3.11", "")
 CUDA_12 = " ".join(

@@ -30,11 +30,12 @@ def test_every_message_is_in_the_catalogue_and_every_entry_is_used():
     assert used - {"step.", "explain.", "act."} | steps | meanings | acts == set(catalogue("en"))
 
 
-def test_the_chinese_catalogue_has_the_same_messages_and_slots():
-    english, chinese = (
-        {name: slots(text) for name, text in catalogue(each).items()} for each in ("en", "zh")
-    )
-    assert chinese == english
+def test_every_catalogue_has_the_same_messages_and_slots():
+    def slots_of(language):
+        return {name: slots(text) for name, text in catalogue(language).items()}
+
+    for file in (ROOT / "agent/messages").glob("*.txt"):
+        assert slots_of(file.stem) == slots_of("en"), file
 
 
 def test_every_code_is_registered_and_has_a_section_in_the_docs():

@@ -124,7 +124,7 @@ def test_an_export_line_that_was_needed(lab, driver, conda_build, desktop):
 
 
 def test_the_newest_release_with_its_wheels_is_healthy(lab, driver):
-    prefix = packages.wheel_environment(lab.folder / "envs/new", "3.12", "tensorflow[and-cuda]")
+    prefix = packages.wheel_environment(lab.folder / "envs/new", "3.12", "tensorflow[and-cuda]", "numpy<2.6")
     assert assert_agreement(lab, prefix)
     assert problems(lab.watch(prefix).settled()) == []
 
@@ -138,7 +138,7 @@ def test_the_newest_release_with_its_wheels_is_healthy(lab, driver):
         ("3.10", "tensorflow==2.10.0 numpy<2"),
         ("3.11", "tensorflow==2.14.1"),
         ("3.11", "tensorflow[and-cuda]==2.16.1"),
-        ("3.12", "tensorflow[and-cuda]==2.21.0"),
+        ("3.12", "tensorflow[and-cuda]==2.21.0 numpy<2.6"),
     ],
 )
 def test_a_release_that_falls_back_to_the_cpu_gets_its_gpu_from_the_fixes(lab, driver, python, requirements):

@@ -1,6 +1,7 @@
 // What broke, what did it and what leads back, for states that follow each other.
 #include "app/tracker.hpp"
 #include "compare/assessment.hpp"
+#include "fix/plan.hpp"
 #include "history/scan_choice.hpp"
 #include "model/names.hpp"
 #include "workshop.hpp"
@@ -228,6 +229,23 @@ TEST_CASE_FIXTURE(States, "a new fault in what had failed already is harm only i
   now.probed.runs[0].steps = {{ProbeStep::Import, Ending::Failed}};
   import_app(error_in_app("numpy.core.multiarray failed to import"));
   CHECK(assess(before, now, time).effects == std::map<Check, Effect>{{{Code::NumpyAbi, "app"}, expected}});
+}
+
+TEST_CASE("a plan has one step for each fix, and prefers one that can be run") {
+  const Fix by_hand{.commands = {{"reboot"}}};
+  const Fix runnable{.automatic = true, .commands = {{"pip"}}};
+  const auto fault = [](const char* subject, std::vector<Fix> fixes) {
+    return Finding{.severity = Severity::Error, .subject = subject, .fixes = std::move(fixes)};
+  };
+  std::vector findings = {fault("a", {by_hand, runnable}), fault("b", {by_hand}), fault("c", {runnable}),
+                          fault("d", {runnable})};
+  findings[3].muted = true;
+  Strings steps;
+  for (const Step& step : plan_steps(findings)) {
+    steps.push_back(step.fix.commands.at(0).at(0));
+    for (const Finding& each : step.findings) steps.back() += " " + each.subject;
+  }
+  CHECK(steps == Strings{"pip a c", "reboot b"});
 }
 
 TEST_CASE_FIXTURE(States, "the user accepts the harm that was shown, and no other") {

@@ -255,7 +255,7 @@ TEST_CASE_FIXTURE(Incidents, "a failure that was really seen stands beside an un
 TEST_CASE("a stored sentence of either language becomes the message that it was made from") {
   const Message message = msg("fix.install", {msg("fix.install.cuda", {"11"})});
   CHECK(message_behind(message.str(Language::English)) == message);
-  CHECK(message_behind(message.str(Language::Chinese)) == message);
+  CHECK(message_behind(message.str(language_of("zh"))) == message);
   const Message with_path = msg("fix.set-aside", {"/home/me/cats and dogs/x.dll"});
   CHECK(message_behind(with_path.str()) == with_path);
   CHECK(message_behind("ImportError: this and that").is_literal());

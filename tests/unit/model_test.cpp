@@ -61,7 +61,7 @@ TEST_CASE("a message is stored by its id, and told in the language of whoever re
   const Message message = msg("change.removed", {listed(Strings{"a", "b"}), "1"});
   const auto stored = Json::parse(dump_stored(message)).get<Message>();
   CHECK(stored.str(Language::English) == "a and b 1 was removed");
-  CHECK(contains(stored.str(Language::Chinese), "a 和 b"));
+  CHECK(contains(stored.str(language_of("zh")), "a 和 b"));
   CHECK(dump(message) == R"("a and b 1 was removed")");
 }
 
