@@ -1,6 +1,7 @@
 #include "compare/guess.hpp"
 
 #include "compare/suspects.hpp"
+#include "model/dependency.hpp"
 
 namespace gpuvigil {
 
