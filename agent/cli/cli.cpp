@@ -374,7 +374,7 @@ class Parser {
   }
 
   void add_variable_options(CLI::App& command) {
-    command.add_option("NAME=VALUE", arguments_.subject, "Without it, they are listed");
+    command.add_option("VARIABLE", arguments_.subject, "NAME=VALUE. Without it, they are listed");
     std::vector<CLI::Option*> ways = {
         command.add_flag("--remove", arguments_.remove, "Leave NAME as Python finds it")};
     const auto add_edit = [&](VariableEdit edit, const std::string& description) {
