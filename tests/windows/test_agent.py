@@ -74,7 +74,6 @@ def test_every_kind_of_python_is_found(lab, vision):
     assert lab.check(as_typed, "--depth", "read")["environments"][0]["path"] == lab.spelled(vision)
 
 
-@pytest.mark.quick
 def test_a1_numpy_2_is_blamed_across_a_restart(lab, cuda, vision):
     agent = lab.watch(vision)
     assert agent.get("status")["status"] == "ok"

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from support import windows_stand_ins as stand_ins
 from support.lab import contents, only, problems, text_of
 from support.logs import MESSAGES
@@ -48,7 +47,6 @@ def test_a_real_pip_changes_numpy(lab, cuda, vision):
     assert contents(vision.prefix.parent) == before
 
 
-@pytest.mark.quick
 def test_try_with_a_real_pip_and_a_file_in_use(lab, cuda, vision):
     wheel(with_real_pip(lab, vision), "base", "1.0", base_files("1.0"))
     lab.wine(vision.python, "-m", "pip", "install", "numpy==1.26.4")

@@ -3,13 +3,11 @@
 import select
 import socket
 
-import pytest
 from support import unruly
 from support import windows_stand_ins as stand_ins
 from support.lab import changes_of, contents, only, targets_in
 
 
-@pytest.mark.quick
 def test_a_broken_import_is_an_incident(lab):
     project = lab.home / "My Projects/画"
     venv = stand_ins.Environment(project / ".venv")
