@@ -8,7 +8,7 @@
 #include "cli/report_output.hpp"
 #include "examine/examiner.hpp"
 #include "examine/finding_groups.hpp"
-#include "rules/parties.hpp"
+#include "rules/rules.hpp"
 #include "server/http.hpp"
 
 namespace gpuvigil {
@@ -54,28 +54,12 @@ std::optional<Report> verdict_of_agent(const Folders& folders, const std::string
   return *report;
 }
 
-/// With no history, an import that fails may or may not be the install's doing. That is left open for those
-/// that the user wants: the project's, and those of a package that is not there only to serve another.
-void leave_failures_open(Checkup& checkup) {
-  const Snapshot& snapshot = checkup.snapshot;
-  const auto is_wanted = [&](const std::string& statement) {
-    const Target* target = snapshot.sweep.target(statement);
-    return target != nullptr && target->fails() &&
-           (target->kind == TargetKind::Project ||
-            (target->failure()->lack != Lack::Module && !is_required(*target, snapshot)));
-  };
-  for (Finding& finding : checkup.findings) {
-    if (snapshot.sweep.has_no_past && std::ranges::any_of(finding.trial.targets, is_wanted))
-      finding.inconclusive = finding.inconclusive || finding.severity != Severity::Error;
-  }
-}
-
 Result<Report> own_verdict(const Context& context, const Arguments& arguments) {
   const auto environment = one_environment(context, arguments);
   if (!environment) return environment.error();
   Examiner examiner(context, arguments.assume_gpu, {environment->path});
   std::vector<Checkup> checkups = examiner.examine_all({*environment}, Depth::Run);
-  leave_failures_open(checkups.back());
+  leave_failures_open(checkups.back().findings, checkups.back().snapshot);
   Report report = report_of(checkups);
   narrow_to(report, environment->path);
   return report;
@@ -102,8 +86,9 @@ int exit_status_of(const Report& report) {
 Json short_answer(const Report& report, const std::string& path) {
   constexpr size_t most_problems = 3;
   const std::vector<Finding> findings = needing_attention(report);
+  const auto groups = groups_of(findings);
   Json problems = Json::array();
-  for (const FindingGroup& group : groups_of(findings)) {
+  for (const FindingGroup& group : groups) {
     if (problems.size() == most_problems) break;
     const Finding& lead = group.lead();
     Messages affected;
@@ -126,7 +111,7 @@ Json short_answer(const Report& report, const std::string& path) {
           {"status", std::max(report.status(), exit_status_of(report) == 2 ? Status::Unknown : Status::Ok)},
           {"targets", {{"working", working}, {"all", all}}},
           {"problems", problems},
-          {"more_problems", groups_of(findings).size() - problems.size()}};
+          {"more_problems", groups.size() - problems.size()}};
 }
 
 Exit await_status(const Arguments& arguments) {

@@ -85,8 +85,7 @@ void EnvironmentView::confirm_losses(Rehearsal& rehearsal) {
     memory.runs.erase(target.module);
   }
   look_again(Depth::Run);
-  rehearsal.assessment = assess(reference_.snapshot, rehearsal.after, os::now());
-  complete_fixes(rehearsal.assessment.findings, rehearsal.after);
+  rehearsal.compare_with(reference_.snapshot);
 }
 
 void EnvironmentView::follow(const Variables& before, const Variables& after) {

@@ -56,6 +56,11 @@ Result<Snapshot> scan_stage(const Reference& reference, const Relocation& reloca
 
 }  // namespace
 
+void Rehearsal::compare_with(const Snapshot& real) {
+  assessment = assess(real, after, os::now());
+  complete_fixes(assessment.findings, after);
+}
+
 Result<Rehearsal> rehearse(const Reference& reference, const StageOptions& options,
                            const std::function<Result<Done>(Stage&)>& change, Activate activate) {
   auto stage =
@@ -66,9 +71,9 @@ Result<Rehearsal> rehearse(const Reference& reference, const StageOptions& optio
   auto after = options.showing(msg("progress.checking-stage"),
                                [&] { return scan_stage(reference, (*stage)->relocation(), activate); });
   if (!after) return after.error();
-  Assessment assessment = assess(reference.snapshot, *after, os::now());
-  complete_fixes(assessment.findings, *after);
-  return Rehearsal{std::move(*stage), std::move(*after), std::move(assessment)};
+  Rehearsal rehearsal{std::move(*stage), std::move(*after)};
+  rehearsal.compare_with(reference.snapshot);
+  return rehearsal;
 }
 
 Result<Rehearsal> rehearse(const Reference& reference, const StageOptions& options, const Actions& actions,

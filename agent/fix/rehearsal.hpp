@@ -22,6 +22,9 @@ struct Rehearsal {
   std::unique_ptr<Stage> stage;
   Snapshot after;  ///< With the real environment's paths.
   Assessment assessment;
+
+  /// Makes the assessment, with its fixes.
+  void compare_with(const Snapshot& real);
 };
 
 /// Whether the stage's activation scripts may differ from those that the terminal has run.

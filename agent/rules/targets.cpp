@@ -7,6 +7,7 @@
 #include "rules/package_actions.hpp"
 #include "rules/parties.hpp"
 #include "rules/rule.hpp"
+#include "rules/rules.hpp"
 #include "rules/uses.hpp"
 
 namespace gpuvigil {
@@ -257,6 +258,19 @@ void judge_targets(const Snapshot& snapshot, Verdict& verdict) {
   append(verdict.findings, findings);
   note_distant_losses(snapshot, verdict);
   note_what_was_not_tried(snapshot, verdict);
+}
+
+void leave_failures_open(std::vector<Finding>& findings, const Snapshot& snapshot) {
+  const auto is_wanted = [&](const std::string& statement) {
+    const Target* target = snapshot.sweep.target(statement);
+    return target != nullptr && target->fails() &&
+           (target->kind == TargetKind::Project ||
+            (target->failure()->lack != Lack::Module && !is_required(*target, snapshot)));
+  };
+  for (Finding& finding : findings) {
+    if (snapshot.sweep.has_no_past && std::ranges::any_of(finding.trial.targets, is_wanted))
+      finding.inconclusive = finding.inconclusive || finding.severity != Severity::Error;
+  }
 }
 
 }  // namespace gpuvigil
