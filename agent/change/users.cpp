@@ -44,7 +44,7 @@ std::vector<os::ProcessInfo> users_of(const Environment& environment) {
 std::string start_of_command(const os::ProcessInfo& process) {
   Strings words = process.command;
   words.resize(std::min<size_t>(3, words.size()));
-  return join(words, " ");
+  return before(join(words, " "), "\n");
 }
 
 }  // namespace gpuvigil

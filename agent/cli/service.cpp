@@ -101,6 +101,7 @@ void print_agent(std::optional<int> port) {
 
 /// All that the agent wrote, but for its history and what `fix --undo` needs.
 void remove_traces(const Folders& folders) {
+  const Progress progress("Deleting the kept files…");
   // Or Prometheus would go on saying that the agent has stopped.
   if (const auto settings = load_settings(folders.settings_file()); !settings) {
     print("If you have a metrics_file, delete it yourself: " + settings.error().message.str(), Style::Yellow);
@@ -162,8 +163,10 @@ Exit uninstall_service(const Arguments&) {
   }
   const auto stopped = stop_running_agent();
   if (!stopped) return stopped.error();
-  remove_traces(Folders::usual());
-  print("It is not running. Its history and your settings are kept.");
+  const Folders folders = Folders::usual();
+  remove_traces(folders);
+  print("It is not running. Your settings stay, and so do its history and the files for `fix --undo`, in " +
+        folders.state + ".");
   return 0;
 }
 

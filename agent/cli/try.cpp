@@ -4,6 +4,7 @@
 #include "cli/change_output.hpp"
 #include "cli/dialogue.hpp"
 #include "cli/output.hpp"
+#include "fix/pins.hpp"
 #include "fix/proposal.hpp"
 #include "inventory/permissions.hpp"
 #include "model/dependency.hpp"
@@ -94,6 +95,7 @@ Exit try_on(EnvironmentView& target, const Transaction& transaction, Dialogue& d
   if (!reference.snapshot.is_readable()) return cannot_read(reference.snapshot);
   const auto command = user_command_for(reference.snapshot, arguments.words);
   if (!command) return command.error();
+  for (const Message& pin : pins_in_the_way(reference.snapshot, arguments.words)) dialogue.tell(pin);
   auto rehearsal =
       rehearse(reference, transaction.stage_options(), [&](Stage& stage) { return stage.run(*command); });
   if (!rehearsal) return Error{msg("try.failed", {rehearsal.error().message})};

@@ -1,6 +1,7 @@
 // The part of a stage that makes a change last: a project's lock file, and pins.
 
 #include "compare/diff.hpp"
+#include "fix/pins.hpp"
 #include "fix/stage.hpp"
 #include "fix/stage_layout.hpp"
 #include "installers/lock_file.hpp"
@@ -10,8 +11,6 @@
 
 namespace gpuvigil {
 namespace {
-
-constexpr const char* pin_heading = "# Pinned by gpuvigil:";
 
 bool is_required_by(const std::string& package, const Strings& others, const Snapshot& snapshot) {
   return std::ranges::any_of(snapshot.requirements.bounds, [&](const Bound& each) {
@@ -110,17 +109,7 @@ Strings Stage::past_the_lock(const Snapshot& after) const {
 
 Result<Done> Stage::edit_pins(const std::string& file, const Strings& dropped, const Strings& added) {
   const std::string old = os::real_disk().text(file);
-  Strings lines;
-  for (const std::string& line : split(old, '\n')) {
-    if (!lines.empty() && trim(lines.back()) == pin_heading && has(dropped, parse_dependency(line).name)) {
-      lines.pop_back();
-    } else {
-      lines.push_back(line);
-    }
-  }
-  std::string text = join(lines, "\n");
-  for (const std::string& line : added)
-    text += join({text.empty() || text.ends_with('\n') ? "" : "\n", pin_heading, "\n", line, "\n"}, "");
+  const std::string text = with_pins(old, dropped, added);
   if (text == old) return Done{};
   const auto own = will_edit(file);
   return own ? os::overwrite_file(file, text) : own;

@@ -192,6 +192,8 @@ def test_a_pin_holds_until_a_fix_moves_that_package(lab, tool):
     installer = {"pip": "python -B -m pip", "uv": "uv pip"}[tool]
     venv.run("bash", "-c", f". {venv}/bin/activate; {installer} install -U base")
     assert venv.versions()["base"] == "1.0"
+    assert "gpuvigil has pinned base" in venv.cli("try", "--", "-U", "base")
+    assert "pinned" not in venv.cli("try", "--", "-U", "app")
     venv.cli("fix", "--undo", "--yes")
     assert venv.everything() == before
 
