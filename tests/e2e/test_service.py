@@ -17,6 +17,8 @@ from support.terminal import Terminal
 def in_the_usual_folders(lab):
     del lab.variables["GPUVIGIL_HOME"]
     yield
+    for agent in lab.agents:  # A signal after `stop` would kill one that is still ending.
+        agent.stop()
     lab.cli("stop")
 
 
