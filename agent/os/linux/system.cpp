@@ -51,7 +51,10 @@ std::string temporary_folder() {
 User current_user() {
   const StringMap variables = own_variables();
   User user{value_of(variables, "USER"), value_of(variables, "HOME"), value_of(variables, "SHELL")};
-  if (const passwd* entry = getpwuid(getuid())) {
+  passwd fields{};
+  std::array<char, 16384> texts{};
+  passwd* entry = nullptr;
+  if (getpwuid_r(getuid(), &fields, texts.data(), texts.size(), &entry) == 0 && entry != nullptr) {
     user.name = entry->pw_name;
     if (user.home.empty()) user.home = entry->pw_dir;
     if (user.shell.empty()) user.shell = entry->pw_shell;
