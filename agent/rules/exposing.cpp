@@ -45,9 +45,13 @@ Strings folders_of(const std::vector<Donor>& donors) {
 
 Actions expose(const Snapshot& snapshot, const Framework& framework, const std::vector<Donor>& donors) {
   if (donors.empty()) return {};
-  if (!snapshot.on_windows() && !framework.link_folder.empty())
-    return link_into(framework.link_folder, donors);
-  return path_actions(snapshot, folders_of(donors));
+  return links_can_serve(snapshot, framework, donors) ? link_into(framework.link_folder, donors)
+                                                      : path_actions(snapshot, folders_of(donors));
+}
+
+bool links_can_serve(const Snapshot& snapshot, const Framework& framework, const std::vector<Donor>& donors) {
+  return !snapshot.on_windows() && !framework.link_folder.empty() &&
+         !paths::among(folders_of(donors), framework.link_folder);
 }
 
 Actions path_actions(const Snapshot& snapshot, const Strings& folders, VariableEdit place) {

@@ -19,6 +19,9 @@ Strings folders_of(const std::vector<Donor>& donors);
 
 /// The best way that touches no other environment.
 Actions expose(const Snapshot& snapshot, const Framework& framework, const std::vector<Donor>& donors);
+/// Not for what lies in the framework's folder already: that is missed by a library with no run path of its
+/// own.
+bool links_can_serve(const Snapshot& snapshot, const Framework& framework, const std::vector<Donor>& donors);
 /// Adds folders to the environment's own search path or, on Linux, if it has none, to the terminal's.
 Actions path_actions(const Snapshot& snapshot, const Strings& folders,
                      VariableEdit place = VariableEdit::Append);

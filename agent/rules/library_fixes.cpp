@@ -77,7 +77,7 @@ void add_helpers(const Snapshot& snapshot, const Framework& framework, std::vect
 std::vector<Fix> point_on_linux(const Snapshot& snapshot, const Framework& framework, const Selection& chosen,
                                 const std::vector<Donor>& to_link) {
   std::vector<Fix> fixes;
-  if (!framework.link_folder.empty()) {
+  if (links_can_serve(snapshot, framework, chosen.donors) || !chosen.renames.empty()) {
     fixes.push_back({msg("fix.link", {framework.title}), expose(snapshot, framework, to_link)});
     append(fixes.back().actions, chosen.renames);
   }

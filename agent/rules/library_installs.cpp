@@ -154,7 +154,11 @@ Actions install_private_toolkit(const Snapshot& snapshot, const Framework& frame
   const Strings families = framework.cudnn_version.empty() ? Strings() : Strings{"cudnn"};
   Actions actions = {
       CreateEnvironment{creator_for(snapshot, ""), folder, "", conda_requirements(framework, families)}};
-  append(actions, expose(snapshot, framework, {{conda_library_folder(folder), {"cu"}}}));
+  // cuBLAS needs cuBLASLt from CUDA 10.1 on, but looks beside itself for it only from 11.0 on.
+  const Version cuda(framework.cuda_version);
+  const std::vector<Donor> donors = {{conda_library_folder(folder), {"cu"}}};
+  append(actions, cuda >= Version("10.1") && cuda[0] < 11 ? path_actions(snapshot, folders_of(donors))
+                                                          : expose(snapshot, framework, donors));
   return actions;
 }
 

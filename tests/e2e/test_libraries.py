@@ -77,6 +77,23 @@ def test_cudnn_unpacked_off_the_path_is_pointed_to(lab, vision, cuda, which_fix)
     assert problems(lab.check(vision)) == []
 
 
+def test_what_lies_in_the_frameworks_folder_is_not_linked_onto_itself(lab, driver):
+    """As the real cuBLAS of CUDA 10.1, this one needs cuBLASLt and has no run path."""
+    names = ["cudart.so.10.1", *[f"cu{each}.so.10" for each in ("blas", "fft", "rand", "solver", "sparse")]]
+    old = Environment(lab.folder / "envs/old").add_tensorflow("2.3.0", "10.1", "7", names)
+    folder = old.site / "tensorflow"
+    for name in names:
+        library(folder / f"lib{name}")
+    stand_ins.cudnn(folder, "7.6.5")
+    stand_ins.cupti(folder, "10.1")
+    library(folder / "libcublas.so.10", "", "-Wl,--no-as-needed", library(folder / "libcublasLt.so.10"))
+    assert not old.sees_gpu(lab.variables)
+    fix = only(lab.check(old), "cuda-library-missing")["fixes"][0]
+    assert "LD_LIBRARY_PATH" in fix["summary"]
+    lab.apply(fix)
+    assert problems(lab.check(old)) == [] and old.sees_gpu(lab.variables)
+
+
 def test_no_fix_leans_on_another_environment_or_another_cuda(lab, vision, cuda):
     other = Environment(lab.folder / "envs/other")
     move(cuda.glob("libcudnn*"), other.site / "nvidia/cudnn/lib")
