@@ -73,9 +73,10 @@ def test_alerts_fire_for_the_one_that_broke_and_the_one_that_stopped(lab, machin
         except OSError:
             return {"result": []}
 
-    def firing():
-        alerts = [each for each in ask("alerts")["alerts"] if each["state"] == "firing"]
-        return {(each["labels"]["alertname"], each["labels"]["instance"]): each for each in alerts}
+    def alerted(*states):
+        """A machine has an alert for each of its findings."""
+        alerts = [each for each in ask("alerts")["alerts"] if each["state"] in states]
+        return {(each["labels"]["alertname"], each["labels"]["instance"]) for each in alerts}
 
     healthy = 'gpuvigil_environment_status{status="ok"} == 1'
     wait_for(lambda: len(ask("query", query=healthy)["result"]) == 3, "three healthy machines")
@@ -85,10 +86,10 @@ def test_alerts_fire_for_the_one_that_broke_and_the_one_that_stopped(lab, machin
     pip(prefix, "install", "numpy==2.1.3")
     machines["stopped"].cli("stop")
     regression, stop = ("GpuvigilRegression", exporters["broken"]), ("GpuvigilStopped", exporters["stopped"])
-    wait_for(lambda: set(firing()) == {regression, stop}, "both alerts", patience=240)
-    summary = firing()[regression]["annotations"]["summary"]
-    assert summary == f"tensorflow broke in {prefix} on {exporters['broken']}: numpy 1.26.4 → 2.1.3"
-    assert len(ask("alerts")["alerts"]) == 2
+    wait_for(lambda: alerted("firing") == {regression, stop}, "both alerts", patience=240)
+    summaries = [each["annotations"]["summary"] for each in ask("alerts")["alerts"]]
+    assert f"tensorflow broke in {prefix} on {exporters['broken']}: numpy 1.26.4 → 2.1.3" in summaries
+    assert alerted("firing", "pending") == {regression, stop}
     assert ask("query", query="node_textfile_scrape_error > 0")["result"] == []
 
     pip(prefix, "install", "numpy==1.26.4")

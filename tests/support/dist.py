@@ -40,17 +40,9 @@ def documented_commands(package):
 def portable_tensorflow(prefix):
     """TensorFlow 2.10 with a Python that needs nothing of this machine."""
     clone(conda_environment("python-3.10-pip", "python=3.10", "pip"), prefix)
-    run(
-        UV,
-        "pip",
-        "install",
-        "--quiet",
-        "--python",
-        prefix,
-        "tensorflow==2.10.0",
-        "numpy==1.26.4",
-        "setuptools<82",
-    )
+    # The oldest root has an older glibc than this machine.
+    options = ["--quiet", "--python-platform", "x86_64-manylinux_2_28", "--python", prefix]
+    run(UV, "pip", "install", *options, "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82")
     return prefix
 
 
