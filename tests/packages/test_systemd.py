@@ -61,4 +61,5 @@ def test_a_browser_that_the_unit_opens_is_no_part_of_it(server):
     opened = server.root / "home/ada/opened"
     wait_for(opened.exists, "a browser")
     address, niceness, groups = opened.read_text().split("\n", 2)
-    assert (address, niceness) == ("http://localhost:6006", "0") and "gpuvigil" not in groups
+    assert address.startswith("http://localhost:6006/?token=")
+    assert niceness == "0" and "gpuvigil" not in groups
