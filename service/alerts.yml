@@ -8,9 +8,10 @@ groups:
         labels:
           urgency: high
         annotations:
+          # A finding's subject can be the package that did the harm, and not the one that suffers.
           summary: >-
-            {{ $labels.subject }} broke in {{ or $labels.environment "the machine" }}
-            on {{ $labels.instance }}: {{ $labels.cause }}
+            {{ with $labels.environment }}{{ . }} on {{ end }}{{ $labels.instance }} broke after
+            {{ $labels.cause }} ({{ $labels.code }}: {{ $labels.subject }})
           description: As {{ $labels.user }}, `gpuvigil status` shows how to undo it.
 
       - alert: GpuvigilMachineFault

@@ -1,5 +1,6 @@
 """Debian's Prometheus scrapes three agents, each through its own node_exporter, with the shipped rules."""
 
+import getpass
 import json
 import subprocess
 import time
@@ -73,10 +74,9 @@ def test_alerts_fire_for_the_one_that_broke_and_the_one_that_stopped(lab, machin
         except OSError:
             return {"result": []}
 
-    def alerted(*states):
-        """A machine has an alert for each of its findings."""
-        alerts = [each for each in ask("alerts")["alerts"] if each["state"] in states]
-        return {(each["labels"]["alertname"], each["labels"]["instance"]) for each in alerts}
+    def summaries(state):
+        alerts = [each for each in ask("alerts")["alerts"] if each["state"] == state]
+        return sorted(each["annotations"]["summary"] for each in alerts)
 
     healthy = 'gpuvigil_environment_status{status="ok"} == 1'
     wait_for(lambda: len(ask("query", query=healthy)["result"]) == 3, "three healthy machines")
@@ -85,11 +85,14 @@ def test_alerts_fire_for_the_one_that_broke_and_the_one_that_stopped(lab, machin
     prefix = machines["broken"].home / "vision"
     pip(prefix, "install", "numpy==2.1.3")
     machines["stopped"].cli("stop")
-    regression, stop = ("GpuvigilRegression", exporters["broken"]), ("GpuvigilStopped", exporters["stopped"])
-    wait_for(lambda: alerted("firing") == {regression, stop}, "both alerts", patience=240)
-    summaries = [each["annotations"]["summary"] for each in ask("alerts")["alerts"]]
-    assert f"tensorflow broke in {prefix} on {exporters['broken']}: numpy 1.26.4 → 2.1.3" in summaries
-    assert alerted("firing", "pending") == {regression, stop}
+    wait_for(lambda: len(summaries("firing")) == 3, "three alerts", patience=240)
+    broke = f"{prefix} on {exporters['broken']} broke after numpy 1.26.4 → 2.1.3"
+    assert summaries("firing") == [
+        f"{broke} (import-broken: numpy)",  # TensorBoard uses numpy.bool8.
+        f"{broke} (numpy-abi: tensorflow)",
+        f"The agent of {getpass.getuser()} on {exporters['stopped']} has stopped",
+    ]
+    assert summaries("pending") == []
     assert ask("query", query="node_textfile_scrape_error > 0")["result"] == []
 
     pip(prefix, "install", "numpy==1.26.4")
