@@ -139,10 +139,19 @@ class ModuleReader {
       const bool is_loaded = (section == "console_scripts" || has_host(section, package)) &&
                              !contains(line, "[") && !module.ends_with("__main__") &&
                              found_.targets.size() < known + most_entry_points;
-      if (is_command || is_loaded) add_target(package.name, module);
+      // With no colon, the host may read the last part as a class, as fsspec does.
+      if ((is_command || is_loaded) && (contains(line, ":") || has_module(package, module)))
+        add_target(package.name, module);
       for (Target& target : found_.targets)
         target.is_command = target.is_command || (is_command && target.module == module);
     }
+  }
+
+  bool has_module(const Package& package, const std::string& module) const {
+    const std::string path = replace_all(module, ".", "/");
+    return std::ranges::any_of(code_of(disk_, snapshot_, package), [&](const RecordedFile& file) {
+      return file.path.starts_with(path + "/") || file.path.starts_with(path + ".");
+    });
   }
 
   /// Whether the package that a group is named for is installed, as for pytest11 or xarray.backends.
