@@ -65,7 +65,8 @@ def install_from_linux(prefix, *requirements):
 @pytest.fixture
 def prefix(lab):
     prefix = link_tree(windows_python(), lab.home / "My Envs/tf (old)")
-    install_from_linux(prefix, "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82")
+    # TensorBoard imports cryptography, whose later wheels need a bcryptprimitives.dll that Wine 8 lacks.
+    install_from_linux(prefix, "tensorflow==2.10.0", "numpy==1.26.4", "setuptools<82", "cryptography<42")
     return prefix
 
 
