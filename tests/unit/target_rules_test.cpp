@@ -1,0 +1,51 @@
+// How grave a failed import is.
+#include "rules/rules.hpp"
+#include "workshop.hpp"
+
+namespace gpuvigil {
+namespace {
+
+/// `core` requires `helper`, whose import ends in an error of core's. Nothing is known of the past.
+class FailingHelper {
+ protected:
+  FailingHelper() {
+    snapshot.environment.path = "/e";
+    snapshot.depth = Depth::Run;
+    snapshot.packages = {{"core", "1"}, {"helper", "1"}};
+    snapshot.requirements.bounds = {{"core", "helper", ""}};
+    const Failure failure{.type = "AlreadyExistsError",
+                          .frames = {{"/e/site-packages/helper/__init__.py", "<module>"},
+                                     {"/e/site-packages/core/plugins.py", "register"}}};
+    snapshot.sweep = {.targets = {{.statement = "import helper", .module = "helper", .attempt = failure}},
+                      .modules = {{"core", {"core"}}, {"helper", {"helper"}}},
+                      .has_no_past = true};
+  }
+
+  std::string code() const {
+    for (const Finding& finding : judge(snapshot).findings) {
+      if (has(finding.trial.targets, "import helper")) return std::string(name_of(finding.code));
+    }
+    return "none";
+  }
+
+  Snapshot snapshot;
+};
+
+TEST_CASE_FIXTURE(FailingHelper, "a helper that fails by itself is no error for what its extra asks") {
+  CHECK(code() == "never-imported");
+  snapshot.requirements.optional_bounds = {{"helper", "core", ">=2"}};
+  CHECK(code() == "never-imported");
+}
+
+TEST_CASE_FIXTURE(FailingHelper, "a helper that fails is an error if its own requirement is not met") {
+  snapshot.requirements.bounds.push_back({"helper", "core", ">=2"});
+  CHECK(code() == "import-broken");
+}
+
+TEST_CASE_FIXTURE(FailingHelper, "a helper that fails is an error if it has worked") {
+  snapshot.sweep.targets.front().worked_at = Time();
+  CHECK(code() == "import-broken");
+}
+
+}  // namespace
+}  // namespace gpuvigil
