@@ -127,10 +127,10 @@ def test_healthy(lab, scenario, result):
         path for path in mapped if "/torchvision.libs/" not in path
     }  # Its own copy, under a name of its own.
     lab.library_path(*world.folders)
-    lab.variables["GPUVIGIL_HOME"] = str(
-        lab.folder / "no-history"
-    )  # Failed imports are then judged otherwise.
-    assert problems(lab.check(world.prefix, "--depth", "run")) == []
+    # With no history, failed imports are judged otherwise. This check also computes, which no stand-in can.
+    if scenario.rests_on != "stand-in driver":
+        lab.variables["GPUVIGIL_HOME"] = str(lab.folder / "no-history")
+        assert problems(lab.check(world.prefix, "--depth", "run")) == []
     frameworks = lab.check(world.prefix, "--depth", "read")["environments"][0]["frameworks"]
     libraries = [each for framework in frameworks for each in framework["libraries"] if each["usable"]]
     assert mapped <= {each["real_path"] for each in libraries}
