@@ -99,6 +99,13 @@ void print_agent(std::optional<int> port) {
   if (port) print_tunnel(*port);
 }
 
+/// Windows does not delete a link to a file that a running program has loaded.
+void remove_kept_files(const std::string& folder) {
+  os::remove_tree(folder);
+  if (os::real_disk().is_folder(folder))
+    print("Some kept files could not be deleted. Close Python, and then delete " + folder, Style::Yellow);
+}
+
 /// All that the agent wrote, but for its history and what `fix --undo` needs.
 void remove_traces(const Folders& folders) {
   const Progress progress("Deleting the kept files…");
@@ -114,9 +121,10 @@ void remove_traces(const Folders& folders) {
     os::remove_tree(path);
   // With no agent to thin them, they would come to hold every file that an installer replaces.
   for (const StoreNote& note : store_notes(folders)) {
-    if (os::is_own_folder(note.folder)) os::remove_tree(note.folder);
+    if (os::is_own_folder(note.folder) && !paths::is_within(note.folder, folders.kept()))
+      remove_kept_files(note.folder);
   }
-  os::remove_tree(folders.kept());
+  remove_kept_files(folders.kept());
   remove_change_locks(folders);
   for (const std::string& log : os::real_disk().glob(folders.state, "agent*.log")) os::remove_tree(log);
   os::remove_empty_folders(folders.cache, paths::parent(paths::parent(folders.cache)));

@@ -72,6 +72,7 @@ def test_the_installer(lab, use):
     assert "numpy 1.26.4 → 2.1.3 broke TensorFlow" in lab.cli("history").stdout
 
     setup.unlink()
+    lab.end_helpers()  # The relay has loaded files of which links are kept.
     lab.launch(folder / "uninstall.exe", "/S")
     wait_for(lambda: not folder.exists(), "the folder to go")
     assert lab.registered(USER_VARIABLES, "Path") == r"%USERPROFILE%\mine"
@@ -86,7 +87,10 @@ def test_the_wheel_by_pipx(lab, use):
     wheel.unlink()
     use(lab.home / ".local/bin/gpuvigil.exe")
     assert "It is running" in lab.launch(lab.program[1], "service", "install")
-    lab.cli("service", "uninstall")
+    # The relay has loaded files of which links are kept.
+    assert "Some kept files could not be deleted" in lab.cli("service", "uninstall").stdout
+    lab.end_helpers()
+    assert "could not be deleted" not in lab.cli("service", "uninstall").stdout
     lab.wine(*pipx, "uninstall", "gpuvigil")
     assert traces(lab) == ["history.sqlite", "settings.toml"]
 

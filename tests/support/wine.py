@@ -214,9 +214,12 @@ class WineLab(Lab):
         finally:
             subprocess.run(["wineserver", "--kill"], env=self.variables)
             subprocess.run(["wineserver", "--wait"], env=self.variables)
-            while self.helpers:
-                self.helpers[-1].kill()
-                self.helpers.pop().communicate()
+            self.end_helpers()
+
+    def end_helpers(self):
+        while self.helpers:
+            self.helpers[-1].kill()
+            self.helpers.pop().communicate()
 
 
 class WineAgent(Agent):
