@@ -39,6 +39,9 @@ const Extension* Snapshot::extension(const std::string& name) const {
 }
 
 const Package* Snapshot::package(const std::string& name) const {
+  // A scan lists them by name. A state that is put together from several need not.
+  const auto sorted = std::ranges::lower_bound(packages, name, {}, &Package::name);
+  if (sorted != packages.end() && sorted->name == name) return &*sorted;
   return first_where(packages, [&](const Package& each) { return each.name == name; });
 }
 
