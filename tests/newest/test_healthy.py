@@ -6,9 +6,11 @@ from support.lab import findings
 
 STACKS = {
     "language": "torch transformers datasets accelerate peft sentence-transformers diffusers timm lightning",
-    "analysis": "pandas polars scikit-learn xgboost lightgbm statsmodels seaborn plotly jupyterlab dask xarray numba",
+    "analysis": "pandas polars scikit-learn xgboost lightgbm statsmodels seaborn plotly jupyterlab dask "
+    "xarray numba",
     "tracking": "mlflow wandb optuna tensorboard hydra-core dvc pytest ray[tune]",
-    "serving": "gradio streamlit fastapi[standard] openai langchain chromadb onnxruntime opencv-python-headless",
+    "serving": "gradio streamlit fastapi[standard] openai langchain chromadb onnxruntime "
+    "opencv-python-headless",
 }
 
 
