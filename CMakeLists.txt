@@ -23,6 +23,11 @@ if(WIN32)
   enable_language(RC)
   add_compile_definitions(UNICODE _UNICODE WIN32_LEAN_AND_MEAN NOMINMAX _WIN32_WINNT=0x0A00)
 endif()
+# GCC would keep a value in a register that its own copy of a template leaves alone, though the linker may
+# take another file's copy.
+if(MINGW)
+  add_compile_options(-fno-ipa-ra)
+endif()
 if(MSVC)
   add_compile_options(/utf-8 /bigobj /Zc:preprocessor)
 endif()
