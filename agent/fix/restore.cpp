@@ -167,7 +167,7 @@ Snapshot state_before(const std::vector<Change>& changes, Snapshot now) {
     if (is_pythons) erase_named(now.packages, change.name);
     if (was_condas || change.by_conda()) erase_named(now.conda_packages, change.name);
     if (old.version.empty()) continue;
-    if (is_pythons) now.packages.push_back(old);
+    if (is_pythons) now.add(old);
     if (was_condas && (has_record || change.by_conda() || now.conda_source(old.name) == nullptr))
       now.conda_packages.push_back(old);
   }
@@ -198,7 +198,7 @@ Snapshot leaving_alone(const Strings& names, Snapshot wanted, const Snapshot& no
   for (const std::string& name : names) {
     erase_named(wanted.packages, name);
     erase_named(wanted.conda_packages, name);
-    if (const Package* package = now.package(name)) wanted.packages.push_back(*package);
+    if (const Package* package = now.package(name)) wanted.add(*package);
     if (const Package* record = now.conda_package(name)) wanted.conda_packages.push_back(*record);
   }
   return wanted;

@@ -1,5 +1,6 @@
 #include "kept/keeping.hpp"
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/paths.hpp"
@@ -23,8 +24,12 @@ class StateKeeper {
     const auto last_loose = store_.files_of(last.loose);
     looks_at_all_ = revisit == Revisit::Files || !last_loose;
     state.packages.clear();
+    std::unordered_map<std::string_view, const KeptPackage*> by_record;
+    for (const KeptPackage& each : last.packages) by_record.emplace(each.package.record, &each);
     for (const Package& package : seen_.distributions) {
-      const auto part = part_for(package, last.find(package));
+      const KeptPackage* known = by_record[package.record];
+      const auto part =
+          part_for(package, known != nullptr && is_same_install(known->package, package) ? known : nullptr);
       if (!part) return part.error();
       state.packages.push_back({package, *part});
     }
@@ -43,9 +48,10 @@ class StateKeeper {
     os::Disk& disk = files_.disk();
     Strings records = disk.glob(paths::join(seen_.extent.root, "conda-meta"), "*.json");
     for (const std::string& site : seen_.extent.sites) append(records, disk.glob(site, "*.dist-info"));
+    std::unordered_set<std::string_view> seen;
+    for (const Package& each : seen_.distributions) seen.insert(each.record);
     const auto is_new = [&](const std::string& record) {
-      return std::ranges::count(seen_.distributions, record, &Package::record) == 0 &&
-             from_ns(disk.stat(record).modified_ns) > seen_.checked_at;
+      return !seen.contains(record) && from_ns(disk.stat(record).modified_ns) > seen_.checked_at;
     };
     return std::ranges::all_of(seen_.distributions,
                                [&](const Package& each) { return is_installed(disk, each); }) &&

@@ -39,10 +39,13 @@ const Extension* Snapshot::extension(const std::string& name) const {
 }
 
 const Package* Snapshot::package(const std::string& name) const {
-  // A scan lists them by name. A state that is put together from several need not.
-  const auto sorted = std::ranges::lower_bound(packages, name, {}, &Package::name);
-  if (sorted != packages.end() && sorted->name == name) return &*sorted;
-  return first_where(packages, [&](const Package& each) { return each.name == name; });
+  const auto found = std::ranges::lower_bound(packages, name, {}, &Package::name);
+  return found != packages.end() && found->name == name ? &*found : nullptr;
+}
+
+void Snapshot::add(Package added) {
+  const auto place = std::ranges::upper_bound(packages, added.name, {}, &Package::name);
+  packages.insert(place, std::move(added));
 }
 
 const Package* Snapshot::conda_package(const std::string& name) const {

@@ -71,7 +71,7 @@ struct Snapshot {
   Tools tools;
   std::vector<KernelSpec> kernels;  ///< The user's for the machine, or those in or named for an environment.
 
-  std::vector<Package> packages;
+  std::vector<Package> packages;  ///< In the order of their names, which `add` keeps.
   std::vector<Package> conda_packages;
   Requirements requirements;
   Integrity integrity;
@@ -94,6 +94,7 @@ struct Snapshot {
   bool is_readable() const;
   const Extension* extension(const std::string& name) const;
   const Package* package(const std::string& name) const;
+  void add(Package added);
   const Package* conda_package(const std::string& name) const;
   /// The record of conda that a Python package came with, whose name may differ: pytorch for torch.
   const Package* conda_source(const std::string& name) const;

@@ -31,7 +31,7 @@ class Watching {
     Snapshot snapshot{.environment = request.environment, .depth = request.depth, .numpy = {numpy[path]}};
     if (path.empty()) return {.outcome = JobOutcome::Done, .fingerprint = "1", .snapshot = snapshot};
     snapshot.packages = {{"cupy", "1"}};
-    if (!numpy[path].empty()) snapshot.packages.push_back({"numpy", numpy[path]});
+    if (!numpy[path].empty()) snapshot.add({"numpy", numpy[path]});
     snapshot.frameworks = {{.module = "cupy", .title = "CuPy", .package = "cupy"}};
     snapshot.numpy.uses = {{"cupy", {"x.so"}}};
     snapshot.usage.has_targets = true;

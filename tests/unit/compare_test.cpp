@@ -29,8 +29,7 @@ class States {
   void install(const std::string& name, const std::string& version) {
     remove(name);
     time += std::chrono::seconds(1);
-    now.packages.push_back(
-        {name, version, "", "pip", "/env/site-packages/" + name, time.time_since_epoch().count()});
+    now.add({name, version, "", "pip", "/env/site-packages/" + name, time.time_since_epoch().count()});
     now.sweep.modules[name] = {name};
     if (name == "numpy") now.numpy.version = version;
   }

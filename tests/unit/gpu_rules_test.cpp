@@ -24,8 +24,7 @@ Snapshot on_gpu(const std::string& capability, const std::string& module, const 
                              .cuda_version = "13.0",
                              .gpus = {{"card", capability}}};
   snapshot.packages = {{.name = module, .version = "2.7.0", .installer = "pip"}};
-  if (!version.empty())
-    snapshot.packages.push_back({.name = "nvidia-cudnn-cu12", .version = version, .installer = "pip"});
+  if (!version.empty()) snapshot.add({.name = "nvidia-cudnn-cu12", .version = version, .installer = "pip"});
   snapshot.frameworks = {{.module = module,
                           .title = module,
                           .package = module,

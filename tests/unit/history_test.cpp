@@ -27,7 +27,7 @@ std::vector<Finding> after_change(const Past& past, const Snapshot& snapshot) {
 
 TEST_CASE("blame names only the changes that the rule depends on") {
   Snapshot broken = with_numpy("2.1.3");
-  broken.packages.push_back({"six", "1.0"});
+  broken.add({"six", "1.0"});
   broken.variables.values["PATH"] = "/new";
   const Finding finding = after_change(past_of(with_numpy("1.26.4"), {}), broken).at(0);
   CHECK(finding.is_regression());

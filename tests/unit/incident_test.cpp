@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Incidents, "a build for the CPU has no fault on the GPU left")
 
 TEST_CASE_FIXTURE(Incidents, "the cause follows what is done to the culprit, and nothing else") {
   with_kernels("2", Ending::Failed, "no image at 0x1f in /tmp/a");
-  now.packages.push_back({"tqdm", "4"});
+  now.add({"tqdm", "4"});
   const auto problems = with_kernels("3", Ending::Failed, "no image at 0x2e in /tmp/b");
   CHECK(cause_of(problems) == "kernels 1 → 3");
   CHECK(problems[0].fixes.at(0).undo == Undo::Proven);
@@ -170,12 +170,12 @@ TEST_CASE_FIXTURE(Incidents, "an environment that cannot be read keeps its incid
 }
 
 TEST_CASE_FIXTURE(Incidents, "a fault that another had hidden is not blamed on the mend") {
-  now.packages.push_back({"jax", "0.5"});
+  now.add({"jax", "0.5"});
   now.frameworks.push_back({.module = "jax", .package = "jax"});
   now.numpy.uses = {{"jax", {"x.so"}}};
   const auto with_numpy = [&](const std::string& version, std::vector<RunStep> steps) {
     std::erase_if(now.packages, [](const Package& each) { return each.name == "numpy"; });
-    now.packages.push_back({"numpy", now.numpy.version = version});
+    now.add({"numpy", now.numpy.version = version});
     now.probed.runs.resize(3);
     now.probed.runs[2] = {"jax", std::move(steps)};
     return scan();
@@ -199,7 +199,7 @@ TEST_CASE_FIXTURE(Incidents, "a fault that another had hidden is not blamed on t
 
 TEST_CASE_FIXTURE(Incidents,
                   "a refutation is in doubt from a change of what it rests on until the next run") {
-  now.packages.push_back({"numpy", now.numpy.version = "2.0"});
+  now.add({"numpy", now.numpy.version = "2.0"});
   now.numpy.uses = {{"torch", {"x.so"}}};
   now.probed.runs[1].steps.push_back({ProbeStep::Array, Ending::Ok});
   CHECK(scan().empty());

@@ -284,7 +284,7 @@ TEST_CASE("kept: a venv with another Python gets the old one back, and keeps the
 TEST_CASE("kept: a package outside the environment is not taken for restored") {
   KeptVenv venv;
   Snapshot good = venv.kept_scan();
-  good.packages.push_back({"outer", "1", "", "pip", "/home/site/outer-1.dist-info"});
+  good.add({"outer", "1", "", "pip", "/home/site/outer-1.dist-info"});
   CHECK(way_back_to(venv.kept(), good, venv.scan()).missing == Strings{"outer"});
 }
 

@@ -15,7 +15,7 @@ Snapshot small_venv() {
   Snapshot snapshot{
       .environment = {"/envs/work", "/envs/work", "/envs/work/bin/python", EnvironmentKind::Venv, true}};
   for (const auto& [name, version] : StringMap{{"app", "1.0"}, {"base", "2.1.3"}, {"pip", "24"}})
-    snapshot.packages.push_back({name, version, "", "pip", "/envs/work/site/" + name + ".dist-info"});
+    snapshot.add({name, version, "", "pip", "/envs/work/site/" + name + ".dist-info"});
   snapshot.requirements.bounds = {{"app", "base", ">=1"}};
   return snapshot;
 }

@@ -17,6 +17,7 @@ Package wheel(const std::string& name, const std::string& version, Origin origin
 
 Snapshot conda_with(std::vector<Package> packages, std::vector<Package> records = {}) {
   packages.push_back(wheel("pip", "24"));
+  std::ranges::sort(packages, {}, &Package::name);
   return {.environment = {"/env", "/env", "/env/bin/python", EnvironmentKind::Conda, true},
           .tools = {{{"conda", {"mamba"}}}},
           .packages = std::move(packages),
@@ -44,6 +45,14 @@ TEST_CASE("an undo lets the installer resolve, and a rollback touches nothing el
   CHECK(undo(before, now) == "pip uninstall extra && pip install base==1");
   CHECK(rollback(before, now) == "pip uninstall extra && pip install --force-reinstall --no-deps base==1");
   CHECK(rollback(leaving_alone({"base"}, before, now), now) == "pip uninstall extra");
+}
+
+TEST_CASE("every package is found in a state that is put together from two") {
+  const Snapshot before = conda_with({wheel("a", "1"), wheel("m", "1"), wheel("z", "1")});
+  const Snapshot now = conda_with({wheel("a", "2"), wheel("m", "1"), wheel("z", "1")});
+  for (const Snapshot& state : {state_before(diff(before, now), now), leaving_alone({"a"}, before, now)}) {
+    for (const char* name : {"a", "m", "pip", "z"}) CHECK(state.package(name) != nullptr);
+  }
 }
 
 TEST_CASE("a package goes back to where it came from") {

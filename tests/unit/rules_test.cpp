@@ -98,7 +98,7 @@ TEST_CASE("B27: an update of glibc is the change that is blamed") {
                   .frameworks = {{.module = "ctranslate2", .package = "ctranslate2"}}};
   Snapshot after = before;
   after.machine.glibc = "2.41";
-  after.packages.push_back({"requests", "2.0"});
+  after.add({"requests", "2.0"});
   after.frameworks[0].import_fault = {FaultKind::ExecutableStack, "libctranslate2.so.4"};
   const Finding finding = judge(after).findings.at(0);
   CHECK(describe(blame(finding, before, after, {}).changes, 9).str() == "glibc 2.40 → 2.41");

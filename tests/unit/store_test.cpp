@@ -20,7 +20,7 @@ TEST_CASE_FIXTURE(Workshop, "every snapshot comes back as it went in, and most t
     packages[name] = {name, std::to_string(step), "", "pip", "/site/~0/" + name + "\xff"};
     if (step % 7 == 6) packages.erase(packages.begin());
     snapshot.packages.clear();
-    for (const auto& each : packages) snapshot.packages.push_back(each.second);
+    for (const auto& each : packages) snapshot.add(each.second);
     snapshot.integrity.leftovers.resize(chance() % 3, name);
     snapshot.frameworks.resize(1);
     snapshot.frameworks[0].import_fault = step % 2 == 0 ? std::optional(LinkFault()) : std::nullopt;

@@ -13,7 +13,7 @@ class Sweeping {
     for (const std::string name : {"app", "hub", "lazy", "leaf", "painter"}) {
       basis.packages[name] = "1";
       basis.modules[name] = {name};
-      snapshot.packages.push_back({name, "1"});
+      snapshot.add({name, "1"});
       targets.push_back({.statement = import_statement(name), .module = name, .worked_at = Time()});
     }
     snapshot.requirements.bounds = {{"lazy", "hub"}};
