@@ -67,7 +67,8 @@ std::optional<Candidate> candidate_of(const ReleaseWalk& walk, const Snapshot& s
   std::vector<Requirement> wanted = {{walk.package, walk.range}};
   for (const Bound& bound : snapshot.requirements.bounds) {
     const Package* needed = snapshot.package(bound.dependency);
-    if (bound.dependency == walk.package && !bound.range.empty()) wanted.front().range += "," + bound.range;
+    if (bound.dependency == walk.package)
+      wanted.front().range = both_ranges(wanted.front().range, bound.range);
     if (bound.package == walk.package && needed != nullptr && !needed->origin.is_direct() &&
         installer_of(snapshot, needed->name).format == installer.format &&
         std::ranges::find(wanted, needed->name, &Requirement::name) == wanted.end())
@@ -76,7 +77,7 @@ std::optional<Candidate> candidate_of(const ReleaseWalk& walk, const Snapshot& s
   for (const ProjectNeed& need : snapshot.requirements.needs) {
     if (need.dependency != walk.package || need.range.empty()) continue;
     if (!ranges_overlap(wanted.front().range, need.range)) return std::nullopt;
-    wanted.front().range += "," + need.range;
+    wanted.front().range = both_ranges(wanted.front().range, need.range);
   }
   auto candidate = runnable({msg("fix.install", {in_words(walk.package, walk.range)}),
                              install(snapshot, installer, wanted, Install::Exact)},

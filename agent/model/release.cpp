@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "base/text.hpp"
+
+#include "base/text.hpp"
 #include "base/version.hpp"
 
 namespace gpuvigil {
@@ -154,6 +156,14 @@ bool satisfies(std::string_view version, std::string_view range) {
   return !release || std::ranges::all_of(split(range, ','), [&](const std::string& clause) {
     return meets(*release, version, trim(clause));
   });
+}
+
+std::string both_ranges(const std::string& one, const std::string& other) {
+  Strings clauses;
+  for (const std::string& clause : split(one + "," + other, ',')) {
+    if (!clause.empty()) add_once(clauses, clause);
+  }
+  return join(clauses, ",");
 }
 
 bool is_release(std::string_view version) { return ReleaseReader(version).read().has_value(); }

@@ -11,6 +11,9 @@ bool satisfies(std::string_view version, std::string_view range);
 /// Whether some version lies in both ranges.
 bool ranges_overlap(const std::string& one, const std::string& other);
 
+/// The range that has the clauses of both, each once.
+std::string both_ranges(const std::string& one, const std::string& other);
+
 /// Whether `satisfies` understands the version.
 bool is_release(std::string_view version);
 

@@ -2,6 +2,7 @@
 #include "base/paths.hpp"
 #include "base/version.hpp"
 #include "frameworks/tables.hpp"
+#include "model/release.hpp"
 #include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
 #include "rules/rule.hpp"
@@ -161,7 +162,7 @@ void keep_cudnn_usable(const Snapshot& snapshot, Fix& fix) {
       brings_it = brings_it || (matches("*[*cuda*]", each.name) && is_for_12);
       if (matches_any({"cudnn", "nvidia-cudnn-cu*"}, each.name) && !each.range.starts_with("=") &&
           satisfies(ceiling.text(2), each.range))
-        each.range += (each.range.empty() ? "" : ",") + limit;
+        each.range = both_ranges(each.range, limit);
     }
     if (brings_it) install->wanted.push_back({nvidia_wheel("cudnn", 12, snapshot.platform).name, limit});
   }

@@ -62,6 +62,12 @@ TEST_CASE("bisect: states that are too old for the command do not hide the one t
   CHECK(!last_passing(12, [](size_t) -> Result<bool> { return Error{"cannot tell"}; }));
 }
 
+TEST_CASE("two ranges are joined with each clause once") {
+  CHECK(both_ranges(">=1,<3.0", "<3.0,!=2.1") == ">=1,<3.0,!=2.1");
+  CHECK(both_ranges("", "<2") == "<2");
+  CHECK(both_ranges("<2", "") == "<2");
+}
+
 TEST_CASE("ranges overlap if any version lies in both") {
   for (const auto& [one, other] : StringMap{{">1", "<1.0.1"},
                                             {"", "<2"},
@@ -79,7 +85,7 @@ TEST_CASE("ranges overlap if any version lies in both") {
 Strings blamed_for(Crash crash, const std::string& type, const std::string& message,
                    const Strings& packages) {
   Snapshot before;
-  for (const char* name : {"other", "store", "table"}) before.packages.push_back({name, "1"});
+  for (const char* name : {"other", "store", "table"}) before.add({name, "1"});
   before.requirements.optional_bounds = {{"table", "store", ""}};
   for (const Package& each : before.packages) before.sweep.modules[each.name] = {each.name};
   Snapshot now = before;
