@@ -24,9 +24,10 @@ struct UnmetRequirement {
   std::string package;
   std::string dependency;
   std::string range;
-  std::string installed;  ///< Empty if it is not.
-  std::string root;       ///< The framework or extension that it matters to.
-  bool declared = true;   ///< Otherwise it comes from the tables.
+  std::string installed;     ///< Empty if it is not.
+  std::string root;          ///< The framework or extension that it matters to.
+  bool declared = true;      ///< Otherwise it comes from the tables.
+  bool of_an_extra = false;  ///< Only the rules look at extras, so this is not stored.
 };
 
 /// The files of a package that are on record and not on disk.

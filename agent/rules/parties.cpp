@@ -60,7 +60,11 @@ std::vector<UnmetRequirement> unmet_behind(const Failure& failure, const Parties
         !satisfies(installed->version, bound.range) &&
         (has(parties.providers, bound.dependency) || has(parties.passed, bound.dependency) ||
          speaks_of(failure.message, bound.dependency)))
-      unmet.push_back({bound.package, bound.dependency, bound.range, installed->version});
+      unmet.push_back({.package = bound.package,
+                       .dependency = bound.dependency,
+                       .range = bound.range,
+                       .installed = installed->version,
+                       .of_an_extra = true});
   }
   std::ranges::stable_partition(unmet, [&](const UnmetRequirement& each) {
     return has(parties.providers, each.dependency) || has(parties.named, each.dependency);

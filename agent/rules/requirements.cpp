@@ -91,6 +91,7 @@ void judge_requirements(const Snapshot& snapshot, Verdict& verdict) {
 Message describe(const UnmetRequirement& unmet) {
   const Messages words = {unmet.package, in_words(unmet.dependency, unmet.range), unmet.installed};
   return !unmet.declared           ? msg("requirement.undeclared", words)
+         : unmet.of_an_extra       ? msg("requirement.of-an-extra", words)
          : unmet.installed.empty() ? msg("requirement.absent", words)
                                    : msg("requirement.other", words);
 }

@@ -94,11 +94,8 @@ bool is_error(const FailedTargets& failed, const Snapshot& snapshot) {
   if (snapshot.sweep.has_no_past) {
     // Some packages only serve another, and were never meant to be imported by themselves. Nobody need have
     // asked for their extras.
-    const auto is_of_an_extra = [&](const UnmetRequirement& each) {
-      return !has(requirements_of({each.package}, snapshot), each.dependency);
-    };
     if (!is_used && is_required(failed.lead(), snapshot) && failure.lack == Lack::Nothing &&
-        std::ranges::all_of(parties.unmet, is_of_an_extra))
+        std::ranges::all_of(parties.unmet, &UnmetRequirement::of_an_extra))
       return false;
     return has_two_sides || (!parties.later.empty() && (is_used || failure.lack == Lack::Nothing)) ||
            (is_used && failure.lack != Lack::Nothing && !parties.victim.empty());

@@ -1,4 +1,6 @@
 // How grave a failed import is.
+#include "rules/parties.hpp"
+#include "rules/rule.hpp"
 #include "rules/rules.hpp"
 #include "workshop.hpp"
 
@@ -35,6 +37,17 @@ TEST_CASE_FIXTURE(FailingHelper, "a helper that fails by itself is no error for 
   CHECK(code() == "never-imported");
   snapshot.requirements.optional_bounds = {{"helper", "core", ">=2"}};
   CHECK(code() == "never-imported");
+}
+
+TEST_CASE_FIXTURE(FailingHelper, "what only an extra asks is not said to be required") {
+  const auto said = [&] {
+    const Target& target = snapshot.sweep.targets.front();
+    return describe(parties_of(*target.failure(), target.module, snapshot).unmet.at(0)).str();
+  };
+  snapshot.requirements.optional_bounds = {{"helper", "core", ">=2"}};
+  CHECK(contains(said(), "in one of its extras"));
+  snapshot.requirements.bounds.push_back({"helper", "core", ">=2"});
+  CHECK(said().starts_with("helper requires"));
 }
 
 TEST_CASE_FIXTURE(FailingHelper, "a helper that fails is an error if its own requirement is not met") {
