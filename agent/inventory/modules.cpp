@@ -58,6 +58,13 @@ std::vector<RecordedFile> code_of(os::Disk& disk, const Snapshot& snapshot, cons
   return files;
 }
 
+bool has_module(const std::vector<RecordedFile>& code, const std::string& module) {
+  const std::string path = replace_all(module, ".", "/");
+  return std::ranges::any_of(code, [&](const RecordedFile& file) {
+    return file.path.starts_with(path + "/") || file.path.starts_with(path + ".");
+  });
+}
+
 /// An editable install records no files, so its modules are those that it says it has, or that its name
 /// suggests.
 Strings editable_modules(os::Disk& disk, const Snapshot& snapshot, const EditableInstall& install) {
@@ -86,10 +93,11 @@ class ModuleReader {
       }
     }
     for (const Package& package : snapshot_.packages) {
+      const auto code = code_of(disk_, snapshot_, package);
       if (std::ranges::find(snapshot_.outside.editables, package.name, &EditableInstall::package) ==
           snapshot_.outside.editables.end())
-        read_files(package);
-      read_entry_points(package);
+        read_files(package, code);
+      read_entry_points(package, code);
       if (!recorded_files(disk_, package, "*.pth").value_or(std::vector<RecordedFile>()).empty())
         found_.startup_hooks.push_back(package.name);
     }
@@ -107,9 +115,9 @@ class ModuleReader {
         {import_statement(module), module, is_framework ? TargetKind::Framework : TargetKind::Package});
   }
 
-  void read_files(const Package& package) {
+  void read_files(const Package& package, const std::vector<RecordedFile>& code) {
     const size_t known = found_.targets.size();
-    for (const auto& [name, module] : modules_among(code_of(disk_, snapshot_, package))) {
+    for (const auto& [name, module] : modules_among(code)) {
       add_once(found_.owners[name], package.name);
       const bool has_room =
           found_.targets.size() < known + most_targets || normalise_name(name) == package.name;
@@ -120,7 +128,7 @@ class ModuleReader {
 
   /// A package such as TensorBoard is used through its command, which imports far more than its top level
   /// does. So does a plug-in that another package loads.
-  void read_entry_points(const Package& package) {
+  void read_entry_points(const Package& package, const std::vector<RecordedFile>& code) {
     const size_t known = found_.targets.size();
     std::string section;
     for (const std::string& line : lines_of(disk_.text(package.record + "/entry_points.txt"))) {
@@ -140,18 +148,11 @@ class ModuleReader {
                              !contains(line, "[") && !module.ends_with("__main__") &&
                              found_.targets.size() < known + most_entry_points;
       // With no colon, the host may read the last part as a class, as fsspec does.
-      if ((is_command || is_loaded) && (contains(line, ":") || has_module(package, module)))
+      if ((is_command || is_loaded) && (contains(line, ":") || has_module(code, module)))
         add_target(package.name, module);
       for (Target& target : found_.targets)
         target.is_command = target.is_command || (is_command && target.module == module);
     }
-  }
-
-  bool has_module(const Package& package, const std::string& module) const {
-    const std::string path = replace_all(module, ".", "/");
-    return std::ranges::any_of(code_of(disk_, snapshot_, package), [&](const RecordedFile& file) {
-      return file.path.starts_with(path + "/") || file.path.starts_with(path + ".");
-    });
   }
 
   /// Whether the package that a group is named for is installed, as for pytest11 or xarray.backends.
