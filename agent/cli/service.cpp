@@ -99,11 +99,11 @@ void print_agent(std::optional<int> port) {
   if (port) print_tunnel(*port);
 }
 
-/// Windows does not delete a link to a file that a running program has loaded.
+/// Under Wine, a link to a file that a running program has loaded cannot be deleted.
 void remove_kept_files(const std::string& folder) {
   os::remove_tree(folder);
   if (os::real_disk().is_folder(folder))
-    print("Some kept files could not be deleted. Close Python, and then delete " + folder, Style::Yellow);
+    print("Some kept files could not be deleted. Once nothing uses them, delete " + folder, Style::Yellow);
 }
 
 /// All that the agent wrote, but for its history and what `fix --undo` needs.
