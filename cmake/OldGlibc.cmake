@@ -3,4 +3,6 @@
 get_filename_component(tools ${CMAKE_CURRENT_LIST_DIR}/../build/toolchain/bin ABSOLUTE)
 set(CMAKE_C_COMPILER ${tools}/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER ${tools}/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-gnu-g++)
-set(CMAKE_EXE_LINKER_FLAGS_INIT -s)
+# Most of an idle agent's memory is its own code, so what nothing calls is left out.
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(-s -Wl,--gc-sections)
