@@ -49,7 +49,7 @@ def measure_idling(agent):
     time.sleep(2)
     woken, used = wakings(agent), cpu_seconds(agent)
     time.sleep(IDLE_SECONDS)
-    show("idle with 20, resident", resident_mib(agent), 12 if BUILD == "portable" else 16, " MiB")
+    show("idle with 20, resident", resident_mib(agent), 12 if BUILD == "portable" else 15.3, " MiB")
     show(f"idle with 20, wakings in {IDLE_SECONDS} s", wakings(agent) - woken, 0)
     idle, used = (cpu_seconds(agent) - used) / IDLE_SECONDS, cpu_seconds(agent)
     for _ in range(ROUNDS):
