@@ -7,8 +7,6 @@
 #include <tuple>
 
 #include "base/text.hpp"
-
-#include "base/text.hpp"
 #include "base/version.hpp"
 
 namespace gpuvigil {
