@@ -3,6 +3,7 @@
 #include "base/assets.hpp"
 #include "inventory/environment.hpp"
 #include "inventory/own_variables.hpp"
+#include "inventory/terminal.hpp"
 #include "inventory/variables.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"

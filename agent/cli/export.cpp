@@ -6,6 +6,7 @@
 #include "cli/output.hpp"
 #include "cli/recorded_state.hpp"
 #include "installers/adapter.hpp"
+#include "inventory/permissions.hpp"
 #include "os/console.hpp"
 #include "os/system.hpp"
 

@@ -8,6 +8,7 @@
 #include "inventory/permissions.hpp"
 #include "inventory/terminal.hpp"
 #include "loader/loader.hpp"
+#include "model/dependency.hpp"
 #include "model/json.hpp"
 #include "rules/rule.hpp"
 #include "scan/scan.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/version.hpp"
 #include "frameworks/replay.hpp"
 
 namespace gpuvigil {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/platform.hpp"
+#include "base/text.hpp"
 #include "base/version.hpp"
 
 /// The compatibility tables in schema/tables. The installed files outrank them.

@@ -14,6 +14,7 @@
 #include "os/files.hpp"
 #include "os/guard.hpp"
 #include "os/scratch_folder.hpp"
+#include "os/system.hpp"
 #include "os/user_command.hpp"
 #include "probe/script.hpp"
 

@@ -5,6 +5,7 @@
 #include "model/release.hpp"
 #include "rules/exposing.hpp"
 #include "rules/library_fixes.hpp"
+#include "rules/releases.hpp"
 #include "rules/rule.hpp"
 
 namespace gpuvigil {

@@ -2,6 +2,7 @@
 #include "rules/next_boot.hpp"
 
 #include <functional>
+#include <utility>
 
 #include "rules/boot_fixes.hpp"
 #include "rules/rule.hpp"

@@ -2,6 +2,7 @@
 
 #include "history/history.hpp"
 #include "model/report.hpp"
+#include "os/disk.hpp"
 #include "os/process.hpp"
 
 namespace gpuvigil {

@@ -1,4 +1,5 @@
 // How grave a failed import is.
+#include "model/names.hpp"
 #include "rules/parties.hpp"
 #include "rules/rule.hpp"
 #include "rules/rules.hpp"
