@@ -25,10 +25,15 @@ def no_run_probes(lab):
 
 
 def stored_changes(lab):
-    """From a copy, so that rolling back what a kill left is still the agent's job."""
+    """From a copy, so that rolling back what a kill left is still the agent's job.
+
+    Only the history and its journal are copied. Beside them, a killed agent's child may still be ending.
+    """
     copy = lab.folder / "copy"
     shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(lab.history_file().parent, copy)
+    copy.mkdir()
+    for file in lab.history_file().parent.glob("history.sqlite*"):
+        shutil.copy(file, copy)
     with contextlib.closing(sqlite3.connect(copy / "history.sqlite")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         query = "SELECT environment, name, before, after FROM scans JOIN changes ON scan = id ORDER BY id"
@@ -63,8 +68,10 @@ def test_kills_during_scans_lose_nothing(lab, cuda, seed):
         assert known[: len(earlier)] == earlier
 
     agent = lab.watch(*environments)
-    assert agent.get("status")["notices"] == []
-    for environment, report in zip(environments, agent.get("status")["environments"], strict=True):
+    status = agent.get("status")
+    agent.stop()
+    assert status["notices"] == []
+    for environment, report in zip(environments, status["environments"], strict=True):
         steps = [row[2:] for row in stored_changes(lab) if row[:2] == (str(environment), "numpy")]
         assert (steps[0][0], steps[-1][1]) == ("1.26.4", f"2.26.{KILLS - 1}")
         assert all(first[1] == second[0] for first, second in pairwise(steps))

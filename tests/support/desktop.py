@@ -94,17 +94,20 @@ class Desktop:
             while True:
                 message = self.connection.receive()
                 if message.header.message_type == MessageType.method_call:
-                    self.connection.send(self.answer(message))
+                    self.answer(message)
 
     def answer(self, message):
         member = message.header.fields[HeaderFields.member]
         if member == "GetCapabilities":
-            return reply(message, "as", (["actions", "body", "body-markup"],))
-        if member == "Notify":
-            self.toasts.append(as_toast(message.body))
-            return reply(message, "u", (len(self.toasts),))
-        self.items.append(message.body[0])
-        return reply(message)
+            self.connection.send(reply(message, "as", (["actions", "body", "body-markup"],)))
+        elif member == "Notify":
+            toast = as_toast(message.body)
+            # The agent has to know a toast's number before a test can see that toast and click it.
+            self.connection.send(reply(message, "u", (len(self.toasts) + 1,)))
+            self.toasts.append(toast)
+        else:
+            self.items.append(message.body[0])
+            self.connection.send(reply(message))
 
     def toast(self, number):
         """Waits for the toast of that number, counted from one."""
