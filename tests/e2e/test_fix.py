@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from support.lab import contents, problems
+from support.lab import contents, files_holding, problems
 from support.stand_ins import Environment, move
 from support.wheels import Pip
 
@@ -88,7 +88,7 @@ def test_a_start_up_file_is_corrected_and_restored_with_all_else_of_that_fix(lab
     lab.cli("fix", "--env", vision, "--apply", "--yes")
     assert (lab.home / ".bashrc").read_text() == line.replace("$", "") and numpy_of(vision) == "1.26.4"
     assert (vision.prefix / "bin/activate").read_text() == activation
-    assert [file for file in lab.state.rglob("*") if file.is_file() and b"hunter2" in file.read_bytes()] == []
+    assert files_holding("hunter2", lab.state) == []
     lab.cli("fix", "--undo", "--yes")
     assert (lab.home / ".bashrc").read_text() == line and problems(lab.check(vision)) == before
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from releases.fixture import Fixture, told_by
 from releases.story_0_2 import SECRET, TEST, Story
-from support.lab import changes_of, only
+from support.lab import changes_of, files_holding, only
 from support.remote import script
 
 
@@ -23,7 +23,7 @@ def story(lab):
 
 
 def holders(lab):
-    return {p.name for p in lab.folder.rglob("*") if p.is_file() and SECRET.encode() in p.read_bytes()}
+    return {path.name for path in files_holding(SECRET, lab.folder)}
 
 
 def test_the_secrets_of_a_test_command_are_scrubbed(lab, story):

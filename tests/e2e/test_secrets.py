@@ -3,7 +3,7 @@
 import json
 
 from support import stand_ins
-from support.lab import only, wait_for
+from support.lab import files_holding, only, wait_for
 from support.mirror import Venv, index_of
 from support.stand_ins import Environment
 
@@ -30,18 +30,12 @@ def test_no_secret_reaches_the_history_the_log_or_a_report(lab, vision, driver, 
     told += [json.dumps(agent.get(route)) for route in ("status", "timeline")] + [agent.output.read_text()]
     assert all(text and SECRET not in text for text in told)
     # The kept files are the environment's own, and only their user can reach them.
-    holders = [
-        path for path in lab.state.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()
-    ]
+    holders = files_holding(SECRET, lab.state)
     (kept,) = lab.state.glob("state/*/kept")
     assert (
         all(path.name.isdigit() and kept in path.parents for path in holders)
         and kept.stat().st_mode & 0o77 == 0
     )
-
-
-def files_with_secret(lab):
-    return [p.name for p in lab.folder.rglob("*") if p.is_file() and SECRET.encode() in p.read_bytes()]
 
 
 def test_a_secret_stays_where_the_user_put_it(lab, desktop):
@@ -73,7 +67,7 @@ def test_a_secret_stays_where_the_user_put_it(lab, desktop):
         told += [venv.cli("rollback", "--apply", "--yes"), venv.cli("export")]
     agent.settled()
     assert [text for text in told if not text or SECRET in text] == []
-    assert files_with_secret(lab) == ["environments.json"]
+    assert [path.name for path in files_holding(SECRET, lab.folder)] == ["environments.json"]
     assert lab.cli("envs", "test", venv).stdout == line + "\n"
 
 

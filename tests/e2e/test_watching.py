@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 from support import stand_ins
-from support.lab import apply, changes_of, is_alive, only, problems, wait_for
+from support.lab import apply, changes_of, files_holding, is_alive, only, problems, wait_for
 from support.stand_ins import Environment, move
 
 
@@ -55,7 +55,7 @@ def test_a_deleted_export_line_is_blamed_and_put_back(lab, vision, driver, cuda,
     apply(finding["fixes"][0])
     agent.becomes("ok")
     assert (lab.home / ".bash_history").read_text() == history
-    assert not any(b"hunter2" in path.read_bytes() for path in lab.state.rglob("*") if path.is_file())
+    assert files_holding("hunter2", lab.state) == []
 
 
 def test_a_shell_that_cannot_be_sampled_gives_unknown_and_no_alarm(lab, vision, driver):

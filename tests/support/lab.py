@@ -1,5 +1,6 @@
 """A user of gpuvigil with a home folder of their own: runs the real program, and its agent."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -262,6 +263,16 @@ def files_in(*folders, digest=digest_of):
         for path, each in found.items()
         if "__pycache__" not in path.parts and (path.is_symlink() or not path.is_dir())
     }
+
+
+def files_holding(text, folder):
+    """The files below a folder that contain the text. A running agent may delete others meanwhile."""
+    holders = []
+    for path in (Path(parent, name) for parent, _, names in os.walk(folder) for name in names):
+        with contextlib.suppress(FileNotFoundError):
+            if path.is_file() and text.encode() in path.read_bytes():
+                holders.append(path)
+    return holders
 
 
 def contents(*folders, digest=digest_of):
