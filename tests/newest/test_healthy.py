@@ -16,9 +16,7 @@ STACKS = {
 
 @pytest.mark.parametrize("stack", STACKS)
 def test_a_fresh_install_raises_no_alarm(lab, stack):
-    prefix = packages.wheel_environment(
-        lab.folder / "envs/newest", "3.12", "--upgrade", *STACKS[stack].split()
-    )
+    prefix = packages.newest(lab, STACKS[stack])
     report = lab.check(prefix, "--depth", "run")
     counts = report["environments"][0]["target_counts"]
     print(counts, *[each["summary"] for each in findings(report, ["note"])], sep="\n")

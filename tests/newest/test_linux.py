@@ -19,10 +19,6 @@ NEWEST = {
 }
 
 
-def newest(lab, requirements, python="3.12"):
-    return packages.wheel_environment(lab.folder / "envs/newest", python, "--upgrade", *requirements.split())
-
-
 def steps_on(lab, prefix, module, device):
     """How each step ended, for each time that it was taken."""
     folder = lab.folder / "scratch"
@@ -42,7 +38,7 @@ def steps_on(lab, prefix, module, device):
 @pytest.mark.parametrize("requirements", NEWEST)
 def test_it_is_read_rightly_and_every_step_runs_on_its_cpu(lab, requirements):
     module, cpu, offered, components = NEWEST[requirements]
-    prefix = newest(lab, requirements)
+    prefix = packages.newest(lab, requirements)
     report = lab.check(prefix, "--assume-gpu")
     (framework,) = report["environments"][0]["frameworks"]
     print(framework["name"], framework["version"], framework["cuda"], framework["cudnn"])
@@ -76,14 +72,14 @@ def test_it_is_read_rightly_and_every_step_runs_on_its_cpu(lab, requirements):
 
 
 def test_cupy_without_cublas(lab):
-    prefix = newest(lab, "cupy-cuda12x[ctk]")
+    prefix = packages.newest(lab, "cupy-cuda12x[ctk]")
     run(packages.UV, "pip", "uninstall", "--python", prefix, "nvidia-cublas-cu12")
     assert "libcublas.so.12" in text_of(only(lab.check(prefix, "--assume-gpu"), "cuda-library-missing"))
     assert not packages.imports(prefix, "cupy; from cupy_backends.cuda.libs import cublas")
 
 
 def test_cudnn_on_volta_with_the_real_library(lab):
-    prefix = newest(lab, "tensorflow[and-cuda]")
+    prefix = packages.newest(lab, "tensorflow[and-cuda]")
     lab.library_path(stand_ins.driver(lab.folder / "driver", capability=70))
     finding = only(lab.check(prefix), "cudnn-version")
     assert "no longer supports" in finding["summary"]
@@ -92,7 +88,7 @@ def test_cudnn_on_volta_with_the_real_library(lab):
 
 
 def test_jax_without_its_plugin(lab):
-    prefix = newest(lab, "jax[cuda13]")
+    prefix = packages.newest(lab, "jax[cuda13]")
     run(packages.UV, "pip", "uninstall", "--python", prefix, "jax-cuda13-plugin")
     finding = only(lab.check(prefix, "--assume-gpu"), "version-mismatch")
     assert "jax-cuda13-plugin is not installed" in finding["summary"]
@@ -102,13 +98,13 @@ def test_jax_without_its_plugin(lab):
 
 @pytest.mark.parametrize("package", ["cupy-rocm-7-0", "onnxruntime-rocm"])
 def test_a_build_for_rocm_is_left_alone(lab, package):
-    report = lab.check(newest(lab, package), "--assume-gpu", "--depth", "read")
+    report = lab.check(packages.newest(lab, package), "--assume-gpu", "--depth", "read")
     assert report["environments"][0]["frameworks"][0]["backend"] == "rocm"
     assert not any(fix["automatic"] for fix in only(report, "cpu-build")["fixes"])
 
 
 def test_paddle_for_cuda_finds_cudnn_exactly_when_it_is_predicted_to(lab):
-    prefix = newest(lab, "paddlepaddle-gpu setuptools")
+    prefix = packages.newest(lab, "paddlepaddle-gpu setuptools")
 
     def cudnn_loads():
         code = "import paddle; print(paddle.base.core.cudnn_version())"

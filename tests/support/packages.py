@@ -75,6 +75,11 @@ def wheel_environment(prefix, python_versions, *requirements):
     return prefix
 
 
+def newest(lab, requirements):
+    """A new venv in the lab, with today's releases of those packages."""
+    return wheel_environment(lab.folder / "envs/newest", "3.12", "--upgrade", *requirements.split())
+
+
 def link_tree(source, target):
     """A copy made of hard links. Files in it may be replaced, but not written to."""
     target.parent.mkdir(parents=True, exist_ok=True)
