@@ -38,6 +38,8 @@ TEST_CASE_FIXTURE(FailingHelper, "a helper that fails by itself is no error for 
   CHECK(code() == "never-imported");
   snapshot.requirements.optional_bounds = {{"helper", "core", ">=2"}};
   CHECK(code() == "never-imported");
+  snapshot.requirements.bounds.push_back({"helper", "core", ">=1"});
+  CHECK(code() == "never-imported");
 }
 
 TEST_CASE_FIXTURE(FailingHelper, "what only an extra asks is not said to be required") {
