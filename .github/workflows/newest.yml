@@ -1,5 +1,5 @@
 # Frameworks and indexes change while this repository does not, so these run by the calendar.
-# The tests under Wine and the sanitizers are here because they do not fit into CI's half hour.
+# Wine, the sanitizers and the check of includes are here because they do not fit into CI's half hour.
 name: newest
 on:
   schedule:
@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        suite: [newest, corpus -m quick, windows, sanitize-unit]
+        command: [test newest, test corpus -m quick, test windows, test sanitize-unit, includes]
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     steps:
@@ -20,4 +20,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Make room for about 35 GB of wheels
         run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc /opt/hostedtoolcache/CodeQL
-      - run: ./dev test ${{ matrix.suite }}
+      - run: ./dev ${{ matrix.command }}
