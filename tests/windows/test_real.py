@@ -88,8 +88,9 @@ def test_a1_numpy_2_by_pip(lab, screen, prefix):
         ("package", "numpy", "1.26.4", "2.1.3")
     ] and "Seen when it was run" in text_of(finding)
     lab.apply(finding["fixes"][0])
+    agent.until(lambda report: report["status"] != "broken", "the fix to be noticed", patience=900)
+    assert agent.settled()["status"] == "ok" and len(agent.events("opened")) == 1
     screen.icon_on_screen("green")
-    assert len(agent.events("opened")) == 1 and agent.settled()["status"] == "ok"
 
 
 def agreed_missing(lab, prefix):
