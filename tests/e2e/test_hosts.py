@@ -132,10 +132,13 @@ def test_a_host_whose_relay_stalls_is_not_healthy(lab, vision, remote, there):
     lab.cli("hosts", "add", "ssh:box")
     connected(agent)
     remote.on_login("exit 1")
-    for process in descendants(remote.server.pid):
-        if b"\0relay" in Path(f"/proc/{process}/cmdline").read_bytes():
-            os.kill(process, signal.SIGSTOP)
-    lost(agent)
+    logins = descendants(remote.server.pid)
+    (relay,) = [each for each in logins if b"\0relay" in Path(f"/proc/{each}/cmdline").read_bytes()]
+    os.kill(relay, signal.SIGSTOP)
+    try:
+        lost(agent)
+    finally:
+        os.kill(relay, signal.SIGKILL)  # It has outlived its login, so the server's end would leave it behind.
 
 
 def test_what_is_missing_there_is_named_with_its_command(lab, remote):
