@@ -7,10 +7,12 @@ from support import packages, stand_ins
 from support.lab import ROOT, findings, only, problems, run, text_of
 
 GPU_STEPS = ["compute", "convolve", "profile", "compile"]
+# TensorFlow 2.22.1 accepts NumPy 2.6, and then fails on import: it sets an attribute on `numpy.issubdtype`.
+TENSORFLOW = "tensorflow[and-cuda] numpy<2.6"
 # What is installed, its module, its CPU, the steps that it offers, and libraries that it must load.
 NEWEST = {
     "torch numpy": ("torch", "cpu", GPU_STEPS, "cudart cublas cudnn cupti"),
-    "tensorflow[and-cuda]": ("tensorflow", "/cpu:0", GPU_STEPS, "cudart cublas cudnn cupti"),
+    TENSORFLOW: ("tensorflow", "/cpu:0", GPU_STEPS, "cudart cublas cudnn cupti"),
     "jax[cuda13]": ("jax", "cpu", GPU_STEPS, "cudart cublas cudnn cupti"),
     "onnxruntime-gpu[cuda,cudnn]": ("onnxruntime", "CPUExecutionProvider", GPU_STEPS[:2], "cublas"),
     "ctranslate2 nvidia-cublas-cu12": ("ctranslate2", "cpu", GPU_STEPS[:1], ""),
@@ -79,7 +81,7 @@ def test_cupy_without_cublas(lab):
 
 
 def test_cudnn_on_volta_with_the_real_library(lab):
-    prefix = packages.newest(lab, "tensorflow[and-cuda]")
+    prefix = packages.newest(lab, TENSORFLOW)
     lab.library_path(stand_ins.driver(lab.folder / "driver", capability=70))
     finding = only(lab.check(prefix), "cudnn-version")
     assert "no longer supports" in finding["summary"]
