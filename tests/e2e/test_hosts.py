@@ -138,7 +138,7 @@ def test_a_host_whose_relay_stalls_is_not_healthy(lab, vision, remote, there):
     try:
         lost(agent)
     finally:
-        os.kill(relay, signal.SIGKILL)  # It has outlived its login, so the server's end would leave it behind.
+        os.kill(relay, signal.SIGKILL)  # It outlives its login, so nothing else would end it.
 
 
 def test_what_is_missing_there_is_named_with_its_command(lab, remote):
